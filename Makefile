@@ -1,0 +1,61 @@
+# `make run` and `make test` do all of their own set-up. They need Python 3.11+ and Node 20+.
+
+PYTHON ?= python3
+BIN := .venv/bin
+PAGE := gateway/static/index.html
+NODE_MODULES := frontend/node_modules/.package-lock.json
+PAGE_SOURCES := $(shell find frontend -name node_modules -prune -o -type f -print)
+
+.PHONY: run test test-slow lint format schema lock dev
+
+run: .venv/.run $(PAGE)
+	@exec $(BIN)/copas serve $(ARGS)
+
+test: lint
+	$(BIN)/pytest -m "not slow" $(ARGS)
+
+test-slow: dev
+	$(BIN)/pytest -m slow $(ARGS)
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm --prefix frontend run check
+
+format: dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	npm --prefix frontend run format
+
+# After a change to the protocol's models.
+schema: .venv/.dev $(NODE_MODULES)
+	$(BIN)/python -m gateway.schema > docs/protocol.schema.json
+	npm --prefix frontend run types
+
+# After a change to the dependencies in pyproject.toml.
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+lock:
+	$(COMPILE) --extra dev -o requirements/dev.txt
+	$(COMPILE) -c requirements/dev.txt -o requirements/run.txt
+
+dev: .venv/.dev $(PAGE)
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Copas needs Python 3.11 or later. Name one with: make PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.run .venv/.dev: .venv/.%: requirements/%.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -r $<
+	$(BIN)/pip install --quiet --no-deps -e .
+	@touch $@
+
+$(NODE_MODULES): frontend/package-lock.json
+	@node -e 'process.exit(+(parseInt(process.versions.node) < 20))' 2>/dev/null || \
+		{ echo "Building the page needs Node.js 20 or later, with npm, on PATH."; exit 1; }
+	npm --prefix frontend ci --no-audit --no-fund
+
+$(PAGE): $(NODE_MODULES) $(PAGE_SOURCES)
+	npm --prefix frontend run build

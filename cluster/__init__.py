@@ -1,0 +1,1 @@
+"""Everything Ray: room actors, the directory, the store, and the link that callers use."""

@@ -1,0 +1,1 @@
+"""The `copas` command and a typed Python client."""

@@ -1,0 +1,1 @@
+"""Hearts and its rooms as pure state machines: time and chance are arguments."""

@@ -1,0 +1,1 @@
+"""Computer players. Each sees only the `Knowledge` of its own seat."""

@@ -1,0 +1,42 @@
+"""All that a seat may know. Bots choose from this and never see the round itself."""
+
+from dataclasses import dataclass
+
+from engine.cards import Card, Played
+from engine.match import Match
+from engine.round import PassTo
+
+
+@dataclass(frozen=True, slots=True)
+class Knowledge:
+    seat: int
+    hand: tuple[Card, ...]
+    legal: tuple[Card, ...]
+    """Empty while passing."""
+    pass_to: PassTo
+    passed: tuple[Card, ...]
+    received: tuple[Card, ...]
+    plays: tuple[Played, ...]
+    """Every card played in this round, in order."""
+    points: tuple[int, ...]
+    """Points collected in this round, one entry a seat."""
+    totals: tuple[int, ...]
+
+    @property
+    def trick(self) -> tuple[Played, ...]:
+        return self.plays[len(self.plays) // 4 * 4 :]
+
+
+def knowledge_of(match: Match, seat: int) -> Knowledge:
+    round_ = match.current()
+    return Knowledge(
+        seat=seat,
+        hand=tuple(round_.hands[seat]),
+        legal=tuple(round_.legal(seat)),
+        pass_to=round_.pass_to,
+        passed=tuple(round_.passes.get(seat, ())),
+        received=tuple(round_.received(seat)),
+        plays=tuple(round_.plays),
+        points=tuple(round_.points.values()),
+        totals=tuple(match.totals),
+    )

@@ -1,0 +1,81 @@
+"""What a person can ask of a room. The gateway validates these with Pydantic."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, TypeAlias
+
+from annotated_types import Interval, Len, MaxLen
+
+from engine.cards import Card, Level
+
+SeatNumber: TypeAlias = Annotated[int, Interval(ge=1, le=4)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Command:
+    id: Annotated[str, Len(1, 64)]
+    """Unique for this person. A repeat of a recent one is acknowledged and not applied again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sit(_Command):
+    """Take a seat, or during a round reserve it for the next."""
+
+    type: Literal["sit"] = "sit"
+    seat: SeatNumber
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stand(_Command):
+    """Give up the seat or reservation, and stay to watch."""
+
+    type: Literal["stand"] = "stand"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leave(_Command):
+    type: Literal["leave"] = "leave"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddBot(_Command):
+    type: Literal["add_bot"] = "add_bot"
+    seat: SeatNumber
+    level: Level | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemoveBot(_Command):
+    type: Literal["remove_bot"] = "remove_bot"
+    seat: SeatNumber
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemovePerson(_Command):
+    type: Literal["remove_person"] = "remove_person"
+    person: Annotated[str, MaxLen(64)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Control(_Command):
+    """The host's controls over the match and the room."""
+
+    type: Literal["start", "pause", "resume", "new_match", "close"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pass(_Command):
+    type: Literal["pass"] = "pass"
+    cards: Annotated[list[Card], MaxLen(52)]
+    seq: int | None = None
+    """The state in which the cards were chosen."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Play(_Command):
+    type: Literal["play"] = "play"
+    card: Card
+    seq: int | None = None
+    """The state in which the card was chosen."""
+
+
+Command: TypeAlias = Sit | Stand | Leave | AddBot | RemoveBot | RemovePerson | Control | Pass | Play

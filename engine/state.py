@@ -1,0 +1,72 @@
+"""What a room remembers besides its cards.
+
+Every clock is the time left, in milliseconds, or None when it is not running. These classes are
+stored as they are (see `engine.snapshot`), so a new field needs a default.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from engine.cards import Level
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """Fixed when the room is created."""
+
+    name: str = ""
+    public: bool = False
+    turn_ms: int | None = None
+    bot_ms: int = 800
+    collect_ms: int = 1_200
+    grace_ms: int = 30_000
+    absence_ms: int = 120_000
+    expiry_ms: int = 120_000
+    lifetime_ms: int | None = None
+    """Set for a bot-only room, and for no other."""
+    max_people: int = 32
+
+    @property
+    def bot_only(self) -> bool:
+        return self.lifetime_ms is not None
+
+
+@dataclass(slots=True)
+class Person:
+    id: str
+    credential: str
+    """The hash of their token."""
+    name: str = ""
+    status: Literal["invited", "here", "absent", "left"] = "invited"
+    """`here` includes a short disconnection. A hello in any other status is an entry."""
+    former_seat: int | None = None
+    absence_ms: int | None = None
+    recent_ids: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Seat:
+    person: str | None = None
+    bot: Level | None = None
+    leaving: bool = False
+    stand_in: bool = False
+    reserved_by: str | None = None
+    clock_ms: int | None = None
+    """Until the bot acts, or the server acts for the person."""
+    decision_seq: int = 0
+    """The state in which what is awaited from this seat last changed."""
+
+    @property
+    def free(self) -> bool:
+        return self.person is None and self.bot is None
+
+
+@dataclass(slots=True)
+class Clocks:
+    """The clocks that belong to the whole room."""
+
+    collect_ms: int | None = None
+    next_round_ms: int | None = None
+    host_ms: int | None = None
+    expiry_ms: int | None = None
+    lifetime_ms: int | None = None

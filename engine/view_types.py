@@ -1,0 +1,142 @@
+"""The shape of what a person is shown. `engine.views` fills it in."""
+
+from typing import Literal, TypeAlias
+
+from typing_extensions import TypedDict
+
+from engine.cards import Card, Level
+from engine.match import Phase
+from engine.round import Duty, PassTo
+
+EventKind: TypeAlias = Literal[
+    "entered", "left", "removed", "absent", "timed_out", "host_changed", "new_match"
+]
+
+
+class SeatView(TypedDict):
+    seat: int
+    kind: Literal["free", "human", "bot"]
+    name: str | None
+    person: str | None
+    """The public id of the person in this seat."""
+    level: Level | None
+    connected: bool
+    """True for a bot, false for a free seat."""
+    reserved_by: str | None
+    """The name of whoever takes this seat at the result."""
+    leaving: bool
+    """A bot that goes at the result: the host removed it, or it is a stand-in."""
+    stand_in: bool
+    """A bot that finishes the round for someone. It does not count toward the three."""
+    passed: bool
+    """Whether this seat has confirmed its pass in this round."""
+    cards: int
+    """How many cards the seat holds."""
+    points: int
+    """Points collected so far in this round."""
+    total: int
+    deadline_ms: int | None
+    """Time left for a person's pass or play when the state was made. Frozen during a pause."""
+
+
+class PersonView(TypedDict):
+    id: str
+    name: str
+    seat: int | None
+    reserved: int | None
+    connected: bool
+    host: bool
+
+
+class PlayView(TypedDict):
+    seat: int
+    card: Card
+
+
+class TrickView(TypedDict):
+    cards: list[PlayView]
+    winner: int
+
+
+class ScoreView(TypedDict):
+    points: list[int]
+    """One entry a seat, after any moon."""
+    moon: int | None
+
+
+class ResultView(ScoreView):
+    cards: list[list[Card]]
+    """The point cards that each seat collected."""
+
+
+class EventView(TypedDict):
+    """Something that happened and cannot be read off the table."""
+
+    seq: int
+    """The state in which it happened. Events of one state share it."""
+    kind: EventKind
+    name: str
+    """The person whom it concerns."""
+
+
+class RoomView(TypedDict):
+    """What everyone in the room may see."""
+
+    code: str
+    name: str
+    public: bool
+    bot_only: bool
+    turn_seconds: int | None
+    bot_seconds: float
+    collect_seconds: float
+    phase: Phase
+    paused: bool
+    pause_reason: Literal["host", "empty"] | None
+    match: int
+    """Counts the room's matches from 1."""
+    round: int
+    pass_to: PassTo
+    turn: int | None
+    hearts_broken: bool
+    seats: list[SeatView]
+    people: list[PersonView]
+    """In order of entry."""
+    trick: list[PlayView]
+    trick_winner: int | None
+    """Who takes the full trick on the table, while collecting."""
+    tricks_collected: int
+    last_trick: TrickView | None
+    result: ResultView | None
+    sheet: list[ScoreView]
+    """The match's finished rounds."""
+    winner: int | None
+    events: list[EventView]
+    """The latest few, oldest first."""
+
+
+class YouView(TypedDict):
+    """What only this person may see."""
+
+    person: str
+    seat: int | None
+    host: bool
+    reserved: int | None
+    must: Duty | None
+    hand: list[Card]
+    legal: list[Card]
+    passed: list[Card]
+    """One's own confirmed pass in this round."""
+    received: list[Card]
+
+
+class Summary(TypedDict):
+    """A room as the public list shows it."""
+
+    code: str
+    name: str
+    phase: Phase
+    people: int
+    """People connected, watchers included."""
+    free_seats: int
+    """Seats that nobody holds or has reserved, counting those that a bot leaves at the result."""
+    turn_seconds: int | None

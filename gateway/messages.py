@@ -1,0 +1,148 @@
+"""Every websocket message and HTTP body. `gateway.schema` turns these into JSON Schema."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
+
+from engine.commands import Command
+from engine.names import clean_name
+from engine.refusal import RefusalCode
+from engine.view_types import RoomView, Summary, YouView
+
+PROTOCOL = 1
+
+
+def _person_name(text: str) -> str:
+    if name := clean_name(text, 24):
+        return name
+    raise ValueError("a name needs at least one visible character")
+
+
+PersonName: TypeAlias = Annotated[str, AfterValidator(_person_name)]
+RoomName: TypeAlias = Annotated[str, AfterValidator(lambda text: clean_name(text, 40))]
+Secret: TypeAlias = Annotated[str, Field(max_length=256)]
+Pause: TypeAlias = Annotated[float, Field(ge=0, le=60)]
+
+ErrorCode: TypeAlias = RefusalCode | Literal["rate_limited", "bad_message", "internal_error"]
+ProblemCode: TypeAlias = Literal[
+    "bad_request",
+    "unauthorized",
+    "forbidden",
+    "not_found",
+    "no_room",
+    "room_expired",
+    "room_closed",
+    "too_large",
+    "rate_limited",
+    "too_many_rooms",
+    "server_full",
+    "unavailable",
+]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(strict=True, use_attribute_docstrings=True)
+
+
+class Hello(Model):
+    """The first message on a room's socket."""
+
+    type: Literal["hello"]
+    name: PersonName
+    """1 to 24 characters once trimmed and normalised."""
+    token: Secret | None = None
+    key: Annotated[str, Field(min_length=16, max_length=256)] | None = None
+    """A random secret of the client's. A repeated first hello with it finds the same person."""
+    watch: bool = False
+    """Enter without reserving a seat."""
+
+
+class Ping(Model):
+    """Answered by a pong, so that a browser can notice a dead link."""
+
+    type: Literal["ping"]
+
+
+ClientMessage: TypeAlias = Annotated[Hello | Ping | Command, Field(discriminator="type")]
+client_messages: TypeAdapter[Hello | Ping | Command] = TypeAdapter(ClientMessage)
+
+
+class Welcome(Model):
+    type: Literal["welcome"] = "welcome"
+    protocol: int = PROTOCOL
+    token: str
+    """Say hello with this to be the same person again."""
+
+
+class State(Model):
+    """The whole room as one person sees it."""
+
+    type: Literal["state"] = "state"
+    seq: int
+    acks: list[str]
+    room: RoomView
+    you: YouView
+
+
+class Error(Model):
+    """A command was refused, and nothing changed."""
+
+    type: Literal["error"] = "error"
+    id: str | None
+    code: ErrorCode
+    message: str
+
+
+class Status(Model):
+    """The room is holding still because it cannot be saved or reached, or is going on again."""
+
+    type: Literal["status"] = "status"
+    stalled: bool
+
+
+class Pong(Model):
+    type: Literal["pong"] = "pong"
+
+
+ServerMessage: TypeAlias = Annotated[
+    Welcome | State | Error | Status | Pong, Field(discriminator="type")
+]
+
+
+class NewRoom(Model):
+    name: RoomName | None = None
+    """Up to 40 characters."""
+    public: bool = False
+    turn_seconds: Annotated[int, Field(ge=5, le=300)] | None = None
+    bot_seconds: Pause | None = None
+    collect_seconds: Pause | None = None
+    bot_only: bool = False
+    """Needs the operator token and `lifetime_seconds`."""
+    lifetime_seconds: Annotated[float, Field(gt=0, le=86_400)] | None = None
+
+    @model_validator(mode="after")
+    def _lifetime_goes_with_bot_only(self) -> "NewRoom":
+        if self.bot_only != (self.lifetime_seconds is not None):
+            raise ValueError("bot_only and lifetime_seconds go together")
+        return self
+
+
+class CreatedRoom(Model):
+    code: str
+    token: str
+    """Whoever says hello with this is the host."""
+
+
+class RoomList(Model):
+    """A page of public rooms, those with a free seat first. `/ws/lobby` pushes the first page."""
+
+    type: Literal["rooms"] = "rooms"
+    rooms: list[Summary]
+    next: str | None
+
+
+class Problem(Model):
+    """The body of every HTTP error."""
+
+    code: ProblemCode
+    message: str
