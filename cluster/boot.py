@@ -1,0 +1,115 @@
+"""Starts or joins Ray, without letting it talk to the outside world.
+
+Ray reads its environment when it is imported, so this module imports it late, and must be used
+before any other module of this package that does.
+"""
+
+import logging
+import os
+import shutil
+import site
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+NAMESPACE = "copas"
+# Ray's Unix sockets lie about 65 bytes below its folder, and a socket's path holds about 104.
+_LONGEST_RAY_FOLDER = 36
+_OBJECT_STORE_BYTES = 100 * 2**20
+
+_TUNING = {
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_worker_niceness": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_enable_timeline": "0",
+    "RAY_event_stats": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_enable_worker_prestart": "0",
+    "RAY_maximum_gcs_destroyed_actor_cached_count": "100",
+    # A dead node is noticed in about five seconds instead of fourteen.
+    "RAY_health_check_initial_delay_ms": "1000",
+    "RAY_health_check_period_ms": "1000",
+    "RAY_health_check_timeout_ms": "2000",
+    "RAY_health_check_failure_threshold": "3",
+}
+
+
+def ray_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
+    """Prepares a private home for Ray, and gives the variables that its processes need."""
+    home.mkdir(parents=True, exist_ok=True, mode=0o700)
+    # Without this file Ray asks cloud metadata addresses where it runs, even with statistics off.
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    variables = {name: os.environ.get(name, value) for name, value in _TUNING.items()}
+    variables |= {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),  # Packages installed with --user move with HOME.
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1/",
+    }
+    if loopback:
+        # Despite its name, this is what keeps Ray's ports on loopback on Linux too.
+        variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    return variables
+
+
+@contextmanager
+def embedded_ray(data_dir: Path) -> Iterator[None]:
+    """A one-node Ray that lasts as long as the block."""
+    os.environ.update(ray_environment(data_dir / "home"))
+    import ray
+
+    folder = data_dir / "ray"
+    shutil.rmtree(folder, ignore_errors=True)
+    borrowed = len(os.fsencode(folder)) > _LONGEST_RAY_FOLDER
+    if borrowed:
+        short = Path(tempfile.mkdtemp(prefix="copas-", dir="/tmp"))
+        _forget_borrowed(folder)
+        folder.symlink_to(short)
+        folder = short
+    try:
+        ray.init(
+            address="local",
+            namespace=NAMESPACE,
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES,
+            logging_level=logging.ERROR,
+            _temp_dir=str(folder),
+        )
+        yield
+    finally:
+        # Rooms are saved at every step, so there is nothing for Ray's processes to finish.
+        started = psutil.Process().children(recursive=True)
+        ray.shutdown()
+        for process in started:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        psutil.wait_procs(started, timeout=2)
+        _forget_borrowed(data_dir / "ray")
+
+
+@contextmanager
+def joined_ray(address: str, data_dir: Path) -> Iterator[None]:
+    """Connects to a cluster that has a node on this machine. Raises ConnectionError."""
+    token = Path.home() / ".ray" / "auth_token"
+    if token.exists() and "RAY_AUTH_TOKEN" not in os.environ:
+        os.environ.setdefault("RAY_AUTH_TOKEN_PATH", str(token))
+    loopback = address.startswith(("127.", "localhost:", "[::1]"))
+    os.environ.update(ray_environment(data_dir / "home", loopback=loopback))
+    import ray
+
+    ray.init(address=address, namespace=NAMESPACE, logging_level=logging.ERROR)
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _forget_borrowed(link: Path) -> None:
+    if link.is_symlink():
+        target = link.readlink()
+        if target.parent == Path("/tmp") and target.name.startswith("copas-"):
+            shutil.rmtree(target, ignore_errors=True)
+        link.unlink()

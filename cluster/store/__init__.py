@@ -1,0 +1,1 @@
+"""Where rooms are saved, and the one authority on which actor owns each."""

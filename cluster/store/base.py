@@ -1,0 +1,154 @@
+"""What every store does.
+
+A room has one owner (a room actor's name) and an epoch, which rises each time the owner changes.
+A write must name both, so an owner that has been replaced can change nothing, however late it
+wakes. An owner holds one lease for all its rooms; a room whose owner has none is an orphan.
+
+Every method is atomic, blocks for a bounded time, may be called from any thread, and raises
+`StoreDown` when it cannot be done. Such a call may still have taken effect, and is safe to repeat.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+TIMEOUT_SECONDS = 1.0
+TOMBSTONE_SECONDS = 86_400
+
+
+class StoreDown(Exception):
+    """The store is unreachable, locked or full."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    summary: bytes
+    rank: str | None
+    """The room's unique place in the public list, or None when it is not listed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Save:
+    code: str
+    epoch: int
+    format: int
+    seq: int
+    snapshot: bytes
+    listing: Listing | None = None
+    """None when it has not changed."""
+    new: bool = False
+    """The room's first save, which is refused if another room or a tombstone has the code."""
+    forget_rounds: bool = False
+    """A new match has begun. Applied before `rounds`."""
+    rounds: Sequence[tuple[int, bytes]] = ()
+    """Rounds finished since the last save, by number."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tombstone:
+    reason: Literal["closed", "expired"]
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    """Deletes all that is stored of a room. Ending one that is already gone is not refused."""
+
+    code: str
+    epoch: int
+    tombstone: Tombstone | None
+
+
+@dataclass(frozen=True, slots=True)
+class Located:
+    code: str
+    owner: str
+    epoch: int
+    leased: bool
+    format: int
+    seq: int
+    summary: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    name: str
+    rooms: int
+    report: bytes
+
+
+class Store(ABC):
+    @abstractmethod
+    def commit(
+        self, owner: str, writes: Sequence[Save | End], counts: Mapping[str, int]
+    ) -> set[str]:
+        """Writes rooms, and returns the codes that are not this owner's at that epoch.
+
+        `counts` is added to the counters unless every write was refused.
+        """
+
+    @abstractmethod
+    def claim(self, owner: str, code: str, epoch: int, newest_format: int) -> bytes | None:
+        """Takes a room that is still at `epoch`, raises its epoch by one, and gives its snapshot.
+
+        None if someone else was first, or the room is gone or is in a newer format.
+        """
+
+    @abstractmethod
+    def set_aside(self, code: str, epoch: int) -> None:
+        """Ends an unreadable room, keeping its snapshot and rounds apart for an operator."""
+
+    @abstractmethod
+    def renew(self, owner: str, seconds: float, report: bytes, counts: Mapping[str, int]) -> None:
+        """Extends or starts a lease, and adds `counts` to the counters."""
+
+    @abstractmethod
+    def retire(self, owner: str) -> None:
+        """Ends a lease now."""
+
+    @abstractmethod
+    def owners(self) -> list[Owner]:
+        """Those that hold a lease."""
+
+    @abstractmethod
+    def locate(self, codes: Sequence[str]) -> dict[str, Located | Tombstone]:
+        """Codes that are unknown are left out."""
+
+    @abstractmethod
+    def orphans(self, limit: int, newest_format: int) -> list[Located]:
+        """Rooms whose owner has no lease. The cost does not grow with the other rooms."""
+
+    @abstractmethod
+    def public(self, after: str, limit: int) -> list[Listing]:
+        """Listed rooms whose owner holds a lease, in order of rank."""
+
+    @abstractmethod
+    def rounds(self, code: str) -> list[bytes]:
+        """The current match's finished rounds, in order."""
+
+    @abstractmethod
+    def count(self) -> int:
+        """How many rooms exist, orphans included."""
+
+    @abstractmethod
+    def counters(self) -> dict[str, int]: ...
+
+    @abstractmethod
+    def tidy(self) -> None:
+        """Deletes lapsed leases and tombstones."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def open_store(location: str) -> Store:
+    """A `redis://` or `rediss://` URL, or else the path of a SQLite file. Connects on first use."""
+    # Imported here, so that an actor pays for one driver only.
+    if location.startswith(("redis://", "rediss://")):
+        from cluster.store.redis import RedisStore
+
+        return RedisStore(location)
+    from cluster.store.sqlite import SqliteStore
+
+    return SqliteStore(location)

@@ -1,0 +1,257 @@
+"""The embedded store: one SQLite file that every process on the machine shares."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from cluster.store.base import (
+    TIMEOUT_SECONDS,
+    TOMBSTONE_SECONDS,
+    End,
+    Listing,
+    Located,
+    Owner,
+    Save,
+    Store,
+    StoreDown,
+    Tombstone,
+)
+
+# The snapshot has a table to itself, so that reading the others never pages through snapshots.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS rooms (
+    code TEXT PRIMARY KEY, owner TEXT NOT NULL, epoch INT NOT NULL, summary BLOB, rank TEXT
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS rooms_by_owner ON rooms (owner);
+CREATE INDEX IF NOT EXISTS rooms_by_rank ON rooms (rank) WHERE rank IS NOT NULL;
+CREATE TABLE IF NOT EXISTS snapshots (code TEXT PRIMARY KEY, format INT, seq INT, data BLOB);
+CREATE TABLE IF NOT EXISTS rounds (code TEXT, number INT, data BLOB, PRIMARY KEY (code, number));
+CREATE TABLE IF NOT EXISTS owners (name TEXT PRIMARY KEY, until REAL NOT NULL, report BLOB);
+CREATE TABLE IF NOT EXISTS tombstones (code TEXT PRIMARY KEY, until REAL, reason TEXT, data BLOB);
+CREATE INDEX IF NOT EXISTS tombstones_by_age ON tombstones (until);
+CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS set_aside (code TEXT, at REAL, part TEXT, data BLOB);
+"""
+_LOCATE = """
+SELECT code, owner, epoch, coalesce(until, 0) > :now, format, seq, summary
+FROM rooms JOIN snapshots USING (code) LEFT JOIN owners ON name = owner
+"""
+
+
+class SqliteStore(Store):
+    def __init__(self, path: str, clock: Callable[[], float] = time.time) -> None:
+        self._path = path
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._db: sqlite3.Connection | None = None
+
+    def commit(
+        self, owner: str, writes: Sequence[Save | End], counts: Mapping[str, int]
+    ) -> set[str]:
+        refused = set()
+        with self._transaction("IMMEDIATE") as db:
+            for write in writes:
+                held = _holder(db, write.code)
+                if held is None and isinstance(write, End):
+                    continue
+                if held is None and isinstance(write, Save) and write.new:
+                    held = self._insert(db, owner, write)
+                if held != (owner, write.epoch):
+                    refused.add(write.code)
+                elif isinstance(write, Save):
+                    _save(db, write)
+                else:
+                    self._end(db, write.code, write.tombstone)
+            if len(refused) < len(writes):
+                _add(db, counts)
+        return refused
+
+    def claim(self, owner: str, code: str, epoch: int, newest_format: int) -> bytes | None:
+        with self._transaction("IMMEDIATE") as db:
+            held = _holder(db, code)
+            if held is None or (held[1] != epoch and held != (owner, epoch + 1)):
+                return None
+            row = db.execute(
+                "SELECT CAST(data AS BLOB) FROM snapshots WHERE code = ? AND format <= ?",
+                (code, newest_format),
+            ).fetchone()
+            if row is None:
+                return None
+            db.execute(
+                "UPDATE rooms SET owner = ?, epoch = ? WHERE code = ?", (owner, epoch + 1, code)
+            )
+            return bytes(row[0] or b"")
+
+    def set_aside(self, code: str, epoch: int) -> None:
+        with self._transaction("IMMEDIATE") as db:
+            if (held := _holder(db, code)) and held[1] == epoch:
+                db.execute(
+                    "INSERT INTO set_aside"
+                    " SELECT code, :now, 'snapshot', data FROM snapshots WHERE code = :code"
+                    " UNION ALL"
+                    " SELECT code, :now, 'round ' || number, data FROM rounds WHERE code = :code",
+                    {"now": self._clock(), "code": code},
+                )
+                self._end(db, code, None)
+
+    def renew(self, owner: str, seconds: float, report: bytes, counts: Mapping[str, int]) -> None:
+        with self._transaction("IMMEDIATE") as db:
+            db.execute(
+                "INSERT INTO owners VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+                " SET until = excluded.until, report = excluded.report",
+                (owner, self._clock() + seconds, report),
+            )
+            _add(db, counts)
+
+    def retire(self, owner: str) -> None:
+        with self._transaction("IMMEDIATE") as db:
+            db.execute("DELETE FROM owners WHERE name = ?", (owner,))
+
+    def owners(self) -> list[Owner]:
+        rows = self._read(
+            "SELECT name, (SELECT count(*) FROM rooms WHERE owner = name), report"
+            " FROM owners WHERE until > :now"
+        )
+        return [Owner(*row) for row in rows]
+
+    def locate(self, codes: Sequence[str]) -> dict[str, Located | Tombstone]:
+        found: dict[str, Located | Tombstone] = {}
+        with self._transaction() as db:
+            for code in codes:
+                values = {"now": self._clock(), "code": code}
+                if row := db.execute(_LOCATE + "WHERE code = :code", values).fetchone():
+                    found[code] = _located(row)
+                elif tombstone := self._tombstone(db, code):
+                    found[code] = tombstone
+        return found
+
+    def orphans(self, limit: int, newest_format: int) -> list[Located]:
+        # The recursion steps through the index from one owner to the next, skipping their rooms.
+        rows = self._read(
+            "WITH RECURSIVE each(name) AS (SELECT min(owner) FROM rooms UNION ALL"
+            " SELECT (SELECT min(owner) FROM rooms WHERE owner > name) FROM each"
+            " WHERE name IS NOT NULL)" + _LOCATE + "WHERE format <= :format AND owner IN"
+            " (SELECT name FROM each EXCEPT SELECT name FROM owners WHERE until > :now)"
+            " LIMIT :limit",
+            format=newest_format,
+            limit=limit,
+        )
+        return [_located(row) for row in rows]
+
+    def public(self, after: str, limit: int) -> list[Listing]:
+        rows = self._read(
+            "SELECT summary, rank FROM rooms CROSS JOIN owners ON name = owner"
+            " WHERE rank > :after AND until > :now ORDER BY rank LIMIT :limit",
+            after=after,
+            limit=limit,
+        )
+        return [Listing(*row) for row in rows]
+
+    def rounds(self, code: str) -> list[bytes]:
+        rows = self._read("SELECT data FROM rounds WHERE code = :code ORDER BY number", code=code)
+        return [data for (data,) in rows]
+
+    def count(self) -> int:
+        return int(self._read("SELECT count(*) FROM rooms")[0][0])
+
+    def counters(self) -> dict[str, int]:
+        return dict(self._read("SELECT name, value FROM counters"))
+
+    def tidy(self) -> None:
+        with self._transaction("IMMEDIATE") as db:
+            db.execute("DELETE FROM owners WHERE until <= ?", (self._clock(),))
+            db.execute("DELETE FROM tombstones WHERE until <= ?", (self._clock(),))
+
+    def close(self) -> None:
+        with self._lock:
+            if self._db:
+                self._db.close()
+                self._db = None
+
+    def _insert(self, db: sqlite3.Connection, owner: str, save: Save) -> tuple[str, int] | None:
+        if self._tombstone(db, save.code):
+            return None
+        db.execute("INSERT INTO rooms VALUES (?, ?, ?, NULL, NULL)", (save.code, owner, save.epoch))
+        db.execute("INSERT INTO snapshots (code) VALUES (?)", (save.code,))
+        return owner, save.epoch
+
+    def _end(self, db: sqlite3.Connection, code: str, tombstone: Tombstone | None) -> None:
+        for table in ("rooms", "snapshots", "rounds"):
+            db.execute(f"DELETE FROM {table} WHERE code = ?", (code,))
+        if tombstone:
+            db.execute(
+                "INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)",
+                (code, self._clock() + TOMBSTONE_SECONDS, tombstone.reason, tombstone.data),
+            )
+
+    def _tombstone(self, db: sqlite3.Connection, code: str) -> Tombstone | None:
+        row = db.execute(
+            "SELECT reason, data FROM tombstones WHERE code = ? AND until > ?",
+            (code, self._clock()),
+        ).fetchone()
+        return Tombstone(*row) if row else None
+
+    def _read(self, query: str, **values: object) -> list[Any]:
+        with self._transaction() as db:
+            return db.execute(query, {"now": self._clock(), **values}).fetchall()
+
+    @contextmanager
+    def _transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            try:
+                db = self._db = self._db or self._connect()
+                with db:
+                    db.execute(f"BEGIN {kind}")
+                    yield db
+            except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+                raise  # Our own mistake, which waiting will not cure.
+            except sqlite3.DatabaseError as error:
+                raise StoreDown(f"SQLite: {error}") from error
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(
+            self._path, timeout=TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        # A commit then survives the death of any process without waiting for the disk.
+        db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -1000;" + _SCHEMA
+        )
+        return db
+
+
+def _holder(db: sqlite3.Connection, code: str) -> tuple[str, int] | None:
+    row = db.execute("SELECT owner, epoch FROM rooms WHERE code = ?", (code,)).fetchone()
+    return (row[0], row[1]) if row else None
+
+
+def _save(db: sqlite3.Connection, save: Save) -> None:
+    db.execute(
+        "UPDATE snapshots SET format = ?, seq = ?, data = ? WHERE code = ?",
+        (save.format, save.seq, save.snapshot, save.code),
+    )
+    if save.listing:
+        db.execute(
+            "UPDATE rooms SET summary = ?, rank = ? WHERE code = ?",
+            (save.listing.summary, save.listing.rank, save.code),
+        )
+    if save.forget_rounds:
+        db.execute("DELETE FROM rounds WHERE code = ?", (save.code,))
+    for number, data in save.rounds:
+        db.execute("INSERT OR REPLACE INTO rounds VALUES (?, ?, ?)", (save.code, number, data))
+
+
+def _add(db: sqlite3.Connection, counts: Mapping[str, int]) -> None:
+    db.executemany(
+        "INSERT INTO counters VALUES (?, ?)"
+        " ON CONFLICT DO UPDATE SET value = value + excluded.value",
+        counts.items(),
+    )
+
+
+def _located(row: Sequence[Any]) -> Located:
+    code, owner, epoch, leased, format_, seq, summary = row
+    return Located(code, owner, epoch, bool(leased), format_, seq, summary)

@@ -1,0 +1,80 @@
+"""The settings of `copas serve`. Each is a flag and a `COPAS_` variable."""
+
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_data_path
+from pydantic import Field, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="COPAS_", env_ignore_empty=True, use_attribute_docstrings=True
+    )
+
+    host: str = "127.0.0.1"
+    """Where the gateway listens; 0.0.0.0 lets phones on your network in."""
+    port: int = Field(8000, ge=0, le=65535)
+    """The gateway's port; 0 picks a free one."""
+    data_dir: Path = Field(default_factory=lambda: user_data_path("copas"))
+    """Holds the embedded store, the operator token and Ray's files (default: your data folder)."""
+    store: str | None = None
+    """A redis:// or rediss:// URL (default: SQLite in the data folder)."""
+    ray_address: str | None = None
+    """A Ray cluster to join, as HOST:PORT (default: start an embedded Ray)."""
+    rooms_per_actor: Count = 1
+    """More than 1 packs rooms into shared actors."""
+    max_rooms: Count | None = None
+    """Rooms in the whole cluster (default: what the nodes can hold)."""
+    spare_actors: Count = 2
+    """Started actors kept ready for new and recovered rooms."""
+    operator_token: str | None = Field(None, min_length=1, repr=False)
+    """The bearer token of operators (default: generated, and kept in the data folder)."""
+
+    grace_seconds: Seconds = 30
+    """How long a disconnected person's move, or hosting, waits for them."""
+    absence_seconds: Seconds = 120
+    """How long a disconnected person keeps their seat."""
+    expiry_seconds: Seconds = 120
+    """How long a room lasts with nobody connected."""
+    bot_seconds: float = Field(0.8, ge=0, le=60)
+    """A bot's pause before it acts."""
+    collect_seconds: float = Field(1.2, ge=0, le=60)
+    """How long a full trick stays on the table."""
+
+    hello_seconds: Seconds = 10
+    """How long a new socket may take to say hello."""
+    commands_per_second: Count = 100
+    """Messages a second on one socket, with bursts of ten times as many."""
+    sockets_per_address: Count = 500
+    """Open sockets from one address."""
+    rooms_per_address: Count = 100
+    """Live rooms created from one address."""
+    guesses_per_minute: Count = 120
+    """Unknown room codes that one address may ask for in a minute."""
+    people_per_room: int = Field(32, ge=4, le=200)
+    """People in one room, watchers included."""
+    trusted_proxies: str = ""
+    """Addresses or networks, comma-separated, whose X-Forwarded-For and -Proto are believed."""
+    allowed_origins: str = ""
+    """Origins, comma-separated, whose pages may use this server besides its own."""
+
+    @field_validator("store")
+    @classmethod
+    def _store_is_redis(cls, url: str | None) -> str | None:
+        if url is not None and not url.startswith(("redis://", "rediss://")):
+            raise ValueError("must start with redis:// or rediss://; leave it out to use SQLite")
+        return url
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().absolute()
+
+    @property
+    def store_location(self) -> str:
+        return self.store or str(self.data_dir / "rooms.sqlite")
