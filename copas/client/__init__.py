@@ -1,0 +1,18 @@
+"""An asyncio client for a Copas server: `Client` speaks HTTP, and gives a `Player` for a room."""
+
+from copas.client.errors import ApiError, CloseCode, Closed, CommandError, CopasError
+from copas.client.player import Player, State
+from copas.client.rooms import Client, NewRoom, RoomPage
+
+__all__ = [
+    "ApiError",
+    "Client",
+    "CloseCode",
+    "Closed",
+    "CommandError",
+    "CopasError",
+    "NewRoom",
+    "Player",
+    "RoomPage",
+    "State",
+]

@@ -1,0 +1,352 @@
+"""One person's connection to a room."""
+
+import asyncio
+import itertools
+import random
+import secrets
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, Self, TypeAlias, cast
+
+import msgspec
+from websockets.asyncio.client import ClientConnection
+from websockets.exceptions import ConnectionClosed, InvalidHandshake
+
+from copas.client.errors import CloseCode, Closed, CommandError
+from engine.cards import Card, Level
+from engine.view_types import RoomView, YouView
+
+LARGEST_FRAME = 4096
+_WELCOME_SECONDS = 30
+_FINAL = {
+    CloseCode.NORMAL,
+    CloseCode.BAD_HELLO,
+    CloseCode.REMOVED,
+    CloseCode.NO_ROOM,
+    CloseCode.ROOM_FULL,
+    CloseCode.ROOM_CLOSED,
+}
+
+
+class _Frame(msgspec.Struct):
+    """Any message from the server. Unknown types and fields are a newer server's, and ignored."""
+
+    type: str
+    seq: int = 0
+    acks: list[str] = []
+    room: msgspec.Raw = msgspec.Raw(b"null")
+    you: Any = None
+    token: str = ""
+    id: str | None = None
+    code: str = ""
+    message: str = ""
+    stalled: bool = False
+
+
+_decode = msgspec.json.Decoder(_Frame).decode
+
+
+class State:
+    """The whole room as one person sees it."""
+
+    def __init__(self, frame: _Frame) -> None:
+        self.seq = frame.seq
+        self.acks = frame.acks
+        self.you: YouView = frame.you
+        self._room = frame.room
+
+    @cached_property
+    def room(self) -> RoomView:
+        # This is most of a frame, and a bot reads it in few states, so it is decoded on demand.
+        return cast(RoomView, msgspec.json.decode(self._room))
+
+    @property
+    def in_round(self) -> bool:
+        return self.room["phase"] in ("passing", "playing", "collecting")
+
+    @property
+    def my_turn(self) -> bool:
+        """Whether a pass or play of this person's would be taken now."""
+        return self.you["must"] is not None and not self.room["paused"]
+
+    def __repr__(self) -> str:
+        return f"State(seq={self.seq}, acks={self.acks}, room={self.room}, you={self.you})"
+
+
+Condition: TypeAlias = Callable[[State], object]
+
+
+class Player:
+    """Made by `Client.connect`.
+
+    A command returns the state that acknowledges it, or raises `CommandError`. Whatever is waiting
+    when the socket closes for good raises `Closed`.
+    """
+
+    state: State
+    """The latest state."""
+
+    def __init__(
+        self,
+        dial: Callable[[], Awaitable[ClientConnection]],
+        hello: dict[str, Any],
+        reconnect_seconds: float,
+        on_state: Callable[[State], object] | None,
+    ) -> None:
+        self.token = ""
+        """Connect with this to be the same person again."""
+        self.stalled = False
+        """The server says that the room is holding still."""
+        self.reconnections = 0
+        self.closed: Closed | None = None
+        self._dial = dial
+        self._hello = hello
+        self._reconnect_seconds = reconnect_seconds
+        self._on_state = on_state
+        # Ids must differ from those of the same person's other connections, past and present.
+        self._ids = map(f"{secrets.token_urlsafe(6)}{{}}".format, itertools.count())
+        self._unanswered: dict[str, tuple[bytes, asyncio.Future[State]]] = {}
+        self._waiting: dict[asyncio.Future[State], Condition] = {}
+
+    # Commands
+
+    async def sit(self, seat: int) -> State:
+        return await self.command("sit", seat=seat)
+
+    async def stand(self) -> State:
+        return await self.command("stand")
+
+    async def add_bot(self, seat: int, level: Level | None = None) -> State:
+        return await self.command("add_bot", seat=seat, level=level)
+
+    async def remove_bot(self, seat: int) -> State:
+        return await self.command("remove_bot", seat=seat)
+
+    async def remove_person(self, person: str) -> State:
+        return await self.command("remove_person", person=person)
+
+    async def start(self) -> State:
+        return await self.command("start")
+
+    async def pause(self) -> State:
+        return await self.command("pause")
+
+    async def resume(self) -> State:
+        return await self.command("resume")
+
+    async def new_match(self) -> State:
+        return await self.command("new_match")
+
+    async def pass_cards(self, cards: Iterable[Card], seq: int | None = None) -> State:
+        return await self.command("pass", cards=list(cards), seq=seq)
+
+    async def play(self, card: Card, seq: int | None = None) -> State:
+        return await self.command("play", card=card, seq=seq)
+
+    async def leave(self) -> None:
+        await self._command_that_closes("leave", CloseCode.NORMAL)
+
+    async def close_room(self) -> None:
+        await self._command_that_closes("close", CloseCode.ROOM_CLOSED)
+
+    async def command(self, type: str, *, id: str | None = None, **fields: object) -> State:
+        """Sends any command, leaving out fields that are None, and waits for its answer."""
+        self._check_open()
+        id = id or next(self._ids)
+        given = {name: value for name, value in fields.items() if value is not None}
+        frame = msgspec.json.encode({"type": type, "id": id, **given})
+        if len(frame) > LARGEST_FRAME:
+            raise ValueError(f"A command takes at most {LARGEST_FRAME} bytes.")
+        if id in self._unanswered:
+            raise ValueError(f"The command {id} is still waiting for its answer.")
+        answer: asyncio.Future[State] = asyncio.get_running_loop().create_future()
+        self._unanswered[id] = frame, answer
+        try:
+            await self._send(frame)
+            return await answer
+        finally:
+            del self._unanswered[id]
+
+    async def _command_that_closes(self, type: str, code: CloseCode) -> None:
+        try:
+            # The answer is the close. An acknowledgement means that the command was resent after
+            # a reconnection, which entered the room anew.
+            while True:
+                await self.command(type)
+        except Closed as closed:
+            if closed.code not in (code, CloseCode.NO_ROOM):
+                raise
+
+    # Waiting
+
+    async def wait_for(self, condition: Condition) -> State:
+        """The latest state if it meets the condition, else the first to arrive that does."""
+        if condition(self.state):
+            return self.state
+        self._check_open()
+        found: asyncio.Future[State] = asyncio.get_running_loop().create_future()
+        self._waiting[found] = condition
+        try:
+            return await found
+        finally:
+            del self._waiting[found]
+
+    async def turns(self, until: Condition = lambda state: False) -> AsyncIterator[State]:
+        """Yields a state whenever this person must pass or play.
+
+        Ends at a state that meets `until`, or when the person leaves or the room closes.
+        """
+        seen = -1
+
+        def news(state: State) -> object:
+            return until(state) or (state.seq > seen and state.my_turn)
+
+        try:
+            while not until(state := await self.wait_for(news)):
+                # Several states may have come at once, and only the latest is worth a move.
+                if self.state.my_turn:
+                    state = self.state
+                    yield state
+                seen = state.seq
+        except Closed as closed:
+            if closed.code not in (CloseCode.NORMAL, CloseCode.ROOM_CLOSED):
+                raise
+
+    async def wait_closed(self) -> int:
+        """Waits until the socket has closed for good, and gives its close code."""
+        await asyncio.wait([self._reader])
+        return self.closed.code if self.closed else CloseCode.LOST
+
+    # The connection
+
+    async def disconnect(self) -> None:
+        """Closes the socket. The person keeps their seat, as when a tab is closed."""
+        self._end(Closed(CloseCode.NORMAL))
+        self._reader.cancel()
+        await asyncio.wait([self._reader])
+        await self._socket.close()
+
+    def drop(self) -> None:
+        """Cuts the socket as a failing network would."""
+        self._socket.transport.abort()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.disconnect()
+
+    async def open(self, on_end: Callable[[], object]) -> None:
+        await self._connect()
+        self._reader = asyncio.create_task(self._read())
+        self._reader.add_done_callback(lambda task: on_end())
+
+    async def _connect(self) -> None:
+        give_up, delay = time.monotonic() + self._reconnect_seconds, 0.05
+        while True:
+            try:
+                return await self._say_hello()
+            except Closed as closed:
+                if closed.code in _FINAL or time.monotonic() >= give_up:
+                    raise
+            # The jitter keeps a restarted server's clients from all returning at once.
+            await asyncio.sleep(delay * random.uniform(0.5, 1.5))
+            delay = min(delay * 2, 2)
+
+    async def _say_hello(self) -> None:
+        try:
+            socket = await self._dial()
+        except (OSError, EOFError, InvalidHandshake) as error:
+            raise Closed(CloseCode.LOST, str(error) or repr(error)) from error
+        try:
+            async with asyncio.timeout(_WELCOME_SECONDS):
+                await socket.send(msgspec.json.encode(self._hello), text=True)
+                self.stalled = False
+                while self._receive(await socket.recv(decode=False)) != "state":
+                    pass
+        except ConnectionClosed as error:
+            raise _closed_by(error) from None
+        except BaseException as error:
+            socket.transport.abort()
+            if isinstance(error, TimeoutError):
+                raise Closed(CloseCode.LOST, "no answer to hello") from None
+            raise
+        self._socket = socket
+
+    async def _read(self) -> None:
+        try:
+            while True:
+                try:
+                    self._receive(await self._socket.recv(decode=False))
+                except ConnectionClosed as error:
+                    await self._reconnect(_closed_by(error))
+        except Closed as closed:
+            self._end(closed)
+        except Exception as error:
+            self._socket.transport.abort()
+            self._end(Closed(CloseCode.LOST, repr(error)))
+            raise
+
+    async def _reconnect(self, cause: Closed) -> None:
+        if cause.code in _FINAL or not self._reconnect_seconds:
+            raise cause
+        await self._connect()
+        self.reconnections += 1
+        # With their old ids, so that one which did reach the room is not applied twice.
+        for frame, answer in list(self._unanswered.values()):
+            if not answer.done():
+                await self._send(frame)
+
+    async def _send(self, frame: bytes) -> None:
+        with suppress(ConnectionClosed):  # The reader sees it too, and resends or gives up.
+            await self._socket.send(frame, text=True)
+
+    def _receive(self, data: bytes) -> str:
+        frame = _decode(data)
+        match frame.type:
+            case "state":
+                self._show(State(frame))
+            case "error":
+                if answer := self._answer_to(frame.id):
+                    answer.set_exception(CommandError(frame.code, frame.message))
+            case "welcome":
+                self.token = self._hello["token"] = frame.token
+            case "status":
+                self.stalled = frame.stalled
+        return frame.type
+
+    def _show(self, state: State) -> None:
+        self.state = state
+        if self._on_state:
+            self._on_state(state)
+        for id in state.acks:
+            if answer := self._answer_to(id):
+                answer.set_result(state)
+        for found, condition in self._waiting.items():
+            try:
+                if not found.done() and condition(state):
+                    found.set_result(state)
+            except Exception as error:
+                found.set_exception(error)
+
+    def _answer_to(self, id: str | None) -> asyncio.Future[State] | None:
+        _, answer = self._unanswered.get(id or "", (None, None))
+        return answer if answer and not answer.done() else None
+
+    def _end(self, closed: Closed) -> None:
+        self.closed = self.closed or closed
+        for future in [*self._waiting, *(answer for _, answer in self._unanswered.values())]:
+            if not future.done():
+                future.set_exception(Closed(self.closed.code, self.closed.reason))
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise Closed(self.closed.code, self.closed.reason)
+
+
+def _closed_by(error: ConnectionClosed) -> Closed:
+    if error.rcvd:
+        return Closed(error.rcvd.code, error.rcvd.reason)
+    return Closed(CloseCode.LOST, str(error))

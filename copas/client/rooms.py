@@ -1,0 +1,167 @@
+"""A server's HTTP routes, and the way into its rooms."""
+
+import asyncio
+import ipaddress
+import secrets
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple, Self, cast
+from urllib.parse import quote
+
+import httpx
+from websockets.asyncio.client import ClientConnection, connect
+
+from copas.client.errors import ApiError
+from copas.client.player import Player, State
+from engine.view_types import Summary
+
+
+class NewRoom(NamedTuple):
+    code: str
+    token: str
+    """Whoever connects with this is the host."""
+
+
+class RoomPage(NamedTuple):
+    rooms: list[Summary]
+    next: str | None
+    """The cursor of the next page, if there is one."""
+
+
+class Client:
+    """Use it in `async with`, which disconnects its players at the end.
+
+    A refused request raises `ApiError`; one that got no answer raises `httpx.TransportError`.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        *,
+        operator_token: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        timeout: float = 60,
+    ) -> None:
+        self.url = url.rstrip("/")
+        self._headers = dict(headers or {})
+        if operator_token:
+            self._headers["Authorization"] = f"Bearer {operator_token}"
+        self._timeout = timeout
+        self._use_proxy = not _is_loopback(httpx.URL(self.url).host)
+        self._players: set[Player] = set()
+        self.http = httpx.AsyncClient(
+            base_url=self.url,
+            headers=self._headers,
+            timeout=timeout,
+            trust_env=self._use_proxy,
+            # Under the five seconds after which a server hangs up, so no request races that.
+            limits=httpx.Limits(max_connections=100, keepalive_expiry=2),
+        )
+
+    async def create_room(
+        self,
+        *,
+        name: str | None = None,
+        public: bool = False,
+        turn_seconds: int | None = None,
+        bot_seconds: float | None = None,
+        collect_seconds: float | None = None,
+        bot_only: bool = False,
+        lifetime_seconds: float | None = None,
+    ) -> NewRoom:
+        options = {
+            "name": name,
+            "public": public,
+            "turn_seconds": turn_seconds,
+            "bot_seconds": bot_seconds,
+            "collect_seconds": collect_seconds,
+            "bot_only": bot_only,
+            "lifetime_seconds": lifetime_seconds,
+        }
+        created = await self.request("POST", "/api/rooms", options)
+        return NewRoom(created["code"], created["token"])
+
+    async def list_rooms(self, cursor: str | None = None) -> RoomPage:
+        query = f"?cursor={quote(cursor, safe='')}" if cursor else ""
+        page = await self.request("GET", f"/api/rooms{query}")
+        return RoomPage(page["rooms"], page["next"])
+
+    async def summary(self, code: str) -> Summary:
+        return cast(Summary, await self.request("GET", f"/api/rooms/{_segment(code)}"))
+
+    async def record(self, code: str) -> dict[str, Any]:
+        """The finished rounds of the room's match, as `copas replay` reads them."""
+        return dict(await self.request("GET", f"/api/rooms/{_segment(code)}/record"))
+
+    async def placement(self, code: str) -> dict[str, Any]:
+        """The room's `actor_id`, `node_id`, `pid` and `seq`. Needs the operator token."""
+        return dict(await self.request("GET", f"/api/operator/rooms/{_segment(code)}"))
+
+    async def request(self, method: str, path: str, body: object = None) -> Any:
+        """Calls any route that answers in JSON."""
+        response = await self.http.request(method, path, json=body)
+        if response.is_success:
+            return response.json() if response.content else None
+        try:
+            problem = response.json()
+            code, message = problem["code"], problem["message"]
+        except (ValueError, KeyError, TypeError):  # A proxy's error page, for one.
+            code, message = "unavailable", response.reason_phrase
+        raise ApiError(response.status_code, code, message)
+
+    async def connect(
+        self,
+        code: str,
+        name: str,
+        *,
+        token: str | None = None,
+        key: str | None = None,
+        watch: bool = False,
+        reconnect_seconds: float = 0,
+        on_state: Callable[[State], object] | None = None,
+    ) -> Player:
+        """Enters a room and waits for its first state. Raises `Closed` if that is refused.
+
+        With `reconnect_seconds`, each time that the socket cannot be opened or is lost, the player
+        keeps trying for that long, and then resends the commands that had no answer.
+        `on_state` is called with every state that arrives.
+        """
+        key = key or secrets.token_urlsafe(24)
+        hello = {"type": "hello", "name": name, "token": token, "key": key, "watch": watch}
+        dial = partial(self.websocket, f"/ws/rooms/{_segment(code)}")
+        player = Player(dial, hello, reconnect_seconds, on_state)
+        await player.open(on_end=partial(self._players.discard, player))
+        self._players.add(player)
+        return player
+
+    async def websocket(self, path: str, **options: Any) -> ClientConnection:
+        """Opens a bare socket, such as `/ws/lobby`. Options go to `websockets.connect`."""
+        return await connect(
+            f"ws{self.url.removeprefix('http')}{path}",
+            additional_headers=self._headers,
+            proxy=True if self._use_proxy else None,
+            compression=None,  # It would double what a socket costs in memory.
+            open_timeout=self._timeout,
+            **options,
+        )
+
+    async def aclose(self) -> None:
+        await asyncio.gather(*(player.disconnect() for player in self._players))
+        await self.http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.aclose()
+
+
+def _segment(text: str) -> str:
+    return quote(text, safe="")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,43 @@
+"""Servers that tests share, since each takes seconds to start. Their bots do not pause."""
+
+from collections.abc import AsyncIterator, Iterator
+
+import pytest
+
+from copas.client import Client
+from tests.servers.gateway import QUICK, Gateway
+
+# Every test comes from one address, and most leave their rooms to expire.
+SHARED = (*QUICK, "--rooms-per-address", "10000", "--guesses-per-minute", "100000")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
+    """The default shape: an actor a room."""
+    with Gateway(tmp_path_factory.mktemp("single"), *SHARED) as gateway:
+        yield gateway
+
+
+@pytest.fixture(scope="session")
+def packed_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
+    """Rooms share actors, so a new one costs no process."""
+    with Gateway(tmp_path_factory.mktemp("packed"), *SHARED, "--rooms-per-actor", "50") as gateway:
+        yield gateway
+
+
+@pytest.fixture(params=["server", "packed_server"], ids=["single", "packed"])
+def each_server(request: pytest.FixtureRequest) -> Gateway:
+    """Runs the test once in each shape."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+async def client(packed_server: Gateway) -> AsyncIterator[Client]:
+    async with packed_server.client() as client:
+        yield client
+
+
+@pytest.fixture
+async def operator(packed_server: Gateway) -> AsyncIterator[Client]:
+    async with packed_server.client(operator=True) as client:
+        yield client
