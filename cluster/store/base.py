@@ -85,7 +85,8 @@ class Store(ABC):
     ) -> set[str]:
         """Writes rooms, and returns the codes that are not this owner's at that epoch.
 
-        `counts` is added to the counters unless every write was refused.
+        `counts` is added to the counters unless every write was refused. A save with a lower `seq`
+        than the stored one is dropped, not refused: a call that timed out may arrive late.
         """
 
     @abstractmethod

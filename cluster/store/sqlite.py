@@ -174,8 +174,8 @@ class SqliteStore(Store):
     def _insert(self, db: sqlite3.Connection, owner: str, save: Save) -> tuple[str, int] | None:
         if self._tombstone(db, save.code):
             return None
-        db.execute("INSERT INTO rooms VALUES (?, ?, ?, NULL, NULL)", (save.code, owner, save.epoch))
-        db.execute("INSERT INTO snapshots (code) VALUES (?)", (save.code,))
+        db.execute("INSERT INTO rooms VALUES (?, ?, ?, x'', NULL)", (save.code, owner, save.epoch))
+        db.execute("INSERT INTO snapshots (code, seq) VALUES (?, ?)", (save.code, save.seq))
         return owner, save.epoch
 
     def _end(self, db: sqlite3.Connection, code: str, tombstone: Tombstone | None) -> None:
@@ -229,10 +229,12 @@ def _holder(db: sqlite3.Connection, code: str) -> tuple[str, int] | None:
 
 
 def _save(db: sqlite3.Connection, save: Save) -> None:
-    db.execute(
-        "UPDATE snapshots SET format = ?, seq = ?, data = ? WHERE code = ?",
-        (save.format, save.seq, save.snapshot, save.code),
+    written = db.execute(
+        "UPDATE snapshots SET format = ?, seq = ?, data = ? WHERE code = ? AND seq <= ?",
+        (save.format, save.seq, save.snapshot, save.code, save.seq),
     )
+    if not written.rowcount:
+        return
     if save.listing:
         db.execute(
             "UPDATE rooms SET summary = ?, rank = ? WHERE code = ?",

@@ -1,0 +1,235 @@
+-- Every operation of the Redis store. A script runs alone, which is what makes each one atomic.
+-- ARGV is the operation's name, then its arguments in the order that `redis.py` sends them.
+--
+--   copas:room:CODE       hash        owner, epoch, format, seq, snapshot, summary, rank
+--   copas:rounds:CODE     hash        number -> finished round
+--   copas:tombstone:CODE  hash        reason, data; expires by itself
+--   copas:aside:CODE:MS   hash        what was stored of an unreadable room
+--   copas:rooms           set         every code
+--   copas:owned:OWNER     set         an owner's codes
+--   copas:holders         set         owners that have a room, with or without a lease
+--   copas:leases          sorted set  owner, scored by when its lease ends
+--   copas:reports         hash        owner -> its latest report
+--   copas:public          sorted set  RANK \0 CODE, all scored 0, so ordered as text
+--   copas:counters        hash
+--
+-- A full server refuses a script at its first write or not at all, so none is left half done.
+
+local call = redis.call
+local taken = 0
+
+local function take()
+  taken = taken + 1
+  return ARGV[taken]
+end
+
+local function take_pairs()
+  local list = {}
+  for i = 1, tonumber(take()) do
+    local name = take()
+    list[i] = { name, take() }
+  end
+  return list
+end
+
+local time = call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+local function leased(owner)
+  return tonumber(call('ZSCORE', 'copas:leases', owner) or 0) > now
+end
+
+local function read(code, ...)
+  return unpack(call('HMGET', 'copas:room:' .. code, ...))
+end
+
+local function located(code)
+  local owner, epoch, format, seq, summary = read(code, 'owner', 'epoch', 'format', 'seq', 'summary')
+  return owner and { code, owner, epoch, leased(owner) and 1 or 0, format, seq, summary or '' }
+end
+
+local function own(owner, code, epoch)
+  call('HSET', 'copas:room:' .. code, 'owner', owner, 'epoch', epoch)
+  call('SADD', 'copas:owned:' .. owner, code)
+  call('SADD', 'copas:holders', owner)
+end
+
+local function disown(owner, code)
+  call('SREM', 'copas:owned:' .. owner, code)
+  if call('EXISTS', 'copas:owned:' .. owner) == 0 then call('SREM', 'copas:holders', owner) end
+end
+
+local function unlist(code)
+  local rank = read(code, 'rank')
+  if rank then
+    call('ZREM', 'copas:public', rank .. '\0' .. code)
+    call('HDEL', 'copas:room:' .. code, 'rank')
+  end
+end
+
+local function delete(owner, code)
+  unlist(code)
+  disown(owner, code)
+  call('SREM', 'copas:rooms', code)
+  call('DEL', 'copas:room:' .. code, 'copas:rounds:' .. code)
+end
+
+local function add(counts)
+  for _, count in ipairs(counts) do call('HINCRBY', 'copas:counters', count[1], count[2]) end
+end
+
+-- The two kinds of write. Each takes all of its arguments first, and returns false if refused.
+local writes = {}
+
+function writes.save(owner, code, epoch)
+  local format, seq, snapshot = take(), take(), take()
+  local new, forget_rounds = take() == '1', take() == '1'
+  local listing, summary, rank = take(), take(), take()
+  local rounds = take_pairs()
+  local room = 'copas:room:' .. code
+
+  local holder, held_epoch, held_seq = read(code, 'owner', 'epoch', 'seq')
+  if not holder and new and call('EXISTS', 'copas:tombstone:' .. code) == 0 then
+    own(owner, code, epoch)
+    call('SADD', 'copas:rooms', code)
+  elseif holder ~= owner or held_epoch ~= epoch then
+    return false
+  elseif tonumber(seq) < tonumber(held_seq) then
+    return true -- A call that timed out, arriving after the one that replaced it.
+  end
+
+  call('HSET', room, 'format', format, 'seq', seq, 'snapshot', snapshot)
+  if listing ~= 'unchanged' then
+    unlist(code)
+    call('HSET', room, 'summary', summary)
+  end
+  if listing == 'listed' then
+    call('HSET', room, 'rank', rank)
+    call('ZADD', 'copas:public', 0, rank .. '\0' .. code)
+  end
+  if forget_rounds then call('DEL', 'copas:rounds:' .. code) end
+  for _, round in ipairs(rounds) do call('HSET', 'copas:rounds:' .. code, round[1], round[2]) end
+  return true
+end
+
+function writes.finish(owner, code, epoch)
+  local reason, data, seconds = take(), take(), take()
+  local holder, held_epoch = read(code, 'owner', 'epoch')
+  if not holder then return true end
+  if holder ~= owner or held_epoch ~= epoch then return false end
+  delete(owner, code)
+  if reason ~= '' then
+    call('HSET', 'copas:tombstone:' .. code, 'reason', reason, 'data', data)
+    call('EXPIRE', 'copas:tombstone:' .. code, seconds)
+  end
+  return true
+end
+
+local operations = {}
+
+function operations.commit()
+  local owner, total, refused = take(), tonumber(take()), {}
+  for _ = 1, total do
+    local kind, code, epoch = take(), take(), take()
+    if not writes[kind](owner, code, epoch) then refused[#refused + 1] = code end
+  end
+  if #refused < total then add(take_pairs()) end
+  return refused
+end
+
+function operations.claim()
+  local owner, code, epoch, newest = take(), take(), tonumber(take()), tonumber(take())
+  local holder, held_epoch, format, snapshot = read(code, 'owner', 'epoch', 'format', 'snapshot')
+  if not holder or tonumber(format) > newest then return false end
+  if tonumber(held_epoch) == epoch then
+    own(owner, code, epoch + 1)
+    if holder ~= owner then disown(holder, code) end
+  elseif holder ~= owner or tonumber(held_epoch) ~= epoch + 1 then
+    return false
+  end
+  return snapshot or ''
+end
+
+function operations.set_aside()
+  local code, epoch = take(), take()
+  local holder, held_epoch, snapshot = read(code, 'owner', 'epoch', 'snapshot')
+  if held_epoch ~= epoch then return end
+  local aside = string.format('copas:aside:%s:%d', code, now)
+  call('HSET', aside, 'snapshot', snapshot or '')
+  local rounds = call('HGETALL', 'copas:rounds:' .. code)
+  for i = 1, #rounds, 2 do call('HSET', aside, 'round ' .. rounds[i], rounds[i + 1]) end
+  delete(holder, code)
+end
+
+function operations.renew()
+  local owner, milliseconds, report = take(), take(), take()
+  call('ZADD', 'copas:leases', now + milliseconds, owner)
+  call('HSET', 'copas:reports', owner, report)
+  add(take_pairs())
+end
+
+local function retire(owner)
+  call('ZREM', 'copas:leases', owner)
+  call('HDEL', 'copas:reports', owner)
+end
+
+function operations.retire()
+  retire(take())
+end
+
+function operations.tidy()
+  for _, owner in ipairs(call('ZRANGEBYSCORE', 'copas:leases', '-inf', now)) do retire(owner) end
+end
+
+function operations.owners()
+  local found = {}
+  for i, owner in ipairs(call('ZRANGEBYSCORE', 'copas:leases', now + 1, '+inf')) do
+    found[i] = { owner, call('SCARD', 'copas:owned:' .. owner), call('HGET', 'copas:reports', owner) }
+  end
+  return found
+end
+
+function operations.locate()
+  local rooms, tombstones = {}, {}
+  for code in take do
+    local room = located(code)
+    if room then
+      rooms[#rooms + 1] = room
+    else
+      local reason, data = unpack(call('HMGET', 'copas:tombstone:' .. code, 'reason', 'data'))
+      if reason then tombstones[#tombstones + 1] = { code, reason, data } end
+    end
+  end
+  return { rooms, tombstones }
+end
+
+function operations.orphans()
+  local limit, newest, found = tonumber(take()), tonumber(take()), {}
+  for _, owner in ipairs(call('SMEMBERS', 'copas:holders')) do
+    if not leased(owner) then
+      for _, code in ipairs(call('SMEMBERS', 'copas:owned:' .. owner)) do
+        if #found >= limit then return found end
+        local format = read(code, 'format')
+        if format and tonumber(format) <= newest then found[#found + 1] = located(code) end
+      end
+    end
+  end
+  return found
+end
+
+function operations.public()
+  -- \1 sorts after the \0 that ends the rank itself, and before any longer rank.
+  local from, limit, found = '[' .. take() .. '\1', tonumber(take()), {}
+  while #found < limit do
+    local entries = call('ZRANGEBYLEX', 'copas:public', from, '+', 'LIMIT', 0, limit - #found)
+    if #entries == 0 then break end
+    for _, entry in ipairs(entries) do
+      local owner, summary, rank = read(entry:match('%z(.*)'), 'owner', 'summary', 'rank')
+      if owner and leased(owner) then found[#found + 1] = { summary, rank } end
+    end
+    from = '(' .. entries[#entries]
+  end
+  return found
+end
+
+return operations[take()]()

@@ -1,0 +1,457 @@
+"""What both stores promise, checked on a real SQLite file and a real Redis or Valkey server."""
+
+import random
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from cluster.store.base import (
+    TOMBSTONE_SECONDS,
+    End,
+    Listing,
+    Located,
+    Owner,
+    Save,
+    Store,
+    StoreDown,
+    Tombstone,
+    open_store,
+)
+from cluster.store.redis import RedisStore
+from cluster.store.sqlite import SqliteStore
+from tests.servers.redis import PASSWORD, RedisServer
+
+LONG = 1_000.0
+EVERY_BYTE = bytes(range(256))
+EXPIRED = Tombstone("expired", EVERY_BYTE)
+
+
+class OnSqlite:
+    """What a test needs to do behind a store's back."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = str(folder / "rooms.sqlite")
+        self._skipped = 0.0
+
+    def open(self) -> Store:
+        return SqliteStore(self.path, lambda: time.time() + self._skipped)
+
+    def age_tombstones(self, seconds: int) -> None:
+        self._skipped += seconds
+
+    def entries(self) -> int:
+        tables = self._query("SELECT name FROM sqlite_schema WHERE type = 'table'")
+        return sum(len(self._query(f"SELECT * FROM {table}")) for (table,) in tables)
+
+    def kept_aside(self, code: str) -> dict[str, bytes]:
+        return dict(self._query("SELECT part, data FROM set_aside WHERE code = ?", code))
+
+    @contextmanager
+    def unresponsive(self) -> Iterator[None]:
+        with closing(sqlite3.connect(self.path)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield
+
+    @contextmanager
+    def full(self, store: SqliteStore) -> Iterator[None]:
+        store._db.execute("PRAGMA max_page_count = 1")
+        yield
+        store._db.execute("PRAGMA max_page_count = 1000000")
+
+    def _query(self, query: str, *values: str) -> list:
+        with closing(sqlite3.connect(self.path)) as db:
+            return db.execute(query, values).fetchall()
+
+
+class OnRedis:
+    def __init__(self, server: RedisServer) -> None:
+        self._server = server
+        self._client = server.client
+        self._client.flushall()
+
+    def open(self) -> Store:
+        return open_store(self._server.url)
+
+    def age_tombstones(self, seconds: int) -> None:
+        for key in self._client.keys("copas:tombstone:*"):
+            self._client.expire(key, self._client.ttl(key) - seconds)
+
+    def entries(self) -> int:
+        return self._client.dbsize()
+
+    def kept_aside(self, code: str) -> dict[str, bytes]:
+        keys = self._client.keys(f"copas:aside:{code}:*")
+        return {part.decode(): data for k in keys for part, data in self._client.hgetall(k).items()}
+
+    @contextmanager
+    def unresponsive(self) -> Iterator[None]:
+        self._server.freeze()
+        try:
+            yield
+        finally:
+            self._server.thaw()
+
+    @contextmanager
+    def full(self, _: Store) -> Iterator[None]:
+        self._client.config_set("maxmemory", 1)
+        try:
+            yield
+        finally:
+            self._client.config_set("maxmemory", 0)
+
+
+Backend = OnSqlite | OnRedis
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[RedisServer]:
+    with RedisServer(tmp_path_factory.mktemp("redis")) as running:
+        yield running
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def backend(request: pytest.FixtureRequest, tmp_path: Path) -> Backend:
+    if request.param == "sqlite":
+        return OnSqlite(tmp_path)
+    return OnRedis(request.getfixturevalue("server"))
+
+
+@pytest.fixture
+def store(backend: Backend) -> Iterator[Store]:
+    with closing(backend.open()) as opened:
+        yield opened
+
+
+def save(code: str = "ROOM", seq: int = 1, epoch: int = 1, **fields) -> Save:
+    return replace(Save(code, epoch, 1, seq, f"{code} at {seq}".encode()), **fields)
+
+
+def create(store: Store, owner: str, code: str = "ROOM", rank: str | None = None, **fields) -> None:
+    first = save(code, new=True, listing=Listing(code.encode(), rank), **fields)
+    assert store.commit(owner, [first], {}) == set()
+
+
+def listed(store: Store, after: str = "", limit: int = 100) -> list[str]:
+    return [listing.summary.decode() for listing in store.public(after, limit)]
+
+
+def orphaned(store: Store, limit: int = 100) -> set[str]:
+    return {room.code for room in store.orphans(limit, 1)}
+
+
+def test_an_empty_store_has_nothing(store: Store) -> None:
+    assert (store.count(), store.counters(), store.owners()) == (0, {}, [])
+    assert store.locate(["ROOM"]) == store.locate([]) == {}
+    assert store.orphans(9, 1) == store.public("", 9) == store.rounds("ROOM") == []
+    assert store.claim("a", "ROOM", 1, 1) is None
+
+
+def test_a_saved_room_is_found_byte_for_byte_by_another_connection(store, backend) -> None:
+    first = save(seq=7, new=True, snapshot=EVERY_BYTE, listing=Listing(EVERY_BYTE, None))
+    store.commit("a", [first], {})
+    with closing(backend.open()) as other:
+        assert other.locate(["ROOM", "NONE"]) == {
+            "ROOM": Located("ROOM", "a", 1, False, 1, 7, EVERY_BYTE)
+        }
+        assert other.claim("b", "ROOM", 1, 1) == EVERY_BYTE
+
+
+def test_a_first_save_may_be_repeated_but_takes_nobody_elses_code(store: Store) -> None:
+    create(store, "a")
+    create(store, "a")
+    assert store.commit("b", [save(seq=5, new=True)], {}) == {"ROOM"}
+    assert store.count() == 1
+    assert store.claim("c", "ROOM", 1, 1) == b"ROOM at 1"
+
+
+def test_only_a_first_save_creates_a_room(store: Store) -> None:
+    assert store.commit("a", [save()], {}) == {"ROOM"}
+    assert store.count() == 0
+
+
+@pytest.mark.parametrize(("owner", "epoch"), [("a", 1), ("a", 2), ("b", 1), ("b", 3)])
+def test_a_write_needs_both_the_owner_and_the_epoch(store, owner, epoch) -> None:
+    create(store, "a", rounds=[(1, b"first")])
+    store.claim("b", "ROOM", 1, 1)
+    late = save(seq=9, epoch=epoch, listing=Listing(b"late", "1"), forget_rounds=True)
+    assert store.commit(owner, [late], {"moves": 1}) == {"ROOM"}
+    assert store.commit(owner, [End("ROOM", epoch, EXPIRED)], {"moves": 1}) == {"ROOM"}
+    assert store.locate(["ROOM"]) == {"ROOM": Located("ROOM", "b", 2, False, 1, 1, b"ROOM")}
+    assert (store.rounds("ROOM"), store.counters()) == ([b"first"], {})
+
+
+def test_a_refused_room_does_not_hold_back_the_rest_of_its_batch(store: Store) -> None:
+    for code in "ABC":
+        create(store, "a", code)
+    store.claim("b", "A", 1, 1)
+    writes = [save("A", 2, rounds=[(1, b"x")]), End("B", 1, None), save("C", 2)]
+    assert store.commit("a", writes, {"moves": 2}) == {"A"}
+    assert {code: room.seq for code, room in store.locate("ABC").items()} == {"A": 1, "C": 2}
+    assert store.counters() == {"moves": 2}
+
+
+def test_a_save_that_arrives_after_its_successor_changes_nothing(store: Store) -> None:
+    create(store, "a")
+    store.commit("a", [save(seq=10, rounds=[(1, b"kept")])], {})
+    late = save(seq=9, forget_rounds=True, listing=Listing(b"late", "1"))
+    assert store.commit("a", [late], {}) == set()
+    assert (store.locate(["ROOM"])["ROOM"].summary, store.rounds("ROOM")) == (b"ROOM", [b"kept"])
+    assert store.claim("b", "ROOM", 1, 1) == b"ROOM at 10"
+
+
+def test_a_claim_may_be_repeated_by_its_winner_alone(store: Store) -> None:
+    create(store, "a")
+    assert store.claim("b", "ROOM", 1, 1) == store.claim("b", "ROOM", 1, 1) == b"ROOM at 1"
+    assert store.claim("c", "ROOM", 1, 1) is None
+    assert store.locate(["ROOM"])["ROOM"].epoch == 2
+
+
+def test_an_owner_may_claim_its_own_room_again(store: Store) -> None:
+    create(store, "a")
+    assert store.claim("a", "ROOM", 1, 1) == b"ROOM at 1"
+    assert store.commit("a", [save(seq=2)], {}) == {"ROOM"}
+    assert orphaned(store) == {"ROOM"}
+
+
+def test_of_many_claims_at_once_exactly_one_wins(store: Store, backend: Backend) -> None:
+    def claim(owner: str, epoch: int) -> bool:
+        with closing(backend.open()) as own:
+            return own.claim(owner, "ROOM", epoch, 1) is not None
+
+    create(store, "a")
+    with ThreadPoolExecutor(8) as threads:
+        for epoch in range(1, 11):
+            rivals = [f"{epoch}-{number}" for number in range(8)]
+            assert sum(threads.map(claim, rivals, [epoch] * 8)) == 1
+
+
+def test_threads_may_share_a_store(store: Store) -> None:
+    with ThreadPoolExecutor(8) as threads:
+        list(
+            threads.map(lambda n: store.commit("a", [save(str(n), new=True)], {"n": 1}), range(99))
+        )
+    assert (store.count(), store.counters()) == (99, {"n": 99})
+
+
+def test_a_newer_format_is_left_for_a_version_that_reads_it(store: Store) -> None:
+    create(store, "a", "NEW", format=2)
+    create(store, "a", "OLD")
+    assert store.claim("b", "NEW", 1, 1) is None
+    assert orphaned(store, limit=1) == {"OLD"}
+    assert store.claim("b", "NEW", 1, 2) == b"NEW at 1"
+
+
+def test_rounds_come_in_order_once_each_until_a_new_match(store: Store) -> None:
+    create(store, "a", rounds=[(10, b"ten"), (2, b"two")])
+    store.commit("a", [save(seq=2, rounds=[(2, b"two"), (9, b"nine")])], {})
+    assert store.rounds("ROOM") == [b"two", b"nine", b"ten"]
+    store.commit("a", [save(seq=3, forget_rounds=True, rounds=[(1, b"one")])], {})
+    assert store.rounds("ROOM") == [b"one"]
+
+
+def test_an_ended_room_leaves_a_tombstone_for_a_day_and_then_nothing(store, backend) -> None:
+    create(store, "a", rank="1", rounds=[(1, b"x")])
+    for _ in range(2):
+        assert store.commit("a", [End("ROOM", 1, EXPIRED)], {}) == set()
+    backend.age_tombstones(TOMBSTONE_SECONDS - 600)
+    store.tidy()
+    assert (backend.entries(), store.locate(["ROOM"])) == (1, {"ROOM": EXPIRED})
+    assert store.commit("a", [save(new=True)], {}) == {"ROOM"}
+    backend.age_tombstones(601)
+    assert store.locate(["ROOM"]) == {}
+    store.tidy()
+    assert backend.entries() == 0
+    create(store, "b")
+
+
+def test_an_unreadable_room_is_kept_apart(store: Store, backend: Backend) -> None:
+    create(store, "a", rank="1", rounds=[(1, b"x")], snapshot=EVERY_BYTE)
+    store.renew("a", LONG, b"", {})
+    store.set_aside("ROOM", 2)
+    assert (store.count(), backend.kept_aside("ROOM")) == (1, {})
+    for _ in range(2):
+        store.set_aside("ROOM", 1)
+    assert backend.kept_aside("ROOM") == {"snapshot": EVERY_BYTE, "round 1": b"x"}
+    assert (store.locate(["ROOM"]), store.rounds("ROOM"), listed(store)) == ({}, [], [])
+
+
+def test_one_lease_covers_all_of_an_owners_rooms(store: Store) -> None:
+    for owner, code in ["aA", "aB", "bC"]:
+        create(store, owner, code, rank=code)
+    store.renew("a", LONG, b"old", {"moves": 1})
+    store.renew("a", LONG, b"new", {"moves": 2})
+    store.renew("spare", LONG, b"", {})
+    assert set(store.owners()) == {Owner("a", 2, b"new"), Owner("spare", 0, b"")}
+    assert [room.leased for room in store.locate("ABC").values()] == [True, True, False]
+    assert (orphaned(store), listed(store), store.counters()) == ({"C"}, ["A", "B"], {"moves": 3})
+    store.retire("a")
+    assert (orphaned(store), listed(store)) == ({"A", "B", "C"}, [])
+    assert len(orphaned(store, limit=2)) == 2
+
+
+def test_a_lease_lapses_and_a_late_renewal_brings_the_room_back(store: Store) -> None:
+    create(store, "a", rank="1")
+    store.renew("a", 0.02, b"", {})
+    time.sleep(0.05)
+    assert (store.owners(), orphaned(store), listed(store)) == ([], {"ROOM"}, [])
+    store.tidy()
+    store.renew("a", LONG, b"", {})
+    assert (orphaned(store), listed(store)) == (set(), ["ROOM"])
+
+
+def test_tidying_deletes_lapsed_leases_only(store: Store, backend: Backend) -> None:
+    store.renew("live", LONG, b"", {})
+    store.renew("dead", 0.001, b"", {})
+    time.sleep(0.02)
+    store.tidy()
+    assert [owner.name for owner in store.owners()] == ["live"]
+    store.retire("live")
+    assert backend.entries() == 0
+
+
+def test_the_public_list_is_paged_by_rank_past_orphans(store: Store) -> None:
+    store.renew("a", LONG, b"", {})
+    for owner, rank in [("a", "b"), ("dead", "aa"), ("a", "ab"), ("dead", "ac"), ("a", "a")]:
+        create(store, owner, rank.upper(), rank)
+    assert listed(store, "", 2) == ["A", "AB"]
+    assert listed(store, "a", 1) == ["AB"]
+    assert listed(store, "ab", 1) == ["B"]
+    assert listed(store, "b") == []
+
+
+def test_a_listing_stays_until_a_save_changes_it(store: Store) -> None:
+    store.renew("a", LONG, b"", {})
+    create(store, "a", rank="1")
+    store.commit("a", [save(seq=2)], {})
+    assert store.public("", 9) == [Listing(b"ROOM", "1")]
+    store.commit("a", [save(seq=3, listing=Listing(b"moved", "2"))], {})
+    assert store.public("", 9) == [Listing(b"moved", "2")]
+    store.commit("a", [save(seq=4, listing=Listing(b"hidden", None))], {})
+    assert (listed(store), store.locate(["ROOM"])["ROOM"].summary) == ([], b"hidden")
+
+
+def test_a_store_that_does_not_answer_is_down_and_the_call_may_be_repeated(store, backend) -> None:
+    create(store, "a")
+    with backend.unresponsive(), pytest.raises(StoreDown):
+        store.commit("a", [save(seq=2)], {})
+    assert store.commit("a", [save(seq=2)], {}) == set()
+    assert store.claim("b", "ROOM", 1, 1) == b"ROOM at 2"
+
+
+def test_a_full_store_is_down_for_a_whole_batch_and_can_still_be_read(store, backend) -> None:
+    create(store, "a", "A")
+    create(store, "a", "B")
+    writes = [save("A", 2), save("B", 2, snapshot=bytes(100_000))]
+    with backend.full(store):
+        with pytest.raises(StoreDown, match=r"full|maxmemory"):
+            store.commit("a", writes, {"moves": 2})
+        assert [room.seq for room in store.locate("AB").values()] == [1, 1]
+        assert store.counters() == {}
+    assert store.commit("a", writes, {}) == set()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_both_stores_answer_random_calls_alike(server, tmp_path: Path, seed: int) -> None:
+    chance = random.Random(seed)
+    with closing(OnSqlite(tmp_path).open()) as one, closing(OnRedis(server).open()) as other:
+        for step in range(400):
+            call = random_call(chance, one, step)
+            assert call(one) == call(other)
+            assert everything(one) == everything(other)
+
+
+def random_call(chance: random.Random, store: Store, step: int) -> Callable[[Store], object]:
+    owner, code, epoch = chance.choice("abc"), chance.choice("ABCDEFGH"), chance.randint(1, 2)
+    if isinstance(room := store.locate([code]).get(code), Located) and chance.random() < 0.7:
+        owner, epoch = room.owner, room.epoch
+    rival = chance.choice("abc")
+    write = save(
+        code,
+        step - chance.choice([0, 0, 50]),
+        epoch,
+        format=chance.choice([1, 1, 1, 2]),
+        new=chance.random() < 0.5,
+        forget_rounds=chance.random() < 0.2,
+        rounds=[(chance.randint(1, 12), chance.randbytes(3))],
+        listing=chance.choice([None, Listing(b"-", None), Listing(b"+", f"{step % 3}{code}")]),
+    )
+    end = End(code, epoch, EXPIRED if chance.random() < 0.1 else None)
+    return chance.choice(
+        [lambda s: s.commit(owner, [write], {"saves": 1})] * 5
+        + [
+            lambda s: s.commit(owner, [end], {"ends": 1}),
+            lambda s: s.claim(rival, code, epoch, 1),
+            lambda s: s.set_aside(code, epoch),
+            lambda s: s.renew(owner, LONG, b"%d" % step, {"beats": 1}),
+            lambda s: s.retire(owner),
+        ]
+    )
+
+
+def everything(store: Store) -> list[object]:
+    return [
+        *(store.locate("ABCDEFGH"), set(store.owners()), set(store.orphans(99, 1))),
+        *(store.public("0C", 3), store.count(), store.counters(), *map(store.rounds, "ABCDEFGH")),
+    ]
+
+
+def test_a_file_that_cannot_be_opened_is_down_and_left_as_it_was(tmp_path: Path) -> None:
+    other = tmp_path / "letter.txt"
+    other.write_text("Not a database. " * 99)
+    for path in (other, tmp_path / "missing" / "rooms.sqlite"):
+        with pytest.raises(StoreDown):
+            open_store(str(path)).count()
+    assert other.read_text() == "Not a database. " * 99
+
+
+def test_redis_is_down_while_dead_and_has_every_save_when_restarted(tmp_path: Path) -> None:
+    with RedisServer(tmp_path) as server, closing(RedisStore(server.url)) as store:
+        create(store, "a")
+        server.kill()
+        with pytest.raises(StoreDown):
+            store.count()
+        server.start()
+        assert store.claim("b", "ROOM", 1, 1) == b"ROOM at 1"
+        assert all(key.startswith(b"copas:") for key in server.client.scan_iter())
+
+
+def test_redis_is_down_while_it_loads_its_data(tmp_path: Path) -> None:
+    with RedisServer(tmp_path) as server, closing(RedisStore(server.url)) as store:
+        for number in range(3000):
+            server.client.set(f"filler:{number}", 1)
+        server.kill()
+        server.launch("--key-load-delay", "2000")
+        server.wait_for("loading")
+        with pytest.raises(StoreDown, match="loading"):
+            store.renew("a", LONG, b"", {})
+
+
+def test_a_redis_demoted_to_a_replica_is_down(tmp_path: Path) -> None:
+    with (
+        RedisServer(tmp_path / "old") as old,
+        RedisServer(tmp_path / "new") as new,
+        closing(RedisStore(old.url)) as store,
+    ):
+        create(store, "a")
+        old.client.replicaof("127.0.0.1", new.port)
+        with pytest.raises(StoreDown, match="read only"):
+            store.commit("a", [save(seq=2)], {})
+
+
+def test_a_wrong_password_is_down_and_not_quoted(server: RedisServer) -> None:
+    with pytest.raises(StoreDown, match="password") as raised:
+        RedisStore(f"redis://:mistaken@127.0.0.1:{server.port}").count()
+    assert "mistaken" not in str(raised.value)
+
+
+@pytest.mark.parametrize("password", [PASSWORD, "s3cret#1", "s3cret?x", "12/s3cret"])
+def test_a_password_that_breaks_the_url_is_explained_and_not_quoted(server, password) -> None:
+    with pytest.raises(ValueError, match="percent-encoded") as raised:
+        RedisStore(f"redis://:{password}@127.0.0.1:{server.port}")
+    assert "s3cret" not in str(raised.value)

@@ -1,0 +1,156 @@
+"""A real Redis or Valkey server on loopback, installed into `.tools/` if the machine has none."""
+
+import functools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Literal, Self
+from urllib.parse import quote
+
+import redis
+from filelock import FileLock
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+TOOLS = Path(__file__).parents[2] / ".tools"
+PASSWORD = "s3cret/of the#store"
+
+
+class RedisServer:
+    """Keeps an append-only file in `folder`, so it can be killed and started again."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"redis://:{quote(PASSWORD, safe='')}@127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url, protocol=2, retry=Retry(NoBackoff(), 0))
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.close()
+        self.kill()
+
+    def start(self) -> None:
+        self.launch()
+        self.wait_for("ready")
+
+    def launch(self, *more_flags: str) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        options = {
+            "bind": "127.0.0.1",
+            "port": self.port,
+            "requirepass": PASSWORD,
+            "dir": self._folder,
+            "logfile": "redis.log",
+            "appendonly": "yes",
+            "save": "",
+        }
+        flags = [part for name, value in options.items() for part in (f"--{name}", str(value))]
+        self.process = subprocess.Popen([server_program(), *flags, *more_flags])
+
+    def wait_for(self, state: Literal["loading", "ready"]) -> None:
+        deadline = time.monotonic() + 30
+        while self._state() != state:
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise RuntimeError(f"Redis is not {state}: see {self._folder}/redis.log")
+            time.sleep(0.02)
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def freeze(self) -> None:
+        self.process.send_signal(signal.SIGSTOP)
+
+    def thaw(self) -> None:
+        self.process.send_signal(signal.SIGCONT)
+
+    def _state(self) -> str:
+        try:
+            self.client.ping()
+        except redis.BusyLoadingError:
+            return "loading"
+        except redis.ConnectionError:
+            return "down"
+        return "ready"
+
+
+@functools.cache
+def server_program() -> Path:
+    if found := shutil.which("valkey-server") or shutil.which("redis-server"):
+        return Path(found)
+    return install(TOOLS / "redis")
+
+
+def install(folder: Path) -> Path:
+    """Installs with the first package manager that works. None of them needs root."""
+    folder.mkdir(parents=True, exist_ok=True)
+    launcher = folder / "server"
+    failures = []
+    with FileLock(folder / "lock"):
+        for manager, installer in _INSTALLERS.items():
+            if launcher.exists() or not shutil.which(manager):
+                continue
+            try:
+                command = installer(manager, folder / manager)
+                _run("sh", "-c", f"{command} --version")
+            except subprocess.CalledProcessError as error:
+                failures.append(f"{manager}: {error.stderr.strip()[-500:]}")
+            else:
+                launcher.write_text(f'#!/bin/sh\n{command} "$@"\n')
+                launcher.chmod(0o755)
+    if not launcher.exists():
+        advice = (
+            "These tests need valkey-server or redis-server on PATH, and could install neither."
+        )
+        raise RuntimeError("\n".join([advice, *failures]))
+    return launcher
+
+
+def _unpack_debian_packages(apt: str, folder: Path) -> str:
+    # With lists and a cache of its own, apt changes nothing in the system and starts no service.
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in ("lists", "archives"):
+            Path(scratch, part, "partial").mkdir(parents=True)
+        private = [f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}"]
+        private += ["-oDebug::NoLocking=1", "-qy"]
+        _run(apt, *private, "update")
+        only_fetch = ["--download-only", "--reinstall", "--no-install-recommends"]
+        _run(apt, *private, "install", *only_fetch, "redis-server", "redis-tools")
+        for package in Path(scratch, "archives").glob("*.deb"):
+            _run("dpkg-deb", "--extract", package, folder)
+    libraries = os.pathsep.join({str(path.parent) for path in folder.rglob("lib*.so*")})
+    return f'LD_LIBRARY_PATH="{libraries}" exec "{folder}/usr/bin/redis-server"'
+
+
+def _create_conda_environment(conda: str, folder: Path) -> str:
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    _run(conda, "create", "--yes", "--prefix", folder, *channel, "valkey-server")
+    return f'exec "{folder}/bin/valkey-server"'
+
+
+def _brew(brew: str, _: Path) -> str:
+    _run(brew, "install", "valkey")
+    return f'exec "{_run(brew, "--prefix", "valkey").strip()}/bin/valkey-server"'
+
+
+_INSTALLERS = {
+    "apt-get": _unpack_debian_packages,
+    "micromamba": _create_conda_environment,
+    "conda": _create_conda_environment,
+    "brew": _brew,
+}
+
+
+def _run(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
