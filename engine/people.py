@@ -31,12 +31,10 @@ class People:
         return (person for person in self.by_id.values() if person.status == "here")
 
     def find(self, credential: str) -> Person | None:
-        return next(
-            (p for p in self.by_id.values() if compare_digest(p.credential, credential)), None
-        )
+        return next((p for p in self.by_id.values() if _same(p.credential, credential)), None)
 
     def was_removed(self, credential: str) -> bool:
-        return any(compare_digest(removed, credential) for removed in self.removed)
+        return any(_same(removed, credential) for removed in self.removed)
 
     def add(self, credential: str) -> Person:
         gone = [p for p in self.by_id.values() if p.status != "here" and p.id != CREATOR]
@@ -59,3 +57,8 @@ class People:
             self.creator_may_reclaim = False
         if for_good:
             self.removed = [*self.removed, person.credential][-REMEMBERED_REMOVALS:]
+
+
+def _same(credential: str, other: str) -> bool:
+    # As bytes, because `compare_digest` raises on text that is not ASCII.
+    return compare_digest(credential.encode(), other.encode())

@@ -119,7 +119,7 @@ def read_record(data: bytes) -> Record:
     if not text.strip():
         raise RecordError("bad_record", "The file is empty.")
     try:
-        document = json.loads(text, object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_whole)
     except json.JSONDecodeError as error:
         raise RecordError("bad_record", _syntax_problem(error)) from None
     except (RecursionError, ValueError):
@@ -181,7 +181,10 @@ def _replay_plays(match: Match, plays: list[Card]) -> None:
             match.collect()
 
 
-# Saying what is wrong with a file
+def _whole(digits: str) -> float | int:
+    """Some writers spell every number with a point."""
+    number = float(digits)
+    return int(number) if number.is_integer() else number
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -189,10 +192,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in pairs:
         known = key in Record.model_fields or key in RecordedRound.model_fields
-        if known and fields.get(key, value) != value:
+        if known and key in fields and fields[key] != value:
             raise RecordError("bad_record", f'"{key}" is given twice, with different values.')
         fields[key] = value
     return fields
+
+
+# Saying what is wrong with a file
 
 
 def _syntax_problem(error: json.JSONDecodeError) -> str:
@@ -201,6 +207,8 @@ def _syntax_problem(error: json.JSONDecodeError) -> str:
         cause = "a second record starts here, and a file holds one"
     elif found.startswith(("'", "‘", "’", "“", "”")):
         cause = 'text goes between straight double quotes (")'
+    elif found.startswith("```"):
+        cause = "remove the Markdown fence (```) from around the record"
     elif found.startswith(("//", "/*", "#")):
         cause = "JSON has no comments"
     elif "trailing comma" in error.msg or (before.endswith(",") and found.startswith(("]", "}"))):
@@ -245,6 +253,8 @@ def _cause(error: ErrorDetails) -> str:
         case "too_short" | "too_long":
             wanted = context.get("min_length") or context["max_length"]
             return f"expected {wanted} entries, found {len(found)}"
+        case "int_type" if isinstance(found, str):
+            return f"expected a number without quotes, found {_quoted(found)}"
         case _ if error["loc"] == ("format",):
             return f"this version of Copas reads format 1, found {_quoted(found)}"
         case "model_type":

@@ -78,7 +78,8 @@ class Room:
 
     @property
     def listed(self) -> bool:
-        return self.options.public and bool(self.connected) and not self.options.bot_only
+        open_to_all = self.options.public and not self.options.bot_only
+        return open_to_all and bool(self.connected) and not self.ended
 
     # Inputs
 
@@ -115,9 +116,12 @@ class Room:
 
     def apply(self, person_id: str, command: commands.Command, now: int) -> None:
         self._elapse(now)
-        person = self.people.by_id[person_id]
-        if command.id in person.recent_ids:
+        person = self.people.by_id.get(person_id)
+        if person and command.id in person.recent_ids:
             return
+        # A command may already be on its way when its sender leaves or is removed.
+        if person is None or person.status != "here":
+            raise Refusal("no_person", "You are no longer in this room.")
         self._obey(person, command)
         person.recent_ids = [*person.recent_ids, command.id][-RECENT_IDS:]
         self._changed()
@@ -131,22 +135,23 @@ class Room:
             self.ended = "expired"
         if _out(self.clocks.host_ms):
             self._pass_hosting()
-        if not self.pause_reason:
+        if not (self.pause_reason or self.ended):
             self._tick_play()
         self._changed()
 
     def outage(self, cut_off: Iterable[str], now: int) -> None:
         """The server failed these people, or lost track of time. That counts against nobody."""
+        self.clocks.lifetime_ms = _less(self.clocks.lifetime_ms, now - self._now)
         self._now = now
         self._cut_off.update(cut_off)
         self.connected -= self._cut_off
-        for seat in self.seating.seats:
-            if seat.person and seat.clock_ms is not None:
-                seat.clock_ms = max(seat.clock_ms, LEAST_MS_AFTER_OUTAGE)
         for person in self.people.here():
             person.absence_ms = None
         self.clocks.host_ms = self.clocks.expiry_ms = None
         self._changed()
+        for seat in self.seating.seats:
+            if seat.person and seat.clock_ms is not None:
+                seat.clock_ms = max(seat.clock_ms, LEAST_MS_AFTER_OUTAGE)
 
     # Clocks
 
@@ -168,7 +173,7 @@ class Room:
 
     def late_people(self, now: int) -> list[str]:
         """Those for whom a tick at `now` would move."""
-        seats = self.seating.seats
+        seats = [] if self.pause_reason else self.seating.seats
         return [seat.person for seat in seats if seat.person and self.time_left(seat, now) == 0]
 
     def _elapse(self, now: int) -> None:

@@ -1,9 +1,12 @@
 """A room as versioned JSON. It holds no connections, and its clocks are the time left."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import msgspec
 
+from engine.cards import DECK
 from engine.match import Dealer, Match
 from engine.people import CREATOR, People
 from engine.refusal import Refusal
@@ -18,6 +21,15 @@ FORMAT = 1
 
 class Unreadable(Exception):
     """The message never quotes the data, which holds hidden cards."""
+
+
+class FromNewerVersion(Unreadable):
+    """Not damaged: a later release wrote it and can open it, so it must not be overwritten."""
+
+
+@dataclass(slots=True)
+class _Header:
+    format: int
 
 
 @dataclass(slots=True)
@@ -62,15 +74,33 @@ def dump(room: Room) -> bytes:
 
 def recover(data: bytes, dealer: Dealer, now: int) -> Room:
     """The room as it was saved, with nobody connected, after an outage."""
-    try:
+    with _reading("snapshot"):
+        if msgspec.json.decode(data, type=_Header).format > FORMAT:
+            raise FromNewerVersion(f"the snapshot's format is newer than {FORMAT}")
         return _rebuild(msgspec.json.decode(data, type=_Snapshot), dealer, now)
-    except (ValueError, LookupError, StopIteration, Refusal, msgspec.DecodeError) as error:
-        raise Unreadable(f"not a format {FORMAT} snapshot ({type(error).__name__})") from None
+
+
+def dump_round(finished: FinishedRound) -> bytes:
+    return msgspec.json.encode(finished)
+
+
+def load_round(data: bytes) -> FinishedRound:
+    with _reading("round"):
+        finished = msgspec.json.decode(data, type=FinishedRound)
+        _require(_replay(finished.log).phase == "round_over" and len(finished.players) == 4)
+        return finished
+
+
+@contextmanager
+def _reading(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RecursionError, Refusal, msgspec.DecodeError) as error:
+        raise Unreadable(f"not a format {FORMAT} {what} ({type(error).__name__})") from None
 
 
 def _rebuild(saved: _Snapshot, dealer: Dealer, now: int) -> Room:
-    if saved.format != FORMAT or len(saved.seating.seats) != 4 or len(saved.totals) != 4:
-        raise ValueError
+    _check(saved)
     room = Room(saved.code, saved.options, saved.people.by_id[CREATOR].credential, dealer, now)
     room.seq = saved.seq
     room.people = saved.people
@@ -81,15 +111,57 @@ def _rebuild(saved: _Snapshot, dealer: Dealer, now: int) -> Room:
     room.match_number = saved.match_number
     room.match = Match(saved.round_number + 1, saved.totals)
     room.match.sheet = saved.sheet
-    room.match.round = Round.replay(saved.round) if saved.round else None
+    room.match.round = _replay(saved.round) if saved.round else None
+    _check_seats(room)
     awaited = [p.id for p in room.people.by_id.values() if p.status in ("here", "invited")]
     room.outage(awaited or [CREATOR], now)
     return room
 
 
-def dump_round(finished: FinishedRound) -> bytes:
-    return msgspec.json.encode(finished)
+def _replay(log: RoundLog) -> Round:
+    _require([len(hand) for hand in log.hands] == [13] * 4)
+    _require({card for hand in log.hands for card in hand} == set(DECK))
+    return Round.replay(log)
 
 
-def load_round(data: bytes) -> FinishedRound:
-    return msgspec.json.decode(data, type=FinishedRound)
+# Damage can leave valid JSON. These checks keep it from becoming a room that crashes or sticks.
+
+
+def _check(saved: _Snapshot) -> None:
+    people, options, clocks = saved.people, saved.options, saved.clocks
+    _require(saved.format == FORMAT and _in_range(msgspec.to_builtins(saved)))
+    _require(len(saved.totals) == 4 and all(len(score.points) == 4 for score in saved.sheet))
+    _require(CREATOR in people.by_id and people.host in (None, *people.by_id))
+    for key, person in people.by_id.items():
+        _require(key == person.id and int(key.removeprefix("p")) <= people.ever)
+    _require(options.bot_only == (clocks.lifetime_ms is not None))
+    if options.bot_only:
+        _require(not saved.host_paused and clocks.host_ms is None and clocks.expiry_ms is None)
+    else:
+        _require(clocks.next_round_ms is None)
+
+
+def _check_seats(room: Room) -> None:
+    seats = room.seating.seats
+    holders = [who for seat in seats for who in (seat.person, seat.reserved_by) if who is not None]
+    _require(len(seats) == 4 and len(set(holders)) == len(holders))
+    _require(set(holders) <= {person.id for person in room.people.here()})
+    for seat in seats:
+        _require(not (seat.person and seat.bot) and seat.decision_seq <= room.seq)
+        _require(not (seat.free and room.match.in_round))
+        if seat.leaving or seat.stand_in or seat.reserved_by:
+            _require(seat.bot is not None and room.match.in_round and not room.options.bot_only)
+
+
+def _in_range(value: object) -> bool:
+    """Every number in a snapshot is a count or a time."""
+    if isinstance(value, dict):
+        return all(map(_in_range, value.values()))
+    if isinstance(value, list | tuple):
+        return all(map(_in_range, value))
+    return not isinstance(value, int) or 0 <= value < 2**53
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError
