@@ -423,10 +423,13 @@ def test_redis_is_down_while_dead_and_has_every_save_when_restarted(tmp_path: Pa
 
 def test_redis_is_down_while_it_loads_its_data(tmp_path: Path) -> None:
     with RedisServer(tmp_path) as server, closing(RedisStore(server.url)) as store:
-        for number in range(3000):
-            server.client.set(f"filler:{number}", 1)
+        # Ten seconds of loading, in which the server answers between every 1,024 commands.
+        filling = server.client.pipeline(transaction=False)
+        for _ in range(100_000):
+            filling.incr("filler")
+        filling.execute()
         server.kill()
-        server.launch("--key-load-delay", "2000")
+        server.launch("--key-load-delay", "100")
         server.wait_for("loading")
         with pytest.raises(StoreDown, match="loading"):
             store.renew("a", LONG, b"", {})
