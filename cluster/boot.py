@@ -1,7 +1,8 @@
 """Starts or joins Ray, without letting it talk to the outside world.
 
 Ray reads its environment when it is imported, so this module imports it late, and must be used
-before any other module of this package that does.
+before any other module of this package that does. A process uses Ray once and then exits:
+`ray.shutdown` is never called, because it waits on a head that may be dead.
 """
 
 import logging
@@ -62,11 +63,10 @@ def embedded_ray(data_dir: Path) -> Iterator[None]:
     import ray
 
     folder = data_dir / "ray"
+    _forget_borrowed(folder)
     shutil.rmtree(folder, ignore_errors=True)
-    borrowed = len(os.fsencode(folder)) > _LONGEST_RAY_FOLDER
-    if borrowed:
+    if len(os.fsencode(folder)) > _LONGEST_RAY_FOLDER:
         short = Path(tempfile.mkdtemp(prefix="copas-", dir="/tmp"))
-        _forget_borrowed(folder)
         folder.symlink_to(short)
         folder = short
     try:
@@ -80,14 +80,23 @@ def embedded_ray(data_dir: Path) -> Iterator[None]:
         )
         yield
     finally:
-        # Rooms are saved at every step, so there is nothing for Ray's processes to finish.
-        started = psutil.Process().children(recursive=True)
-        ray.shutdown()
-        for process in started:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        psutil.wait_procs(started, timeout=2)
+        end_descendants()
         _forget_borrowed(data_dir / "ray")
+
+
+def end_descendants() -> None:
+    """Rooms are saved at every step, so there is nothing for Ray's processes to finish."""
+    family: set[psutil.Process] = set()
+    # Stopped first, so that none can start another process after it was counted.
+    while more := set(psutil.Process().children(recursive=True)) - family:
+        family |= more
+        for process in more:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    psutil.wait_procs(family, timeout=2)
 
 
 @contextmanager
@@ -101,10 +110,7 @@ def joined_ray(address: str, data_dir: Path) -> Iterator[None]:
     import ray
 
     ray.init(address=address, namespace=NAMESPACE, logging_level=logging.ERROR)
-    try:
-        yield
-    finally:
-        ray.shutdown()
+    yield
 
 
 def _forget_borrowed(link: Path) -> None:

@@ -3,10 +3,16 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias
 
-from annotated_types import Interval, Len, MaxLen
+from annotated_types import Interval, Len, MaxLen, Predicate
 
-from engine.cards import Card, Level
+from engine.cards import DECK, Card, Level
 
+
+def is_a_card(text: str) -> bool:
+    return text in DECK
+
+
+RealCard: TypeAlias = Annotated[Card, Predicate(is_a_card)]
 SeatNumber: TypeAlias = Annotated[int, Interval(ge=1, le=4)]
 
 
@@ -65,7 +71,7 @@ class Control(_Command):
 @dataclass(frozen=True, kw_only=True)
 class Pass(_Command):
     type: Literal["pass"] = "pass"
-    cards: Annotated[list[Card], MaxLen(52)]
+    cards: Annotated[list[RealCard], MaxLen(52)]
     seq: int | None = None
     """The state in which the cards were chosen."""
 
@@ -73,7 +79,7 @@ class Pass(_Command):
 @dataclass(frozen=True, kw_only=True)
 class Play(_Command):
     type: Literal["play"] = "play"
-    card: Card
+    card: RealCard
     seq: int | None = None
     """The state in which the card was chosen."""
 

@@ -1,6 +1,7 @@
 """Every websocket message and HTTP body. `gateway.schema` turns these into JSON Schema."""
 
-from typing import Annotated, Literal, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
@@ -110,6 +111,9 @@ ServerMessage: TypeAlias = Annotated[
 
 
 class NewRoom(Model):
+    # A misspelt option would otherwise make a room that differs silently from the one asked for.
+    model_config = ConfigDict(extra="forbid")
+
     name: RoomName | None = None
     """Up to 40 characters."""
     public: bool = False
@@ -146,3 +150,13 @@ class Problem(Model):
 
     code: ProblemCode
     message: str
+
+
+def describe(errors: Sequence[Mapping[str, Any]]) -> str:
+    """The first few of Pydantic's errors as one line, with no value that the sender wrote."""
+    lines = []
+    for error in errors[:3]:
+        where = ".".join(str(part) for part in error["loc"] if part != "body")
+        what = "unknown message type" if error["type"] == "union_tag_invalid" else error["msg"]
+        lines.append(f"{where}: {what}" if where else what)
+    return "; ".join(lines).encode(errors="replace").decode()[:400]

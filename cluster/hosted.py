@@ -1,0 +1,170 @@
+"""One room inside an actor: its connections, what is yet to be saved, and what is then told."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from random import SystemRandom
+
+from msgspec.json import encode
+
+from cluster.store.base import End, Listing, Save, Tombstone
+from cluster.wire import Admitted, Attach, Dismissed, Farewell, Moved, Output, Refused, Seed, Shown
+from engine import snapshot, views
+from engine.commands import Command
+from engine.match import shuffled_hands
+from engine.people import CREATOR
+from engine.refusal import Refusal
+from engine.room import Room
+from engine.view_types import Summary
+
+_deal = partial(shuffled_hands, SystemRandom())
+
+
+@dataclass(slots=True, eq=False)
+class Peer:
+    """The actor's end of a link to a gateway."""
+
+    heard: int
+    """When the gateway last called."""
+    connections: dict[int, "Connection"] = field(default_factory=dict)
+    outbox: list[Output] = field(default_factory=list)
+
+
+@dataclass(slots=True, eq=False)
+class Connection:
+    peer: Peer
+    id: int
+    hosted: "HostedRoom"
+    person: str
+    acks: list[str] = field(default_factory=list)
+    shown_seq: int = -1
+
+
+class HostedRoom:
+    def __init__(self, room: Room, epoch: int, saved: bytes | None) -> None:
+        self.room = room
+        self.epoch = epoch
+        self.connections: list[Connection] = []
+        self.wake_at: int | None = None
+        self.faults = 0
+        self.saved = saved
+        """The snapshot in the store, to fall back on."""
+        self._saved_summary: Summary | None = None
+        self._saved_match = room.match_number
+        self._untold: list[tuple[Peer, Output]] = []
+
+    @classmethod
+    def create(cls, seed: Seed, now: int) -> "HostedRoom":
+        return cls(Room(seed.code, seed.options, seed.creator_credential, _deal, now), 1, None)
+
+    @classmethod
+    def recover(cls, data: bytes, epoch: int, now: int) -> "HostedRoom":
+        return cls(snapshot.recover(data, _deal, now), epoch, data)
+
+    def attach(self, peer: Peer, hello: Attach, now: int) -> None:
+        known = self.room.people.find(hello.credentials[0])
+        if hello.resuming and known and known.status == "left":
+            # They went while the link was down, and coming back is for them to ask.
+            self._untold.append((peer, Dismissed(hello.connection, self._why_gone(known.id))))
+            return
+        if hello.known_only and not known:
+            self._untold.append((peer, Dismissed(hello.connection, "no_room")))
+            return
+        try:
+            person = self.room.enter(hello.credentials, hello.name, now, watch=hello.watch)
+        except Refusal as refusal:
+            reason: Farewell = "removed" if refusal.code == "removed" else "room_full"
+            self._untold.append((peer, Dismissed(hello.connection, reason)))
+            return
+        connection = peer.connections[hello.connection] = Connection(
+            peer, hello.connection, self, person.id
+        )
+        self.connections.append(connection)
+        self._untold.append((peer, Admitted(connection.id, person.credential)))
+
+    def ask(self, connection: Connection, command: Command, now: int) -> None:
+        try:
+            self.room.apply(connection.person, command, now)
+        except Refusal as refusal:
+            refused = Refused(connection.id, command.id, refusal.code, refusal.message)
+            self._untold.append((connection.peer, refused))
+            return
+        connection.acks.append(command.id)
+        for gone in [c for c in self.connections if c.person not in self.room.connected]:
+            self._drop(gone, Dismissed(gone.id, self._why_gone(gone.person)))
+
+    def detach(self, connection: Connection, now: int, *, outage: bool) -> None:
+        self._drop(connection, None)
+        if any(other.person == connection.person for other in self.connections):
+            return
+        if outage:
+            self.room.outage([connection.person], now)
+        else:
+            self.room.disconnect(connection.person, now)
+
+    def prepare(self, now: int) -> Save | End:
+        """The write that covers all that has happened. What is to be told waits for `confirm`."""
+        room = self.room
+        if room.ended:
+            for connection in list(self.connections):
+                self._drop(connection, Dismissed(connection.id, room.ended))
+            kept = {"options": room.options, "creator": room.people.by_id[CREATOR].credential}
+            tombstone = Tombstone(room.ended, encode(kept) if room.ended == "expired" else b"")
+            return End(room.code, self.epoch, None if room.options.bot_only else tombstone)
+        self._show(now)
+        rounds = [r for r in room.finished_rounds if r.match == room.match_number]
+        return Save(
+            room.code,
+            self.epoch,
+            snapshot.FORMAT,
+            room.seq,
+            snapshot.dump(room),
+            listing=self._new_listing(),
+            new=self.saved is None,
+            forget_rounds=room.match_number != self._saved_match,
+            rounds=[(finished.number, snapshot.dump_round(finished)) for finished in rounds],
+        )
+
+    def confirm(self, write: Save | End) -> None:
+        if isinstance(write, Save):
+            self.saved = write.snapshot
+        self._saved_match = self.room.match_number
+        self.room.finished_rounds.clear()
+        for peer, output in self._untold:
+            peer.outbox.append(output)
+        self._untold.clear()
+
+    def abandon(self) -> None:
+        """Forgets what was not saved, and sends every connection to find the room again."""
+        for connection in list(self.connections):
+            self._drop(connection, Moved(connection.id))
+        for peer, number in {(peer, output.connection) for peer, output in self._untold}:
+            peer.outbox.append(Moved(number))
+        self._untold.clear()
+
+    def _show(self, now: int) -> None:
+        room, public = self.room, b""
+        for connection in self.connections:
+            if connection.acks or connection.shown_seq != room.seq:
+                public = public or encode(views.room_view(room, now))
+                you = encode(views.you_view(room, connection.person))
+                shown = Shown(connection.id, room.seq, connection.acks, public, you)
+                self._untold.append((connection.peer, shown))
+                connection.acks, connection.shown_seq = [], room.seq
+
+    def _new_listing(self) -> Listing | None:
+        summary = views.summary(self.room)
+        if summary == self._saved_summary:
+            return None
+        self._saved_summary = summary
+        rank = ("0" if summary["free_seats"] else "1") + self.room.code
+        return Listing(encode(summary), rank if self.room.listed else None)
+
+    def _why_gone(self, person: str) -> Farewell:
+        people = self.room.people
+        return "removed" if people.was_removed(people.by_id[person].credential) else "left"
+
+    def _drop(self, connection: Connection, last_word: Output | None) -> None:
+        self.connections.remove(connection)
+        del connection.peer.connections[connection.id]
+        if last_word:
+            self._untold.append((connection.peer, last_word))

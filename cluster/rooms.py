@@ -1,0 +1,164 @@
+"""The cluster as a gateway sees it: create, find, list and connect to rooms."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from cluster.config import ClusterConfig, DirectoryStatus, Unavailable
+from cluster.directory import Directory
+from cluster.router import Router
+from cluster.store.base import Located, Store, StoreDown, Tombstone, open_store
+from cluster.tasks import Tasks
+from cluster.wire import PATIENCE_SECONDS, Seed
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_DIRECTORY = "directory"
+_WATCH_SECONDS = 1.0
+_START_SECONDS = 60.0
+_RAY_LOST_SECONDS = 10.0
+
+_RemoteDirectory = ray.remote(Directory)
+
+
+class Rooms:
+    def __init__(self, config: ClusterConfig, on_ray_lost: Callable[[], None]) -> None:
+        self.config = config
+        self.store = open_store(config.store)
+        self.router = Router(self.store, self._hurry)
+        self.status: DirectoryStatus | None = None
+        """At most a second or so old. None while the directory cannot be reached."""
+        self._on_ray_lost = on_ray_lost
+        self._directory: Any = None
+        self._connecting = asyncio.Lock()
+        self._tasks = Tasks()
+
+    async def start(self) -> None:
+        """Returns once a first room could be created at once, or it is clear that none can."""
+        await self._connect()
+        self._tasks.spawn(self._watch_directory())
+        self._tasks.spawn(self._watch_ray())
+        with suppress(TimeoutError, Unavailable):
+            async with asyncio.timeout(10):
+                while (status := await self.refresh()).nodes and not status.spares:  # noqa: ASYNC110
+                    await asyncio.sleep(0.05)
+
+    async def close(self) -> None:
+        self._tasks.cancel()
+        await self.router.close(2.0)
+
+    async def read(self, query: Callable[[Store], T]) -> T:
+        try:
+            return await asyncio.to_thread(query, self.store)
+        except StoreDown as error:
+            raise Unavailable("The store cannot be reached.") from error
+
+    async def locate(self, code: str) -> Located | Tombstone | None:
+        return (await self.read(lambda store: store.locate([code]))).get(code)
+
+    async def create(self, seeds: list[Seed], seconds: float) -> list[str]:
+        """The codes that became rooms in time. Raises `ClusterFull` or `Unavailable`."""
+        codes: list[str] = await self._ask("create", seeds, seconds, seconds=seconds + 5)
+        return codes
+
+    async def end(self, codes: list[str]) -> list[str]:
+        """Closes rooms, and returns those that it closed."""
+        by_owner = defaultdict(list)
+        for room in (await self.read(lambda store: store.locate(codes))).values():
+            if isinstance(room, Located):
+                by_owner[room.owner].append(room.code)
+
+        async def close_at(owner: str) -> list[str]:
+            with suppress(RayError, TimeoutError, ValueError):
+                actor = await asyncio.to_thread(ray.get_actor, owner)
+                await asyncio.wait_for(actor.close.remote(by_owner[owner]), 10 * PATIENCE_SECONDS)
+                return by_owner[owner]
+            return []
+
+        return [code for some in await asyncio.gather(*map(close_at, by_owner)) for code in some]
+
+    async def refresh(self) -> DirectoryStatus:
+        try:
+            self.status = status = await self._ask("status", seconds=PATIENCE_SECONDS)
+        except Unavailable:
+            self.status = None
+            raise
+        assert isinstance(status, DirectoryStatus)
+        return status
+
+    def _hurry(self, orphans: list[Located]) -> None:
+        async def tell() -> None:
+            with suppress(Unavailable):  # The router asks again.
+                await self._ask("hurry", orphans, seconds=PATIENCE_SECONDS)
+
+        self._tasks.spawn(tell())
+
+    async def _ask(self, method: str, *args: object, seconds: float) -> Any:
+        for _ in range(2):
+            directory = self._directory
+            try:
+                async with asyncio.timeout(seconds):
+                    directory = directory or await self._connect()
+                    return await getattr(directory, method).remote(*args)
+            except RayTaskError as error:
+                if isinstance(error.cause, StoreDown):
+                    raise Unavailable("The store cannot be reached.") from None
+                raise error.cause from None
+            except RayError:
+                if self._directory is directory:
+                    self._directory = None
+            except TimeoutError:
+                break
+        raise Unavailable("The cluster does not answer.")
+
+    async def _connect(self) -> Any:
+        async with self._connecting:
+            if self._directory is None:
+                options: Any = _RemoteDirectory.options(
+                    name=_DIRECTORY,
+                    lifetime="detached",
+                    get_if_exists=True,
+                    num_cpus=0,
+                    max_concurrency=100_000,
+                )
+                try:
+                    directory = await asyncio.to_thread(options.remote, self.config)
+                except ValueError as error:  # It died as it was being looked up.
+                    raise Unavailable("The directory is restarting.") from error
+                await asyncio.wait_for(directory.start.remote(self.config), _START_SECONDS)
+                self._directory = directory
+            return self._directory
+
+    async def _watch_directory(self) -> None:
+        loop = asyncio.get_running_loop()
+        answered = loop.time()
+        while True:
+            with suppress(Unavailable):
+                await self.refresh()
+                answered = loop.time()
+            if loop.time() - answered > _RAY_LOST_SECONDS and self._directory:
+                log.warning("The directory is frozen, and will be replaced")
+                with suppress(RayError):
+                    await asyncio.to_thread(ray.kill, self._directory)
+                answered = loop.time()
+            await asyncio.sleep(_WATCH_SECONDS)
+
+    async def _watch_ray(self) -> None:
+        """A driver cannot outlive its head or its own node, so its gateway must start afresh."""
+        own_node = ray.get_runtime_context().get_node_id()
+        with suppress(TimeoutError, RayError):
+            while True:
+                nodes = await asyncio.wait_for(asyncio.to_thread(ray.nodes), _RAY_LOST_SECONDS)
+                if not any(node["NodeID"] == own_node and node["Alive"] for node in nodes):
+                    break
+                await asyncio.sleep(2 * _WATCH_SECONDS)
+        log.error("Ray's head, or this gateway's node, is gone")
+        self._on_ray_lost()

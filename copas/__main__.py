@@ -1,0 +1,3 @@
+from copas.cli import main
+
+main()

@@ -1,0 +1,29 @@
+"""The `copas` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+COMMANDS = {
+    "serve": "start the server, and print the link to play",
+    "replay": "check and score recorded matches",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="copas", description="Online Hearts for four.")
+    parser.add_argument("--version", action="version", version=f"copas {version('copas')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary)
+        if sys.argv[1:2] == [name]:  # Only the chosen one is imported, which keeps `replay` quick.
+            module = import_module(f"copas.{name}")
+            command.description = module.__doc__
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args()
+    try:
+        sys.exit(args.run(args))
+    except KeyboardInterrupt:
+        sys.exit(130)

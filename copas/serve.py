@@ -1,0 +1,189 @@
+"""Starts the gateway, and an embedded Ray unless --ray-address is given.
+
+Every flag is also a variable: --rooms-per-actor is COPAS_ROOMS_PER_ACTOR. Flags win.
+"""
+
+import argparse
+import errno
+import ipaddress
+import logging
+import os
+import resource
+import signal
+import socket
+import sys
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from types import FrameType
+from typing import NoReturn
+
+import psutil
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from cluster import boot
+from cluster.store.base import StoreDown, open_store
+from gateway.settings import Settings
+from gateway.tokens import kept_operator_token
+
+
+class CannotStart(Exception):
+    """Its text tells the user what to do."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    for name, field in Settings.model_fields.items():
+        shown = field.default_factory is None and field.default not in (None, "")
+        meaning = (field.description or "") + (f" Default: {field.default}." if shown else "")
+        parser.add_argument(_flag(name), metavar=name.split("_")[-1].upper(), help=meaning)
+
+
+def run(args: argparse.Namespace) -> NoReturn:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    _stop_on_signals()
+    status = 0
+    try:
+        status = _serve(_read_settings(args))
+    except CannotStart as error:
+        print(f"copas: {error}", file=sys.stderr)
+        status = 1
+    except KeyboardInterrupt:
+        pass
+    except SystemExit as stop:  # Ray's own answer to SIGTERM as it starts, or uvicorn's to a fault.
+        status = 0 if stop.code == signal.SIGTERM or _stopping else 1
+    except Exception:
+        logging.exception("The server failed")
+        status = 1
+    sys.stdout.flush()
+    os._exit(status)  # Ray's exit hooks wait on processes that have already been ended.
+
+
+def links(host: str, port: int) -> list[str]:
+    """The link for this machine, then any for other devices on its networks."""
+    if host not in ("0.0.0.0", "::"):
+        return [f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"]
+    addresses = [
+        ipaddress.IPv4Address(entry.address)
+        for entries in psutil.net_if_addrs().values()
+        for entry in entries
+        if entry.family == socket.AF_INET
+    ]
+    others = [str(a) for a in addresses if not (a.is_loopback or a.is_link_local)]
+    return [f"http://{address}:{port}" for address in ["127.0.0.1", *others]]
+
+
+def _serve(settings: Settings) -> int:
+    environment = dict(os.environ)
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(settings.host, settings.port))
+        port = listener.getsockname()[1]
+        token = _prepare_data_dir(settings, stack)
+        _allow_many_files()
+        print("Starting Copas...", flush=True)
+        _connect_to_ray(settings, stack)
+        _stop_on_signals()  # Ray has put its own handler in.
+
+        from gateway.server import GatewayServer  # Imports Ray, so only now.
+
+        server = GatewayServer(settings, token, lambda: _announce(links(settings.host, port)))
+        server.serve_on(listener)
+    if server.ray_lost and not settings.ray_address:
+        _start_afresh(environment, port)
+    return 1 if server.ray_lost or not server.started else 0
+
+
+def _read_settings(args: argparse.Namespace) -> Settings:
+    given = {name: getattr(args, name) for name in Settings.model_fields}
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        faults = [f"{_flag(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors()]
+        raise CannotStart("; ".join(faults)) from None
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CannotStart(
+                f"port {port} is already in use. Stop what uses it, or choose another with --port."
+            ) from None
+        raise CannotStart(f"cannot listen on {host} port {port}: {error.strerror}") from None
+
+
+def _prepare_data_dir(settings: Settings, stack: ExitStack) -> str:
+    """Returns the operator token."""
+    folder = settings.data_dir
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        if not settings.ray_address:
+            stack.enter_context(FileLock(folder / "server.lock", blocking=False))
+        with closing(open_store(settings.store_location)) as store:
+            owners = store.owners()
+            if not (settings.ray_address or settings.store):
+                # We hold the folder's lock, so these are dead. Their rooms need not wait.
+                for owner in owners:
+                    store.retire(owner.name)
+        return settings.operator_token or kept_operator_token(folder)
+    except Timeout:
+        raise CannotStart(
+            f"another server is using {folder}. Stop it, or choose another with --data-dir."
+        ) from None
+    except OSError as error:
+        raise CannotStart(f"cannot use {folder} as the data folder: {error.strerror}") from None
+    except StoreDown as error:
+        raise CannotStart(f"cannot use the store. {error}") from None
+
+
+def _connect_to_ray(settings: Settings, stack: ExitStack) -> None:
+    if not settings.ray_address:
+        stack.enter_context(boot.embedded_ray(settings.data_dir))
+        return
+    try:
+        stack.enter_context(boot.joined_ray(settings.ray_address, settings.data_dir))
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise CannotStart(f"cannot join Ray at {settings.ray_address}: {error}") from None
+
+
+def _allow_many_files() -> None:
+    """Each socket is a file, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _announce(found: list[str]) -> None:
+    print(f"\nPlay at {found[0]}")
+    for link in found[1:]:
+        print(f"On a phone on the same network: {link}")
+    print("Press Ctrl-C to stop. Games in progress are kept.", flush=True)
+
+
+def _start_afresh(environment: dict[str, str], port: int) -> NoReturn:
+    """A process cannot connect to a second Ray, so it replaces itself, keeping its pid and port."""
+    print("Ray has stopped. Starting again.", flush=True)
+    for entry in Path("/dev/fd").iterdir():
+        with suppress(OSError):
+            os.set_inheritable(int(entry.name), int(entry.name) <= 2)
+    os.execve(sys.executable, [*sys.orig_argv, "--port", str(port)], environment)
+
+
+_stopping = False
+
+
+def _stop_on_signals() -> None:
+    def stop(number: int, frame: FrameType | None) -> None:
+        global _stopping
+        if not _stopping:  # A second signal must not interrupt the cleaning up.
+            _stopping = True
+            raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, stop)
+
+
+def _flag(setting: str) -> str:
+    return "--" + setting.replace("_", "-")

@@ -1,0 +1,87 @@
+"""Puts the gateway together."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.middleware.cors import CORSMiddleware
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from cluster.config import ClusterConfig, Unavailable
+from cluster.rooms import Rooms
+from cluster.tasks import Tasks
+from gateway import operator_routes, room_routes, sockets
+from gateway.context import Gateway, Identified
+from gateway.door import Door
+from gateway.limits import Limits
+from gateway.metrics import Metrics
+from gateway.page import add_page
+from gateway.problems import DOCUMENTED, add_problem_handlers
+from gateway.public_list import PublicList
+from gateway.settings import Settings
+
+_probes = APIRouter(responses=DOCUMENTED)
+
+
+@_probes.get("/healthz")
+async def healthz() -> dict[str, str]:
+    return {"status": "alive"}
+
+
+@_probes.get("/readyz")
+async def readyz(caller: Identified) -> dict[str, str]:
+    """Stays ready when the cluster is full, because people must be able to reconnect."""
+    gateway = caller.gateway
+    if gateway.draining:
+        raise Unavailable("This gateway is shutting down.")
+    await gateway.rooms.locate("")
+    if gateway.rooms.status is None:
+        await gateway.rooms.refresh()
+    return {"status": "ready"}
+
+
+@_probes.get("/metrics", response_class=Response)
+async def metrics(caller: Identified) -> Response:
+    return Response(await caller.gateway.metrics.render(), media_type=CONTENT_TYPE_LATEST)
+
+
+def create_app(settings: Settings, operator_token: str, on_ray_lost: Callable[[], None]) -> FastAPI:
+    """Ray must already be connected (see `cluster.boot`)."""
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        config = ClusterConfig(
+            settings.store_location,
+            settings.rooms_per_actor,
+            settings.max_rooms,
+            settings.spare_actors,
+        )
+        rooms, tasks = Rooms(config, on_ray_lost), Tasks()
+        public_list = PublicList(rooms)
+        app.state.gateway = Gateway(
+            settings, operator_token, rooms, public_list, Limits(settings), Metrics(rooms)
+        )
+        await rooms.start()
+        tasks.spawn(public_list.push_for_ever())
+        yield
+        tasks.cancel()
+        await rooms.close()
+
+    # FastAPI's own documentation pages load scripts from another host, so only the schema is kept.
+    app = FastAPI(
+        title="Copas", version=version("copas"), lifespan=lifespan, docs_url=None, redoc_url=None
+    )
+    for router in (_probes, room_routes.router, operator_routes.router, sockets.router):
+        app.include_router(router)
+    add_page(app)
+    add_problem_handlers(app)
+    origins = [origin.lower().rstrip("/") for origin in split_list(settings.allowed_origins)]
+    if origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["GET", "POST"])
+    app.add_middleware(Door, allowed_origins=origins, operator_token=operator_token)
+    return app
+
+
+def split_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]

@@ -1,0 +1,56 @@
+"""What the routes share: the settings, the cluster, and who is calling."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends
+from starlette.requests import HTTPConnection
+
+from cluster.rooms import Rooms
+from gateway.limits import Allowance, Limits, address_group
+from gateway.metrics import Metrics
+from gateway.public_list import PublicList
+from gateway.settings import Settings
+from gateway.tokens import is_bearer_of
+
+
+@dataclass(slots=True)
+class Gateway:
+    settings: Settings
+    operator_token: str
+    rooms: Rooms
+    public_list: PublicList
+    limits: Limits
+    metrics: Metrics
+    draining: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    gateway: Gateway
+    address: str
+    operator: bool
+
+    @property
+    def allowance(self) -> Allowance:
+        return self.gateway.limits.allowance(self.address)
+
+    @property
+    def may_guess(self) -> bool:
+        return self.operator or not self.allowance.guesses.empty
+
+    def guessed_wrong(self) -> None:
+        if not self.operator:
+            self.allowance.guesses.take()
+
+
+async def identify(connection: HTTPConnection) -> Caller:
+    gateway: Gateway = connection.app.state.gateway
+    return Caller(
+        gateway,
+        address_group(connection.client.host if connection.client else ""),
+        is_bearer_of(gateway.operator_token, connection.headers.get("authorization", "")),
+    )
+
+
+Identified = Annotated[Caller, Depends(identify)]

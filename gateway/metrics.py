@@ -1,0 +1,119 @@
+"""Prometheus metrics. No label names a room or a person.
+
+A gateway counts what passes through it. What rooms count is kept in the store, so it survives
+any crash and is the same at every gateway: take `max` of those over gateways, not `sum`.
+"""
+
+from collections import Counter as Tally
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import get_args
+
+import msgspec
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+from prometheus_client.registry import Collector
+
+from cluster.config import DirectoryStatus, Unavailable
+from cluster.rooms import Rooms
+from cluster.store.base import Owner
+from cluster.wire import Report
+from engine.match import Phase
+
+_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0)
+_STORED = {
+    "moves": "Confirmed passes and cards played, by people and bots",
+    "rounds": "Rounds finished",
+    "timeouts": "Moves that the server made for a person who ran out of time",
+    "recoveries": "Rooms that a new actor took over from the store",
+    "store_failures": "Failed attempts of room actors to use the store",
+    "faults": "Times that a bug sent a room back to its last save",
+    "set_aside": "Rooms ended because they could not be read or run",
+}
+
+
+class Metrics:
+    def __init__(self, rooms: Rooms) -> None:
+        self._rooms = rooms
+        self._registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.connections = Gauge(
+            "copas_connections", "Open websockets at this gateway", registry=registry
+        )
+        self.refusals = Counter(
+            "copas_refusals", "Messages refused at this gateway", ["code"], registry=registry
+        )
+        self.move_seconds = Histogram(
+            "copas_move_seconds",
+            "From a person's move reaching this gateway to its answer",
+            buckets=_BUCKETS,
+            registry=registry,
+        )
+        self._store_up = Gauge(
+            "copas_store_up", "Whether this gateway can read the store", registry=registry
+        )
+
+    async def render(self) -> bytes:
+        stored = b""
+        with suppress(Unavailable):
+            owners, counters = await self._rooms.read(lambda s: (s.owners(), s.counters()))
+            stored = generate_latest(_Cluster(owners, counters, self._rooms.status))
+        self._store_up.set(bool(stored))
+        return generate_latest(self._registry) + stored
+
+
+class _Cluster(Collector):
+    def __init__(
+        self, owners: Sequence[Owner], counters: Mapping[str, int], status: DirectoryStatus | None
+    ) -> None:
+        self._reports = [msgspec.json.decode(owner.report, type=Report) for owner in owners]
+        self._counters = counters
+        self._status = status
+
+    def collect(self) -> Iterator[Metric]:
+        for name, meaning in _STORED.items():
+            yield CounterMetricFamily(f"copas_{name}", meaning, self._counters.get(name, 0))
+        yield self._rooms()
+        yield self._lateness()
+        people = sum(report.people for report in self._reports)
+        yield GaugeMetricFamily("copas_people", "People connected to rooms", people)
+        if status := self._status:
+            yield GaugeMetricFamily("copas_max_rooms", "Rooms the cluster takes", status.max_rooms)
+            yield GaugeMetricFamily("copas_actors", "Actors that hold rooms", status.actors)
+            yield GaugeMetricFamily("copas_spare_actors", "Actors that are ready", status.spares)
+
+    def _rooms(self) -> Metric:
+        family = GaugeMetricFamily("copas_rooms", "Live rooms", labels=["kind", "phase"])
+        for kind in ("people", "bot_only"):
+            rooms: Tally[str] = Tally()
+            for report in self._reports:
+                rooms.update(report.rooms[kind])
+            for phase in get_args(Phase):
+                family.add_metric([kind, phase], rooms[phase])
+        return family
+
+    def _lateness(self) -> Metric:
+        late = {
+            int(name.removeprefix("late_ms:")) / 1000: count
+            for name, count in self._counters.items()
+            if name.startswith("late_ms:")
+        }
+        buckets = [(str(top), sum(n for s, n in late.items() if s <= top)) for top in _BUCKETS]
+        return HistogramMetricFamily(
+            "copas_bot_move_lateness_seconds",
+            "From when a move was due in a bot-only room to its being saved",
+            buckets=[*buckets, ("+Inf", sum(late.values()))],
+            sum_value=sum(seconds * count for seconds, count in late.items()),
+        )

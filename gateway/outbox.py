@@ -1,0 +1,84 @@
+"""What waits to be written to one socket. Putting never blocks, so a slow client slows nobody."""
+
+import asyncio
+from collections import deque
+from typing import NamedTuple
+
+from msgspec.json import encode
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from cluster.wire import Shown
+
+_STATES_KEPT = 16
+_LONGEST = 256
+
+
+class _Close(NamedTuple):
+    code: int
+
+
+class _Latest(NamedTuple):
+    """A message that makes an earlier one of its kind needless."""
+
+    text: str
+
+
+class Outbox:
+    def __init__(self, socket: WebSocket) -> None:
+        self._socket = socket
+        self._queue: deque[str | Shown | _Latest | _Close] = deque()
+        self._filled: asyncio.Future[None] | None = None
+        self.closing = False
+
+    @property
+    def overflowing(self) -> bool:
+        """Only a client that asks and never reads the answers gets here."""
+        return len(self._queue) > _LONGEST
+
+    def put(self, text: str) -> None:
+        self._append(text)
+
+    def put_latest(self, text: str) -> None:
+        self._queue = deque(item for item in self._queue if not isinstance(item, _Latest))
+        self._append(_Latest(text))
+
+    def put_state(self, state: Shown) -> None:
+        if len(self._queue) >= _STATES_KEPT:
+            skipped = [item for item in self._queue if isinstance(item, Shown)]
+            state.acks = [id_ for earlier in [*skipped, state] for id_ in earlier.acks]
+            self._queue = deque(item for item in self._queue if not isinstance(item, Shown))
+        self._append(state)
+
+    def close(self, code: int) -> None:
+        self._append(_Close(code))
+        self.closing = True
+
+    async def write_until_closed(self) -> None:
+        send = self._socket.send
+        try:
+            while True:
+                if not self._queue:
+                    self._filled = asyncio.get_running_loop().create_future()
+                    await self._filled
+                item = self._queue.popleft()
+                if isinstance(item, _Close):
+                    await self._socket.close(item.code)
+                    return
+                await send({"type": "websocket.send", "text": _text(item)})
+        except (WebSocketDisconnect, RuntimeError):
+            pass  # The RuntimeError is uvicorn's, for a socket that it has already closed.
+        finally:
+            self.closing = True
+
+    def _append(self, item: str | Shown | _Latest | _Close) -> None:
+        if not self.closing:
+            self._queue.append(item)
+            if self._filled and not self._filled.done():
+                self._filled.set_result(None)
+
+
+def _text(item: str | Shown | _Latest) -> str:
+    if isinstance(item, Shown):
+        parts = (item.seq, encode(item.acks), item.room, item.you)
+        return (b'{"type":"state","seq":%d,"acks":%b,"room":%b,"you":%b}' % parts).decode()
+    return item if isinstance(item, str) else item.text

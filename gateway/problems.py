@@ -1,0 +1,66 @@
+"""Every HTTP error is a `Problem`: a stable code and a sentence."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from cluster.config import ClusterFull, Unavailable
+from gateway.messages import Problem, ProblemCode, describe
+
+_STATUS: dict[ProblemCode, int] = {
+    "bad_request": 422,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "no_room": 404,
+    "room_expired": 404,
+    "room_closed": 404,
+    "too_large": 413,
+    "rate_limited": 429,
+    "too_many_rooms": 429,
+    "server_full": 503,
+    "unavailable": 503,
+}
+DOCUMENTED: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, 503: {"model": Problem}}
+
+
+class Rejected(Exception):
+    def __init__(self, code: ProblemCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def problem(code: ProblemCode, message: str, status: int | None = None) -> JSONResponse:
+    response = JSONResponse(
+        Problem(code=code, message=message).model_dump(), status or _STATUS[code]
+    )
+    if code == "unauthorized":
+        response.headers["WWW-Authenticate"] = "Bearer"
+    elif response.status_code in (429, 503):
+        response.headers["Retry-After"] = "5"
+    return response
+
+
+def add_problem_handlers(app: FastAPI) -> None:
+    for kind in (Rejected, ClusterFull, Unavailable, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _as_problem)
+
+
+async def _as_problem(request: Request, error: Exception) -> JSONResponse:
+    match error:
+        case Rejected():
+            return problem(error.code, str(error))
+        case ClusterFull():
+            return problem("server_full", str(error))
+        case RequestValidationError():
+            return problem("bad_request", describe(error.errors()))
+        case HTTPException(status_code=status):
+            response = problem(
+                "not_found" if status == 404 else "bad_request", error.detail, status
+            )
+            response.headers.update(error.headers or {})
+            return response
+    return problem("unavailable", str(error))

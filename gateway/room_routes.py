@@ -1,0 +1,119 @@
+"""The HTTP routes that players use: create a room, list rooms, and look one up."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+
+from cluster.config import Unavailable
+from cluster.store.base import Located, Tombstone
+from cluster.wire import Seed
+from engine.records import Record, public_record
+from engine.snapshot import load_round
+from engine.state import Options
+from engine.view_types import Summary
+from gateway import tokens
+from gateway.context import Caller, Gateway, Identified
+from gateway.messages import CreatedRoom, NewRoom, RoomList
+from gateway.problems import DOCUMENTED, Rejected
+from gateway.settings import Settings
+
+router = APIRouter(prefix="/api/rooms", responses=DOCUMENTED)
+
+_CREATE_SECONDS = 10
+_JSON = "application/json"
+
+
+@router.post("", status_code=201)
+async def create_room(caller: Identified, request: NewRoom | None = None) -> CreatedRoom:
+    request = request or NewRoom()
+    if caller.operator:
+        return (await create_rooms(caller.gateway, request, 1, _CREATE_SECONDS))[0]
+    if request.bot_only:
+        raise Rejected("unauthorized", "A bot-only room needs the operator token.")
+    await _check_room_allowance(caller)
+    allowance = caller.allowance
+    allowance.creating += 1
+    try:
+        (room,) = await create_rooms(caller.gateway, request, 1, _CREATE_SECONDS)
+    finally:
+        allowance.creating -= 1
+    allowance.rooms.add(room.code)
+    return room
+
+
+@router.get("", response_model=RoomList)
+async def list_rooms(
+    caller: Identified, cursor: Annotated[str, Query(pattern="^[0-9A-Z]{0,16}$")] = ""
+) -> Response:
+    return Response(await caller.gateway.public_list.page(cursor), media_type=_JSON)
+
+
+@router.get("/{code}", response_model=Summary)
+async def get_room(caller: Identified, code: str) -> Response:
+    return Response((await find_room(caller, code)).summary, media_type=_JSON)
+
+
+@router.get("/{code}/record")
+async def get_record(caller: Identified, code: str) -> Record:
+    room = await find_room(caller, code)
+    rounds = await caller.gateway.rooms.read(lambda store: store.rounds(room.code))
+    return public_record([load_round(data) for data in rounds])
+
+
+async def create_rooms(
+    gateway: Gateway, request: NewRoom, count: int, seconds: float
+) -> list[CreatedRoom]:
+    """At least one room, and fewer than `count` only when time ran out."""
+    options = _options(request, gateway.settings)
+    created: list[CreatedRoom] = []
+    for _ in range(2):  # A code is taken about once in a million tries.
+        drawn = {tokens.new_code(): tokens.new_token() for _ in range(count - len(created))}
+        seeds = [Seed(code, options, tokens.credential(token)) for code, token in drawn.items()]
+        codes = await gateway.rooms.create(seeds, seconds / 2) if seeds else []
+        created += [CreatedRoom(code=code, token=drawn[code]) for code in codes]
+    if not created:
+        raise Unavailable("No actor was ready in time.")
+    return created
+
+
+async def find_room(caller: Caller, text: str) -> Located:
+    if not caller.may_guess:
+        raise Rejected("rate_limited", "Too many unknown room codes. Wait a moment.")
+    code = tokens.read_code(text)
+    match await caller.gateway.rooms.locate(code) if code else None:
+        case Located() as room:
+            return room
+        case Tombstone(reason="closed"):
+            raise Rejected("room_closed", "The host closed this room.")
+        case Tombstone():
+            raise Rejected("room_expired", "This room expired with nobody in it.")
+    caller.guessed_wrong()
+    raise Rejected("no_room", "No room has that code.")
+
+
+async def _check_room_allowance(caller: Caller) -> None:
+    allowance, most = caller.allowance, caller.gateway.settings.rooms_per_address
+    if len(allowance.rooms) + allowance.creating >= most:
+        codes = list(allowance.rooms)
+        found = await caller.gateway.rooms.read(lambda store: store.locate(codes))
+        allowance.rooms -= {code for code in codes if not isinstance(found.get(code), Located)}
+    if len(allowance.rooms) + allowance.creating >= most:
+        raise Rejected("too_many_rooms", f"One address may have {most} rooms open at once.")
+
+
+def _options(request: NewRoom, settings: Settings) -> Options:
+    def ms(seconds: float | None, default: float = 0) -> int:
+        return round((default if seconds is None else seconds) * 1000)
+
+    return Options(
+        name=request.name or "",
+        public=request.public,
+        turn_ms=ms(request.turn_seconds) or None,
+        bot_ms=ms(request.bot_seconds, settings.bot_seconds),
+        collect_ms=ms(request.collect_seconds, settings.collect_seconds),
+        grace_ms=ms(settings.grace_seconds),
+        absence_ms=ms(settings.absence_seconds),
+        expiry_ms=ms(settings.expiry_seconds),
+        lifetime_ms=ms(request.lifetime_seconds) if request.bot_only else None,
+        max_people=settings.people_per_room,
+    )

@@ -1,0 +1,72 @@
+"""Runs the gateway on uvicorn."""
+
+import gc
+import socket
+from collections.abc import Callable
+from types import FrameType
+
+import uvicorn
+import uvloop
+
+from gateway.app import create_app, split_list
+from gateway.limits import MOST_BYTES
+from gateway.settings import Settings
+
+# A link that dies is noticed within the sum of the two.
+_PING_SECONDS = 7
+_PONG_SECONDS = 7
+
+
+class GatewayServer(uvicorn.Server):
+    def __init__(
+        self, settings: Settings, operator_token: str, on_ready: Callable[[], None]
+    ) -> None:
+        self.ray_lost = False
+        self._on_ready = on_ready
+        self._app = create_app(settings, operator_token, self._lose_ray)
+        proxies = split_list(settings.trusted_proxies)
+        super().__init__(
+            uvicorn.Config(
+                self._app,
+                lifespan="on",
+                ws="websockets-sansio",
+                ws_max_size=MOST_BYTES,
+                ws_ping_interval=_PING_SECONDS,
+                ws_ping_timeout=_PONG_SECONDS,
+                ws_per_message_deflate=False,  # It doubles the memory of a socket.
+                proxy_headers=bool(proxies),
+                forwarded_allow_ips=proxies,
+                timeout_graceful_shutdown=3,
+                access_log=False,  # An invite link is a secret, and is in the path.
+                server_header=False,
+                log_config=None,
+            )
+        )
+
+    def serve_on(self, listener: socket.socket) -> None:
+        if hasattr(socket, "TCP_USER_TIMEOUT"):
+            # uvicorn waits for ever to flush to a client that has stopped reading. Linux does not.
+            milliseconds = (_PING_SECONDS + _PONG_SECONDS) * 1000
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, milliseconds)
+        # Not asyncio.run, which would wait for threads that a dead Ray head keeps blocked.
+        uvloop.new_event_loop().run_until_complete(self.serve([listener]))
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        # A full collection walks every socket's objects, and stalls them all. Make it rare.
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 100)
+        if not self.should_exit:
+            self._on_ready()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        self._drain()
+        super().handle_exit(sig, frame)
+
+    def _lose_ray(self) -> None:
+        self.ray_lost = self.should_exit = True
+        self._drain()
+
+    def _drain(self) -> None:
+        if gateway := getattr(self._app.state, "gateway", None):
+            gateway.draining = True

@@ -1,0 +1,164 @@
+"""The two websockets: a room's, and the lobby's. Reads and validates what clients send."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+from pydantic import ValidationError
+
+from cluster.tasks import Tasks
+from engine.commands import Command
+from gateway.context import Caller, identify
+from gateway.messages import Error, ErrorCode, Hello, Ping, Pong, client_messages, describe
+from gateway.outbox import Outbox
+from gateway.tokens import read_code
+from gateway.visit import CloseCode, Visit
+
+router = APIRouter()
+
+_PONG = Pong().model_dump_json()
+_WELCOME_SECONDS = 30
+
+
+class _Hangup(Exception):
+    pass
+
+
+class _Line:
+    """A socket as a source of valid messages. It answers pings and bad frames by itself."""
+
+    def __init__(self, socket: WebSocket, caller: Caller) -> None:
+        self.caller = caller
+        self.outbox = Outbox(socket)
+        self._socket = socket
+        self._permits = None if caller.operator else caller.gateway.limits.messages()
+
+    async def next(self) -> Hello | Command | None:
+        """None for a frame that was refused."""
+        while True:
+            event = await self._socket.receive()
+            if event["type"] == "websocket.disconnect" or self.outbox.closing:
+                raise _Hangup
+            if self.outbox.overflowing:
+                await asyncio.sleep(0.1)  # The writer may only need a turn.
+            if self.outbox.overflowing:
+                self.outbox.close(CloseCode.TRY_LATER)
+                raise _Hangup
+            text: str | None = event.get("text")
+            if self._permits and not self._permits.take():
+                self.refuse(_id_in(text), "rate_limited", "Too many messages. Slow down.")
+                return None
+            if text is None:
+                self.refuse(None, "bad_message", "Messages are JSON in text frames.")
+                return None
+            try:
+                message = client_messages.validate_json(text, strict=True)
+            except ValidationError as error:
+                self.refuse(_id_in(text), "bad_message", describe(error.errors()))
+                return None
+            if not isinstance(message, Ping):
+                return message
+            self.outbox.put(_PONG)
+
+    def refuse(self, id_: str | None, code: ErrorCode, message: str) -> None:
+        self.caller.gateway.metrics.refusals.labels(code).inc()
+        self.outbox.put(Error(id=id_, code=code, message=message).model_dump_json())
+
+
+@router.websocket("/ws/rooms/{code}")
+async def room_socket(socket: WebSocket, code: str) -> None:
+    await _serve(socket, partial(_visit_room, read_code(code)))
+
+
+@router.websocket("/ws/lobby")
+async def lobby_socket(socket: WebSocket) -> None:
+    await _serve(socket, _watch_lobby)
+
+
+async def _serve(socket: WebSocket, converse: Callable[[_Line], Awaitable[None]]) -> None:
+    caller = await identify(socket)
+    gateway = caller.gateway
+    with suppress(WebSocketDisconnect, OSError):
+        await socket.accept()
+        if not (caller.operator or gateway.limits.open_socket(caller.address)):
+            await socket.close(CloseCode.TOO_MANY)
+            return
+        line, tasks = _Line(socket, caller), Tasks()
+
+        async def read() -> None:
+            try:
+                with suppress(_Hangup):
+                    await converse(line)
+            finally:
+                line.outbox.close(CloseCode.TRY_LATER)  # Unless it has a better reason already.
+
+        try:
+            with gateway.metrics.connections.track_inprogress():
+                tasks.spawn(read())
+                await line.outbox.write_until_closed()
+        finally:
+            tasks.cancel()
+            if not caller.operator:
+                gateway.limits.close_socket(caller.address)
+
+
+async def _visit_room(code: str | None, line: _Line) -> None:
+    gateway = line.caller.gateway
+    hello = await _await_hello(line)
+    if hello is None or code is None:
+        line.outbox.close(CloseCode.NO_ROOM if hello else CloseCode.BAD_HELLO)
+        return
+    visit = Visit(line.caller, line.outbox, code, hello)
+    gateway.rooms.router.connect(visit)
+    patience = asyncio.get_running_loop().call_later(
+        _WELCOME_SECONDS, visit.give_up_unless_welcomed
+    )
+    try:
+        while True:
+            message = await line.next()
+            if isinstance(message, Hello):
+                line.refuse(None, "bad_message", "This socket has already said hello.")
+            elif message:
+                await visit.ask(message)
+    finally:
+        patience.cancel()
+        gateway.rooms.router.disconnect(visit, outage=gateway.draining)
+
+
+async def _await_hello(line: _Line) -> Hello | None:
+    try:
+        async with asyncio.timeout(line.caller.gateway.settings.hello_seconds):
+            message = await line.next()
+    except TimeoutError:
+        line.refuse(None, "bad_message", "No hello came in time.")
+        return None
+    if message is None or isinstance(message, Hello):
+        return message
+    line.refuse(message.id, "bad_message", "The first message must be a hello.")
+    return None
+
+
+async def _watch_lobby(line: _Line) -> None:
+    public_list = line.caller.gateway.public_list
+    public_list.watch(line.outbox.put_latest)
+    try:
+        while True:
+            if await line.next():
+                line.refuse(None, "bad_message", "The lobby's socket takes only pings.")
+    finally:
+        public_list.unwatch(line.outbox.put_latest)
+
+
+class _Identified(msgspec.Struct):
+    id: str
+
+
+def _id_in(text: str | None) -> str | None:
+    """The id of a frame that is not a valid command, so that its sender can match the error."""
+    try:
+        return msgspec.json.decode(text or "", type=_Identified).id
+    except (msgspec.DecodeError, RecursionError):
+        return None

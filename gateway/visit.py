@@ -1,0 +1,129 @@
+"""One socket's visit to a room, from its hello to its close."""
+
+import asyncio
+import itertools
+import time
+from enum import IntEnum
+
+from cluster.wire import Admitted, Attach, Dismissed, Farewell, Refused, Shown
+from engine.commands import Command
+from engine.room import RECENT_IDS
+from gateway import tokens
+from gateway.context import Caller
+from gateway.messages import Error, Hello, Status, Welcome
+from gateway.outbox import Outbox
+
+
+class CloseCode(IntEnum):
+    DONE = 1000
+    BAD_HELLO = 1008
+    RESTART = 1012
+    TRY_LATER = 1013
+    REMOVED = 4403
+    NO_ROOM = 4404
+    ROOM_FULL = 4409
+    ROOM_CLOSED = 4410
+    TOO_MANY = 4429
+
+
+_numbers = itertools.count(1)
+
+
+class Visit:
+    """A `cluster.link.Guest`. It remembers enough to attach again wherever the room goes."""
+
+    def __init__(self, caller: Caller, outbox: Outbox, code: str, hello: Hello) -> None:
+        self.number = next(_numbers)
+        self.code = code
+        self._caller = caller
+        self._router = caller.gateway.rooms.router
+        self._metrics = caller.gateway.metrics
+        self._outbox = outbox
+        self._hello = hello
+        fresh = tokens.token_from_key(hello.key, code) if hello.key else tokens.new_token()
+        self._tokens = {tokens.credential(token): token for token in (hello.token, fresh) if token}
+        # Out of guesses, an address can still return to its rooms, but learns of no others.
+        self._known_only = not caller.may_guess
+        self._welcomed = False
+        self._stalled = False
+        self._pending: list[tuple[Command, float]] = []
+        self._answered: asyncio.Event | None = None
+
+    async def ask(self, command: Command) -> None:
+        # The room must still remember every id that this socket might have to send again.
+        while len(self._pending) >= RECENT_IDS // 2:
+            self._answered = asyncio.Event()
+            await self._answered.wait()
+        self._pending.append((command, time.monotonic()))
+        self._router.ask(self, command)
+
+    def hello(self) -> Attach:
+        name, watch = self._hello.name, self._hello.watch
+        credentials = list(self._tokens)
+        return Attach(
+            self.number, self.code, credentials, name, watch, self._welcomed, self._known_only
+        )
+
+    def unanswered(self) -> list[Command]:
+        return [command for command, _ in self._pending]
+
+    def receive(self, output: Admitted | Shown | Refused | Dismissed) -> None:
+        match output:
+            case Shown():
+                for id_ in output.acks:
+                    self._settle(id_)
+                self._outbox.put_state(output)
+            case Refused():
+                self._settle(output.id)
+                self._metrics.refusals.labels(output.code).inc()
+                error = Error(id=output.id, code=output.code, message=output.message)
+                self._outbox.put(error.model_dump_json())
+            case Admitted():
+                self._admitted(output.credential)
+            case Dismissed():
+                self._outbox.close(self._close_code(output.reason))
+
+    def set_stalled(self, stalled: bool) -> None:
+        if not self._welcomed:
+            return
+        if stalled != self._stalled:
+            self._stalled = stalled
+            self._outbox.put(Status(stalled=stalled).model_dump_json())
+
+    def give_up_unless_welcomed(self) -> None:
+        if not self._welcomed:
+            self._outbox.close(CloseCode.TRY_LATER)
+
+    def _admitted(self, credential: str) -> None:
+        self._router.arrived(self)
+        self._tokens = {credential: self._tokens[credential]}
+        if not self._welcomed:
+            self._welcomed = True
+            self._outbox.put(Welcome(token=self._tokens[credential]).model_dump_json())
+        self.set_stalled(False)
+
+    def _settle(self, id_: str) -> None:
+        for place, (command, asked_at) in enumerate(self._pending):
+            if command.id == id_:
+                del self._pending[place]
+                if command.type in ("pass", "play"):
+                    self._metrics.move_seconds.observe(time.monotonic() - asked_at)
+                break
+        if self._answered:
+            self._answered.set()
+
+    def _close_code(self, reason: Farewell) -> CloseCode:
+        match reason:
+            case "left":
+                return CloseCode.DONE
+            case "removed":
+                return CloseCode.REMOVED
+            case "room_full":
+                return CloseCode.ROOM_FULL
+        if self._welcomed:
+            return CloseCode.ROOM_CLOSED
+        if self._known_only:
+            return CloseCode.TOO_MANY
+        if reason == "no_room":
+            self._caller.guessed_wrong()
+        return CloseCode.NO_ROOM
