@@ -192,9 +192,9 @@ class Room:
             person.absence_ms = _less(person.absence_ms, spent)
 
     def _changed(self) -> None:
-        self.seq += 1
         if self.people.host is None:
             self._pass_hosting()
+        self.seq += 1
         self._set_clocks()
 
     def _set_clocks(self) -> None:

@@ -149,6 +149,7 @@ def _check_seats(room: Room) -> None:
     for seat in seats:
         _require(not (seat.person and seat.bot) and seat.decision_seq <= room.seq)
         _require(not (seat.free and room.match.in_round))
+        _require(seat.bot is not None or not room.options.bot_only)
         if seat.leaving or seat.stand_in or seat.reserved_by:
             _require(seat.bot is not None and room.match.in_round and not room.options.bot_only)
 

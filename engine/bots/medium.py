@@ -1,22 +1,210 @@
-"""A heuristic player: shed danger, and duck whatever can be ducked."""
+"""A heuristic player that counts cards and voids, never tries for the moon, and guards against it.
 
+Each card is weighed as the points it may cost in this trick, less the trouble it would cause if
+kept. The queen of spades and the moon have rules of their own, which come first. The weights were
+tuned by playing seeded deals against other versions of this player.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+from math import inf
+
+from engine.bots.counting import Count
 from engine.bots.knowledge import Knowledge
-from engine.cards import SPADES, Card, points, rank, suit
+from engine.cards import (
+    HEARTS,
+    QUEEN_OF_SPADES,
+    SPADES,
+    SUITS,
+    Card,
+    by_suit,
+    points,
+    rank,
+    seat_after,
+    suit,
+)
 from engine.round import winning
+
+QUEEN_POINTS = points(QUEEN_OF_SPADES)
+QUEEN_CATCHERS = ("KS", "AS")
+# A seat that alone has taken this many hearts is treated as going for the moon.
+MOON_ALARM_WITH_QUEEN = 4
+MOON_ALARM_WITHOUT_QUEEN = 7
+
+# Trouble is counted in points, roughly.
+BARE_QUEEN_TROUBLE = 12
+BARE_CATCHER_TROUBLE = 4
+SAFE_GUARDS = 4
+"""With this many other spades, the queen or a catcher need never be played against one's will."""
+SHELTER = 0.15
+VOID_VALUE = 0.3
+SMOKING_OUT_VALUE = 0.8
+LOW_SPADE_VALUE = 0.1
+LATER_WEIGHT = 0.7
+"""What a point of trouble counts for, against a point in this trick."""
+
+# Every way to take three cards from four suits, as pairs of a suit's place and a number of cards.
+_SPLITS = [
+    [(place, chosen.count(place)) for place in range(4)]
+    for chosen in combinations_with_replacement(range(4), 3)
+]
 
 
 def choose_pass(known: Knowledge) -> list[Card]:
-    return sorted(known.hand, key=_danger)[-3:]
+    """Gives away the three cards that leave the least troublesome hand."""
+    count = Count(known)
+    # The queen is the first spade to go. In any other case it is the highest card of a suit.
+    suits = [
+        sorted(_of_suit(known.hand, name), key=lambda card: card == QUEEN_OF_SPADES)
+        for name in SUITS
+    ]
+    trouble_left = [
+        [_trouble(held[: len(held) - n], count) if n <= len(held) else inf for n in range(4)]
+        for held in suits
+    ]
+    best = min(_SPLITS, key=lambda split: sum([trouble_left[i][n] for i, n in split]))
+    return by_suit(card for i, n in best for card in suits[i][len(suits[i]) - n :])
 
 
 def choose_play(known: Knowledge) -> Card:
+    if len(known.legal) == 1:
+        return known.legal[0]
+    count = Count(known)
+    following = bool(known.trick) and suit(known.legal[0]) == suit(known.trick[0].card)
+    shooter = _shooter(known, count)
+    if shooter and (card := _against_the_moon(shooter, following, known, count)):
+        return card
     if not known.trick:
-        return min(known.legal, key=_danger)
+        return _lead(known, count)
+    return _follow(known, count) if following else _discard(known, count)
+
+
+def _lead(known: Knowledge, count: Count) -> Card:
+    # A suit that nobody else holds wins the trick, collects every discard, and keeps the lead.
+    cards = [card for card in known.legal if count.out[suit(card)]] or known.legal
+    stake = {name: _stake(name, count.others, count) for name in {suit(card) for card in cards}}
+    exposed = any(card in known.hand for card in (QUEEN_OF_SPADES, *QUEEN_CATCHERS))
+    relief = _reliefs(cards, known, count)
+
+    def cost(card: Card) -> float:
+        risk = _risk(card, stake[suit(card)], count.others, count)
+        if suit(card) == SPADES and count.queen_suspects and not exposed:
+            risk -= SMOKING_OUT_VALUE  # Low spades drive the queen out, and cannot catch her.
+        return risk - LATER_WEIGHT * relief[card]
+
+    return min(cards, key=cost)
+
+
+def _follow(known: Knowledge, count: Count) -> Card:
     best = winning(known.trick).card
-    losing = [c for c in known.legal if suit(c) != suit(best) or rank(c) < rank(best)]
-    return max(losing, key=_danger) if losing else min(known.legal, key=_danger)
+    if QUEEN_OF_SPADES in known.legal and best in QUEEN_CATCHERS:
+        return QUEEN_OF_SPADES
+    cards = [card for card in known.legal if card != QUEEN_OF_SPADES]
+    behind = [seat_after(known.seat, step) for step in range(1, 4 - len(known.trick))]
+    stake: float = sum(points(play.card) for play in known.trick)
+    if len(known.plays) >= 4:  # Points are all but barred from the first trick.
+        stake += _stake(suit(best), behind, count)
+    relief = _reliefs(cards, known, count)
+
+    def cost(card: Card) -> float:
+        risk = _risk(card, stake, behind, count) if rank(card) > rank(best) else 0
+        return round(risk - LATER_WEIGHT * relief[card], 6)
+
+    # Of cards that cost the same, rounding errors aside, the highest goes.
+    return min(reversed(cards), key=cost)
 
 
-def _danger(card: Card) -> int:
-    high_spade = suit(card) == SPADES and rank(card) >= rank("QS")
-    return rank(card) + points(card) + 10 * high_spade
+def _discard(known: Knowledge, count: Count) -> Card:
+    if QUEEN_OF_SPADES in known.legal:
+        return QUEEN_OF_SPADES
+    relief = _reliefs(known.legal, known, count)
+    return max(known.legal, key=lambda card: (round(relief[card], 6), points(card), rank(card)))
+
+
+def _shooter(known: Knowledge, count: Count) -> int | None:
+    """Another seat that has every point so far, and enough of them to worry about."""
+    taken = max(known.points)
+    seat = known.points.index(taken) + 1
+    if seat == known.seat or taken != sum(known.points):
+        return None
+    has_queen = count.queen_played and all(play.card != QUEEN_OF_SPADES for play in known.trick)
+    alarm = QUEEN_POINTS + MOON_ALARM_WITH_QUEEN if has_queen else MOON_ALARM_WITHOUT_QUEEN
+    return seat if taken >= alarm else None
+
+
+def _against_the_moon(shooter: int, following: bool, known: Knowledge, count: Count) -> Card | None:
+    """A card that puts a heart in another pile or keeps that possible, if the trick offers one."""
+    hearts = _of_suit(known.legal, HEARTS)
+    master = hearts[-1] if hearts and count.below[hearts[-1]] == len(count.out[HEARTS]) else None
+    if not known.trick:
+        return None if count.queen_suspects else master
+    best = winning(known.trick)
+    if best.seat != shooter and any(play.seat == shooter for play in known.trick):
+        gives_a_heart = hearts and not following and QUEEN_OF_SPADES not in known.legal
+        return hearts[-1] if gives_a_heart else None
+    cards = [card for card in known.legal if card != QUEEN_OF_SPADES]
+    if not following:
+        # Points would feed the moon, and high cards may be needed to stop it.
+        return min(cards, key=lambda card: (points(card), rank(card)))
+    on_table = sum(points(play.card) for play in known.trick)
+    if 0 < on_table < QUEEN_POINTS and rank(cards[-1]) > rank(best.card):
+        return cards[-1]
+    return cards[0] if hearts or QUEEN_OF_SPADES in known.legal else None
+
+
+def _stake(led: str, behind: list[int], count: Count) -> float:
+    """The points that the seats still to play are expected to add to this trick."""
+    total = 0.0
+    for seat in behind:
+        void = count.chance_void(seat, led)
+        if led == HEARTS:
+            total += 1 - void
+        elif count.out[HEARTS] and seat not in count.voids[HEARTS]:
+            total += void
+        if led != SPADES and seat in count.queen_suspects:
+            total += void * QUEEN_POINTS / len(count.queen_suspects)
+    return total
+
+
+def _risk(card: Card, stake: float, behind: list[int], count: Count) -> float:
+    """The points expected from playing a card that is winning the trick so far."""
+    stake += points(card)
+    if card in QUEEN_CATCHERS and (suspects := count.queen_suspects):
+        return stake + QUEEN_POINTS * sum(seat in suspects for seat in behind) / len(suspects)
+    return stake * count.chance_to_hold(card, behind)
+
+
+def _reliefs(cards: Sequence[Card], known: Knowledge, count: Count) -> dict[Card, float]:
+    """How much less trouble the hand is without each of these cards."""
+    reliefs = {}
+    for name in {suit(card) for card in cards}:
+        held = _of_suit(known.hand, name)
+        now = _trouble(held, count)
+        for index, card in enumerate(held):
+            reliefs[card] = now - _trouble(held[:index] + held[index + 1 :], count)
+    return reliefs
+
+
+def _trouble(held: list[Card], count: Count) -> float:
+    """The points that one suit of a hand, lowest card first, may go on to cost."""
+    if not held:
+        return -VOID_VALUE
+    if QUEEN_OF_SPADES in held:
+        return BARE_QUEEN_TROUBLE * max(0, 1 - (len(held) - 1) / SAFE_GUARDS)
+    name = suit(held[0])
+    if name == SPADES and not count.queen_played:
+        catchers = sum(card in QUEEN_CATCHERS for card in held)
+        guards = len(held) - catchers
+        exposure = catchers * max(0, 1 - guards / SAFE_GUARDS)
+        return BARE_CATCHER_TROUBLE * exposure - LOW_SPADE_VALUE * guards
+    out = len(count.out[name]) or 1
+    # Each lower card ducks one round of the suit, and so shelters the cards above it.
+    trouble = 0.0
+    for lower, card in enumerate(held):
+        if (exposure := count.below[card] / out - SHELTER * lower) > 0:
+            trouble += exposure
+    return trouble
+
+
+def _of_suit(cards: Sequence[Card], name: str) -> list[Card]:
+    return [card for card in cards if suit(card) == name]

@@ -1,0 +1,250 @@
+"""Throws every input at a room, in any order, and checks what must always hold."""
+
+import json
+import re
+from contextlib import suppress
+from random import Random
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+from engine import snapshot, views
+from engine.cards import DECK, SEATS, points
+from engine.refusal import Refusal
+from tests.engine.deals import any_hands
+from tests.engine.table import NAMES, SECOND, Table
+
+EVERYONE = (*NAMES, "Eva", "Flor")
+anyone = st.sampled_from(EVERYONE)
+seats = st.sampled_from(SEATS)
+any_card = st.sampled_from([*DECK, "ZZ"])
+seqs = st.none() | st.integers(0, 200)
+
+
+def command(*kinds, **fields):
+    return st.tuples(st.sampled_from(kinds), st.fixed_dictionaries(fields))
+
+
+commands = st.one_of(
+    command("sit", "remove_bot", seat=seats),
+    command("add_bot", seat=seats, level=st.sampled_from([None, "easy", "medium", "hard"])),
+    command("stand", "leave"),
+    command("remove_person", person=st.sampled_from([f"p{n}" for n in range(1, 8)])),
+    command("start", "pause", "resume", "new_match"),
+    command("pass", cards=st.lists(any_card, max_size=4), seq=seqs),
+    command("play", card=any_card, seq=seqs),
+)
+open_room = precondition(lambda self: not self.room.ended)
+
+
+def cards_in(view) -> set[str]:
+    return set(re.findall(r'"([2-9TJQKA][CDHS])"', json.dumps(view)))
+
+
+class AnyHistory(RuleBasedStateMachine):
+    @initialize(
+        seed=st.integers(0, 2**16),
+        people=st.sampled_from([2, 3, 1, 4, 0, "bots only"]),
+        phase=st.sampled_from(["playing", "passing", "round_over", "lobby"]),
+        totals=st.sampled_from([[0, 0, 0, 0], [90, 95, 99, 90]]),
+        turn_ms=st.sampled_from([None, 15 * SECOND]),
+        pause_ms=st.sampled_from([800, 0]),
+    )
+    def create(self, seed, people, phase, totals, turn_ms, pause_ms):
+        options = {"public": True, "turn_ms": turn_ms, "max_people": 5, "collect_ms": pause_ms}
+        if people == "bots only":
+            self.table = Table(lifetime_ms=300 * SECOND, bot_ms=2 * SECOND, **options)
+        elif people:
+            self.table = Table.seated(people, bot_ms=pause_ms, **options)
+        else:
+            self.table = Table(bot_ms=pause_ms, **options)
+        chance = Random(seed)
+        self.table.deals = [any_hands(chance) for _ in range(5)]
+        if people in SEATS:
+            self.table.play_until(phase)
+        self.room.match.totals = [
+            a + b for a, b in zip(self.room.match.totals, totals, strict=True)
+        ]
+        self.head_start = {1: totals}
+        self.seq = 0
+        self.last_taken = None
+
+    @property
+    def room(self):
+        return self.table.room
+
+    def present(self) -> list[str]:
+        return [name for name, person in self.table.ids.items() if person in self.room.connected]
+
+    def attempt(self, action) -> bool:
+        """A refusal changes nothing."""
+        before = snapshot.dump(self.room), set(self.room.connected)
+        try:
+            action()
+        except Refusal:
+            assert (snapshot.dump(self.room), self.room.connected) == before
+            return False
+        return True
+
+    def send(self, name, kind, fields):
+        fields = {**fields, "id": f"at {self.room.seq}"}
+        if name in self.table.ids and self.attempt(lambda: self.table.do(name, kind, **fields)):
+            self.last_taken = name, kind, fields
+
+    @open_room
+    @rule(name=anyone, watch=st.booleans())
+    def connect(self, name, watch):
+        self.attempt(lambda: self.table.enter(name, watch=watch))
+
+    @open_room
+    @rule(name=anyone)
+    def disconnect(self, name):
+        if name in self.table.ids:
+            self.table.drop(name)
+
+    @open_room
+    @rule(name=anyone, command=commands)
+    def anyone_commands(self, name, command):
+        self.send(name, *command)
+
+    @open_room
+    @rule(command=commands)
+    def the_host_commands(self, command):
+        self.send(self.table.host, *command)
+
+    @precondition(lambda self: self.room.seq > 150 and not self.room.ended)
+    @rule(name=anyone)
+    def close(self, name):
+        self.send(name, "close", {})
+
+    @precondition(lambda self: self.last_taken and not self.room.ended)
+    @rule()
+    def repeat_the_last_command(self):
+        name, kind, fields = self.last_taken
+        before = snapshot.dump(self.room)
+        if fields["id"] in self.room.people.by_id[self.table.ids[name]].recent_ids:
+            self.table.do(name, kind, **fields)
+        assert snapshot.dump(self.room) == before
+
+    @open_room
+    @rule(steps=st.sampled_from([1, 3, 10, 70]))
+    def play_on(self, steps):
+        for _ in range(steps):
+            if self.room.pause_reason or not self.room.match.in_round or self.room.ended:
+                self.send(self.table.host, "start", {})
+                return
+            self.table.step()
+
+    @rule(ms=st.sampled_from([1, 800, 5 * SECOND, 15 * SECOND, 30 * SECOND, 120 * SECOND]))
+    def time_passes(self, ms):
+        self.table.wait(ms)
+
+    @open_room
+    @rule(names=st.lists(anyone))
+    def a_gateway_goes_away(self, names):
+        self.table.cut_off(*set(names) & set(self.present()))
+
+    @open_room
+    @rule(return_at_once=st.booleans())
+    def the_room_is_saved_and_recovered(self, return_at_once):
+        """Recovery gives exactly the room that an outage with no crash gives."""
+        saved, present, live = snapshot.dump(self.room), self.present(), self.room
+        self.table.crash()
+        live.outage([*live.connected, "p1"], self.table.now)
+        assert snapshot.dump(self.room) == snapshot.dump(live), saved
+        assert self.table.view == views.room_view(live, self.table.now)
+        for name, person in self.table.ids.items():
+            assert self.table.you(name) == views.you_view(live, person)
+        for name in present if return_at_once else []:
+            self.table.enter(name)
+
+    @invariant()
+    def cards_are_conserved(self):
+        if round_ := self.room.match.round:
+            held = [card for hand in round_.hands.values() for card in hand]
+            assert sorted(held + [play.card for play in round_.plays]) == sorted(DECK)
+            for seat in SEATS:
+                played = sum(play.seat == seat for play in round_.plays)
+                assert len(round_.hands[seat]) + played == 13
+
+    @invariant()
+    def points_are_conserved(self):
+        view, round_ = self.table.view, self.room.match.round
+        if round_:
+            loose = [card for hand in round_.hands.values() for card in hand]
+            loose += [play["card"] for play in view["trick"]]
+            assert sum(self.table.seats("points")) + sum(map(points, loose)) == 26
+        rows = [score["points"] for score in view["sheet"]]
+        assert all(sum(row) == 26 or sorted(row) == [0, 26, 26, 26] for row in rows)
+        rows.append(self.head_start.get(view["match"], [0, 0, 0, 0]))
+        assert self.table.seats("total") == [sum(column) for column in zip(*rows, strict=True)]
+
+    @invariant()
+    def no_view_shows_a_hidden_card(self):
+        round_ = self.room.match.round
+        public = {play.card for play in round_.plays} if round_ else set()
+        assert cards_in([self.table.view, views.summary(self.room)]) <= public
+        for name, person in self.table.ids.items():
+            own = set()
+            for number, seat in zip(SEATS, self.room.seating.seats, strict=True):
+                if seat.person == person and self.room.match.in_round:
+                    own = {*round_.dealt[number - 1], *round_.hands[number]}
+                    own |= {play.card for play in round_.plays if play.seat == number}
+            assert cards_in(self.table.you(name)) <= own
+
+    @invariant()
+    def someone_or_some_clock_can_move_the_room_on(self):
+        if self.room.ended or self.room.deadline() is not None:
+            return
+        if self.room.match.in_round and not self.room.pause_reason:
+            assert any(self.table.you(name)["must"] for name in self.present())
+        else:
+            assert self.table.host in self.present()
+
+    @invariant()
+    def seats_and_people_agree(self):
+        view, in_round = self.table.view, self.room.match.in_round
+        claims = [seat["name"] for seat in view["seats"] if seat["kind"] == "human"]
+        claims += [seat["reserved_by"] for seat in view["seats"] if seat["reserved_by"]]
+        assert len(claims) == len(set(claims))
+        assert {*claims, *self.present()} <= set(self.table.people)
+        bots = sum(seat["kind"] == "bot" and not seat["stand_in"] for seat in view["seats"])
+        assert bots == 4 if view["bot_only"] else bots <= 3
+        for seat in view["seats"]:
+            pending = seat["leaving"] or seat["stand_in"] or seat["reserved_by"]
+            assert seat["kind"] != "free" if in_round else not pending
+
+    @invariant()
+    def seq_never_goes_back(self):
+        assert self.room.seq >= self.seq
+        assert all(happened["seq"] <= self.room.seq for happened in self.table.view["events"])
+        self.seq = self.room.seq
+
+    def teardown(self):
+        """Whatever came before, a newcomer can see the round out, and the room then ends."""
+        if not hasattr(self, "seq"):
+            return
+        table = self.table
+        table.drop(*self.present())
+        with suppress(Refusal):
+            if not (self.room.ended or self.room.options.bot_only):
+                table.enter("Zeca", watch=True)
+        if "Zeca" in table.ids:
+            table.wait(30 * SECOND)
+            table.do("Zeca", "resume")
+            table.wait(600 * SECOND)
+            assert not self.room.match.in_round
+            table.drop("Zeca")
+        table.wait(600 * SECOND)
+        assert self.room.ended
+
+
+TestAnyHistory = AnyHistory.TestCase
+TestAnyHistory.settings = settings(
+    max_examples=100,
+    stateful_step_count=50,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
