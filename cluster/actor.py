@@ -21,8 +21,10 @@ from typing import Any
 import ray
 from msgspec.json import encode
 
+from cluster.config import ClusterConfig
 from cluster.host import Host
 from cluster.hosted import Peer
+from cluster.logs import configure_logs
 from cluster.store.base import StoreDown, open_store
 from cluster.wire import (
     PATIENCE_SECONDS,
@@ -33,6 +35,8 @@ from cluster.wire import (
     Seed,
     batching_seconds,
 )
+from engine.view_types import RoomView
+from engine.views import room_view
 
 log = logging.getLogger(__name__)
 
@@ -62,14 +66,16 @@ class _Link:
 
 
 class RoomActor:
-    def __init__(self, name: str, store: str, capacity: int) -> None:
-        self._store = open_store(store)
+    def __init__(self, name: str, config: ClusterConfig) -> None:
+        configure_logs(config.log_format)
+        self._store = open_store(config.store)
         self._host = Host(name, self._store, _now)
-        self._capacity = capacity
+        self._capacity = config.rooms_per_actor
         self._links: dict[str, _Link] = {}
         self._queue: deque[Callable[[], None]] = deque()
         self._promised = 0
         self._used = False
+        self._finished = False
         self._stalled = False
         self._renew_at = 0
         self._timer: asyncio.TimerHandle | None = None
@@ -104,6 +110,12 @@ class RoomActor:
             return None
         return [code for code in epochs if code in self._host.rooms]
 
+    async def hand_over(self) -> None:
+        """Leaves every room in the store for another actor, and exits."""
+        self._capacity = 0
+        self._queue.append(self._release_rooms)
+        await self._next_turn()
+
     async def outlive(self) -> None:
         """Never returns, so that the caller learns at once of this actor's death."""
         await asyncio.Event().wait()
@@ -114,8 +126,14 @@ class RoomActor:
         self._queue.extend(partial(self._host.close, code) for code in codes)
         await self._next_turn()
 
+    async def inspect(self, code: str) -> RoomView | None:
+        hosted = self._host.rooms.get(code)
+        return room_view(hosted.room, _now()) if hosted and not self._stalled else None
+
     async def send(self, link_id: str, first: bool, inputs: list[Input]) -> Reply | None:
         """Answers with what the inputs caused. None means that the link was given up on."""
+        if self._finished:
+            return None
         if first:
             self._links[link_id] = _Link(Peer(_now()))
         if (link := self._heard(link_id)) is None:
@@ -153,6 +171,11 @@ class RoomActor:
         link.replies += 1
         return Reply(link.replies - 1, outputs, self._stalled)
 
+    def _release_rooms(self) -> None:
+        self._host.save()
+        self._host.release_all()
+        self._used = True
+
     def _receive(self, link: _Link, inputs: list[Input]) -> None:
         for message in inputs:
             self._host.receive(link.peer, message)
@@ -170,7 +193,7 @@ class RoomActor:
         return True
 
     async def _next_turn(self, *, or_stall: bool = False) -> None:
-        while True:
+        while not self._finished:
             over = asyncio.get_running_loop().create_future()
             self._turn_over.append(over)
             self._woken.set()
@@ -204,10 +227,11 @@ class RoomActor:
             elif not self._links and (gather := batching_seconds(len(self._host.rooms))):
                 # With links there is no need: a gateway gathers its own commands.
                 await asyncio.sleep(gather - (_now() - started) / 1000)
-        self._stalled = True  # No turn will follow, so a call must not wait for one.
+        self._finished = True
         self._renew_at = 0
         with suppress(StoreDown):
-            self._renew()
+            self._renew()  # For the last counts.
+            self._store.retire(self._host.name)
         self._release_replies()
 
     def _turn(self, *, lost_time: bool) -> None:

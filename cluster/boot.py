@@ -23,6 +23,8 @@ _OBJECT_STORE_BYTES = 100 * 2**20
 
 _TUNING = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_DISABLE_WORKER_LOG_PREFIX": "1",  # A prefix would break a JSON line.
+    "RAY_DEDUP_LOGS": "0",
     "RAY_worker_niceness": "0",
     "RAY_task_events_report_interval_ms": "0",
     "RAY_enable_timeline": "0",

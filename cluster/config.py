@@ -2,6 +2,13 @@
 
 from dataclasses import dataclass
 
+from cluster.logs import LogFormat
+
+ACTIVE_MARK = "active"
+"""Its value names the one cluster that may hold rooms."""
+DRAIN_MARK = "drain:"
+"""Followed by a node's id. Its value names the node's cluster."""
+
 
 @dataclass(frozen=True, slots=True)
 class ClusterConfig:
@@ -9,13 +16,27 @@ class ClusterConfig:
     rooms_per_actor: int = 1
     max_rooms: int | None = None
     spare_actors: int = 2
+    name: str = "default"
+    room_resource: str | None = None
+    log_format: LogFormat = "text"
+
+
+@dataclass(frozen=True, slots=True)
+class NodeStatus:
+    id: str
+    address: str
+    hostname: str
+    draining: bool
+    rooms: int
 
 
 @dataclass(frozen=True, slots=True)
 class DirectoryStatus:
     pid: int
     node_id: str
-    nodes: int
+    active_cluster: str
+    nodes: list[NodeStatus]
+    """Those that hold rooms, or could."""
     actors: int
     """Room actors that hold rooms."""
     spares: int

@@ -8,6 +8,7 @@ import asyncio
 import logging
 import math
 import os
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
@@ -17,7 +18,17 @@ import msgspec
 import ray
 from ray.exceptions import RayError
 
-from cluster.config import ClusterConfig, ClusterFull, DirectoryStatus, Unavailable
+from cluster.config import (
+    ACTIVE_MARK,
+    DRAIN_MARK,
+    ClusterConfig,
+    ClusterFull,
+    DirectoryStatus,
+    NodeStatus,
+    Unavailable,
+)
+from cluster.logs import configure_logs
+from cluster.nodes import survey
 from cluster.pool import Member, Pool
 from cluster.store.base import Located, Owner, StoreDown, open_store
 from cluster.tasks import Tasks
@@ -38,6 +49,9 @@ _SHARE_KEPT_FOR_PEOPLE = 0.1
 
 class Directory:
     def __init__(self, config: ClusterConfig) -> None:
+        configure_logs(config.log_format)
+        self._active_cluster = config.name
+        self._leaving: set[str] = set()
         self._store = open_store(config.store)
         self._pool = Pool(config, self._bury)
         self._admission = asyncio.Lock()
@@ -61,11 +75,18 @@ class Directory:
     async def status(self) -> DirectoryStatus:
         pool = self._pool
         most = pool.config.max_rooms or pool.capacity
+        rooms: Counter[str] = Counter()
+        for member in pool.members.values():
+            rooms[member.node_id] += member.rooms
         return DirectoryStatus(
             pid=os.getpid(),
             node_id=ray.get_runtime_context().get_node_id(),
-            nodes=len(pool.nodes),
-            actors=len(pool.members) - len(pool.spares),
+            active_cluster=self._active_cluster,
+            nodes=[
+                NodeStatus(node.id, node.address, node.hostname, node.draining, rooms[node.id])
+                for node in pool.nodes.values()
+            ],
+            actors=sum(member.used for member in pool.members.values()),
             spares=len(pool.spares),
             max_rooms=most,
             max_bot_only_rooms=most - math.ceil(most * _SHARE_KEPT_FOR_PEOPLE),
@@ -86,9 +107,51 @@ class Directory:
         """People are waiting for these rooms."""
         self._tasks.spawn(self._revive(orphans, urgent=True))
 
+    async def heed_marks(self) -> None:
+        """Acts on the store's marks now, and not at the next sweep."""
+        pool = self._pool
+        marks = await asyncio.to_thread(self._store.marks)
+        if ACTIVE_MARK not in marks:
+            await asyncio.to_thread(
+                self._store.mark, ACTIVE_MARK, pool.config.name, overwrite=False
+            )
+            marks = await asyncio.to_thread(self._store.marks)
+        self._active_cluster = marks[ACTIVE_MARK]
+        draining = {
+            name.removeprefix(DRAIN_MARK)
+            for name, cluster in marks.items()
+            if name.startswith(DRAIN_MARK) and cluster == pool.config.name
+        }
+        pool.nodes = await asyncio.to_thread(survey, pool.config.room_resource, draining)
+        pool.refill()
+        for gone in draining - pool.nodes.keys():
+            await asyncio.to_thread(self._store.mark, DRAIN_MARK + gone, None)
+        leaving = pool.misplaced()
+        if not self._active:
+            leaving += [member for member in pool.members.values() if member.used]
+        for member in leaving:
+            if member.name not in self._leaving:
+                self._leaving.add(member.name)
+                self._tasks.spawn(self._send_off(member))
+
+    @property
+    def _active(self) -> bool:
+        return self._active_cluster == self._pool.config.name
+
+    async def _send_off(self, member: Member) -> None:
+        try:
+            with suppress(RayError, TimeoutError):
+                await asyncio.wait_for(member.handle.hand_over.remote(), PATIENCE_SECONDS)
+                self._pool.discard(member.name)
+                self._sweep_now.set()
+        finally:
+            self._leaving.remove(member.name)
+
     async def _admit(self, rooms: int, for_people: bool) -> None:
         status = await self.status()
         most = status.max_rooms if for_people else status.max_bot_only_rooms
+        if not self._active:
+            raise Unavailable("Another cluster is the active one.")
         if not status.nodes:
             raise Unavailable("No node can hold rooms.")
         async with self._admission:
@@ -126,7 +189,7 @@ class Directory:
                 await place_group(groups.pop())
 
         # A few at a time, so that no call waits behind a long queue of its own making.
-        at_once = 2 * max(1, sum(node.cores for node in self._pool.nodes.values()))
+        at_once = 2 * self._pool.cores
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds), asyncio.TaskGroup() as workers:
                 for _ in range(min(at_once, len(groups))):
@@ -134,6 +197,8 @@ class Directory:
         return placed
 
     async def _revive(self, orphans: list[Located], *, urgent: bool) -> None:
+        if not self._active:
+            return
         orphans = [orphan for orphan in orphans if orphan.code not in self._reviving]
         codes = {orphan.code for orphan in orphans}
         self._reviving |= codes
@@ -153,7 +218,6 @@ class Directory:
                 epochs, lambda actor, some: actor.adopt.remote(dict(some)), urgent, 30
             )
             if revived:
-                log.warning("Recovered %d room(s): %s", len(revived), " ".join(revived[:20]))
                 self._sweep_now.set()
         except StoreDown:
             pass  # They are still orphans at the next sweep.
@@ -187,12 +251,10 @@ class Directory:
                 await asyncio.wait_for(self._sweep_now.wait(), _SWEEP_SECONDS)
 
     async def _sweep(self, *, tidy: bool) -> None:
-        try:
-            await self._count_members()
-        finally:
-            await self._pool.survey()
+        await self._count_members()
+        await self.heed_marks()
         size = min(self._pool.config.rooms_per_actor, _ROOMS_A_CALL)
-        if not self._reviving:
+        if self._active and not self._reviving:
             orphans = await asyncio.to_thread(self._store.orphans, size * _UNATTENDED_CALLS, FORMAT)
             if orphans:
                 self._tasks.spawn(self._revive(orphans, urgent=False))

@@ -38,7 +38,7 @@ class Host:
         self._touched: dict[str, HostedRoom] = {}
         self._unsaved: list[tuple[HostedRoom, Save | End]] = []
         self._broken: list[HostedRoom] = []
-        self._bot_moves_due: list[int] = []
+        self._moves_due: list[int] = []
 
     @property
     def next_timer(self) -> int | None:
@@ -63,11 +63,17 @@ class Host:
             return
         self.rooms[code] = self._touched[code] = hosted
         self.counts["recoveries"] += 1
+        log.warning("Room %s is recovered", code, extra={"room": code})
 
     def close(self, code: str) -> None:
         if hosted := self.rooms.get(code):
             hosted.room.ended = "closed"
             self._touched[code] = hosted
+
+    def release_all(self) -> None:
+        """Stops speaking for every room. Call it when all is saved."""
+        for hosted in list(self.rooms.values()):
+            self._forget(hosted)
 
     def receive(self, peer: Peer, message: Input) -> None:
         now = self._clock()
@@ -114,8 +120,7 @@ class Host:
             else:
                 moves = hosted.room.moves
                 self._touch(hosted, lambda h: h.room.tick(now))
-                if hosted.room.options.bot_only:
-                    self._bot_moves_due += [due] * (hosted.room.moves - moves)
+                self._moves_due += [due] * (hosted.room.moves - moves)
 
     def save(self) -> None:
         """Saves, then tells. After `StoreDown`, call it again before anything else."""
@@ -132,18 +137,20 @@ class Host:
             return
         moves = sum(hosted.room.moves for hosted, _ in self._unsaved)
         writes = [write for _, write in self._unsaved]
+        began = self._clock()
         refused = self._store.commit(self.name, writes, {"moves": moves} if moves else {})
+        now = self._clock()
+        self.counts[f"save_ms:{_two_digits(now - began)}"] += 1
         for hosted, write in self._unsaved:
             if write.code in refused:
-                log.warning("Room %s has another owner", write.code)
+                log.warning("Room %s has another owner", write.code, extra={"room": write.code})
                 self._forget(hosted)
             else:
                 self._confirm(hosted, write)
         self._unsaved.clear()
-        now = self._clock()
-        for due in self._bot_moves_due:
+        for due in self._moves_due:
             self.counts[f"late_ms:{_two_digits(now - due)}"] += 1
-        self._bot_moves_due.clear()
+        self._moves_due.clear()
 
     def census(self) -> tuple[dict[str, dict[str, int]], int]:
         """Rooms by kind and phase, and people connected."""
@@ -194,7 +201,9 @@ class Host:
         code = hosted.room.code
         # The error's own text could hold a hidden card.
         trace = "".join(traceback.format_tb(error.__traceback__))
-        log.error("Room %s failed with %s\n%s", code, type(error).__name__, trace)
+        log.error(
+            "Room %s failed with %s\n%s", code, type(error).__name__, trace, extra={"room": code}
+        )
         self.counts["faults"] += 1
         self._forget(hosted)
         if hosted.saved is None:
@@ -216,7 +225,7 @@ class Host:
         self._touched.pop(hosted.room.code, None)
 
     def _set_aside(self, code: str, epoch: int, why: str) -> None:
-        log.error("Room %s is set aside: %s", code, why)
+        log.error("Room %s is set aside: %s", code, why, extra={"room": code})
         self._store.set_aside(code, epoch)
         self.counts["set_aside"] += 1
 

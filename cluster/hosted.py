@@ -61,6 +61,9 @@ class HostedRoom:
         return cls(snapshot.recover(data, _deal, now), epoch, data)
 
     def attach(self, peer: Peer, hello: Attach, now: int) -> None:
+        if self.room.ended:
+            self._untold.append((peer, Dismissed(hello.connection, self.room.ended)))
+            return
         known = self.room.people.find(hello.credentials[0])
         if hello.resuming and known and known.status == "left":
             # They went while the link was down, and coming back is for them to ask.

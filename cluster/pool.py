@@ -16,28 +16,15 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from cluster.actor import RoomActor
 from cluster.config import ClusterConfig
+from cluster.nodes import Node
 from cluster.tasks import Tasks
 
 log = logging.getLogger(__name__)
 
-# Measured costs, with some headroom. They set how many rooms a node is trusted to hold.
-_BYTES_AN_ACTOR = 70 * 2**20
-_BYTES_A_PACKED_ROOM = 100 * 2**10
-_ACTORS_A_CORE = 170
-_PACKED_ROOMS_A_CORE = 6_000
 _START_SECONDS = 60
+_ANY_NODE = ""
 
 _RemoteRoomActor = ray.remote(RoomActor)
-
-
-@dataclass(frozen=True, slots=True)
-class Node:
-    cores: int
-    memory: int
-
-    @property
-    def slots(self) -> int:
-        return min(self.cores * _ACTORS_A_CORE, self.memory // _BYTES_AN_ACTOR)
 
 
 @dataclass(slots=True, eq=False)
@@ -67,26 +54,31 @@ class Pool:
 
     @property
     def spares(self) -> list[Member]:
-        return [member for member in self.members.values() if not member.used]
+        return [member for member in self._usable() if not member.used]
+
+    @property
+    def cores(self) -> int:
+        return max(1, sum(node.cores for node in self._open_nodes()))
 
     @property
     def capacity(self) -> int:
-        nodes = self.nodes.values()
+        nodes = self._open_nodes()
         actors = max(1, sum(node.slots for node in nodes) - self.config.spare_actors)
-        most = sum(
-            min(node.cores * _PACKED_ROOMS_A_CORE, node.memory // _BYTES_A_PACKED_ROOM)
-            for node in nodes
-        )
-        return min(actors * self.config.rooms_per_actor, most)
+        return min(actors * self.config.rooms_per_actor, sum(node.most_rooms for node in nodes))
 
-    async def survey(self) -> None:
-        """Nodes without CPUs, such as a head or a gateway's, are given no rooms."""
-        self.nodes = {
-            node["NodeID"]: Node(math.ceil(cores), int(node["Resources"].get("memory", 0)))
-            for node in await asyncio.to_thread(ray.nodes)
-            if node["Alive"] and (cores := node["Resources"].get("CPU"))
-        }
-        self.refill()
+    def misplaced(self) -> list[Member]:
+        """Actors that should hand over and exit now."""
+        usable = set(self._usable())
+        draining = [member for member in self.members.values() if member not in usable]
+        idle = [member for member in draining if not member.used]
+        # No faster than spares can take over, so that no room waits for a process to start.
+        busy = [member for member in draining if member.used][: len(self.spares)]
+        if self.config.room_resource and (best := self._best_node()):
+            # Any actor keeps its node from being scaled away, so spares move to nodes in use.
+            rank = self._ranking()
+            alone = [spare for spare in self.spares if rank(spare.node_id)[0]]
+            idle += [spare for spare in alone if rank(best) < rank(spare.node_id)][:1]
+        return idle + busy
 
     async def reserve(self, rooms: int, *, urgent: bool) -> tuple[Member, int]:
         """Waits for an actor with space, and says how many of the rooms it will take."""
@@ -127,56 +119,85 @@ class Pool:
         if self.members.pop(name, None):
             self.refill()
 
+    def _open_nodes(self) -> list[Node]:
+        return [node for node in self.nodes.values() if not node.draining]
+
+    def _usable(self) -> list[Member]:
+        draining = {node.id for node in self.nodes.values() if node.draining}
+        return [member for member in self.members.values() if member.node_id not in draining]
+
     def _choose(self, urgent: bool) -> Member | None:
         limit = self.config.rooms_per_actor
-        open_ = [member for member in self.members.values() if 0 < member.rooms < limit]
+        open_ = [member for member in self._usable() if 0 < member.rooms < limit]
         spares = self.spares
         # The last spare is kept for people, unless there will never be another.
-        if not urgent and (self._waiting[True] or (len(spares) == 1 and self._may_grow())):
+        may_grow = self._starting or self._best_node()
+        if not urgent and (self._waiting[True] or (len(spares) == 1 and may_grow)):
             spares = []
-        cores = sum(node.cores for node in self.nodes.values())
-        if spares and len(open_) < cores:
+        if spares and len(open_) < self.cores:
             busy = Counter(member.node_id for member in self.members.values() if member.used)
             return min(spares, key=lambda member: busy[member.node_id])
         return min(open_, key=lambda member: member.rooms, default=None)
 
-    def _may_grow(self) -> bool:
-        return bool(self._starting) or self._roomiest_node() is not None
+    def _load(self) -> Counter[str]:
+        return Counter([*(m.node_id for m in self.members.values()), *self._starting.values()])
 
-    def _roomiest_node(self) -> str | None:
-        load = Counter(member.node_id for member in self.members.values())
-        load.update(self._starting.values())
-        free = [name for name, node in self.nodes.items() if load[name] < node.slots]
-        return min(free, key=lambda name: load[name] / self.nodes[name].cores, default=None)
+    def _ranking(self) -> Callable[[str], tuple[bool, float, str]]:
+        """Least loaded first. An autoscaled cluster takes up its empty nodes last, one by one."""
+        load, in_use = self._load(), {m.node_id for m in self.members.values() if m.used}
+
+        def rank(node_id: str) -> tuple[bool, float, str]:
+            node = self.nodes.get(node_id)
+            if node is None or (self.config.room_resource and node_id not in in_use):
+                return True, 0.0, node_id
+            return False, load[node_id] / max(1, node.slots), node_id
+
+        return rank
+
+    def _best_node(self) -> str | None:
+        load = self._load()
+        free = [node.id for node in self._open_nodes() if load[node.id] < node.slots]
+        return min(free, key=self._ranking(), default=None)
 
     def _start_spares(self) -> None:
-        awaited = math.ceil(self._waiting.total() / self.config.rooms_per_actor)
-        missing = self.config.spare_actors + awaited - len(self.spares) - len(self._starting)
-        at_once = sum(node.cores for node in self.nodes.values())
-        for _ in range(min(missing, at_once - len(self._starting))):
-            if node_id := self._roomiest_node():
-                name = self.prefix + secrets.token_hex(5)
-                self._starting[name] = node_id
-                self._tasks.spawn(self._start(name, node_id))
+        config = self.config
+        awaited = math.ceil(self._waiting.total() / config.rooms_per_actor)
+        missing = config.spare_actors + awaited - len(self.spares) - len(self._starting)
+        most = (
+            math.ceil(config.max_rooms / config.rooms_per_actor) if config.max_rooms else math.inf
+        )
+        for _ in range(missing):
+            if node_id := self._best_node():
+                if sum(map(bool, self._starting.values())) >= self.cores:
+                    return
+            elif config.room_resource and (
+                len(self._usable()) + len(self._starting) < most + config.spare_actors
+            ):
+                node_id = _ANY_NODE  # It stays pending, which is what makes Ray add a node.
+            else:
+                return
+            name = self.prefix + secrets.token_hex(5)
+            self._starting[name] = node_id
+            self._tasks.spawn(self._start(name, node_id))
 
     async def _start(self, name: str, node_id: str) -> None:
-        actor: Any = _RemoteRoomActor.options(
-            name=name,
-            lifetime="detached",
-            num_cpus=0,
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node_id, soft=False),
-        )
-        handle, config = None, self.config
+        options: dict[str, Any] = {"name": name, "lifetime": "detached", "num_cpus": 0}
+        if resource := self.config.room_resource:
+            options["resources"] = {resource: 1}
+        if node_id:
+            options["scheduling_strategy"] = NodeAffinitySchedulingStrategy(node_id, soft=False)
+        elif draining := [node.id for node in self.nodes.values() if node.draining]:
+            options["label_selector"] = {"ray.io/node-id": f"!in({','.join(draining)})"}
+        actor: Any = _RemoteRoomActor.options(**options)
+        handle = None
         try:
-            handle = await asyncio.to_thread(
-                actor.remote, name, config.store, config.rooms_per_actor
-            )
-            await asyncio.wait_for(handle.start.remote(), _START_SECONDS)
+            handle = await asyncio.to_thread(actor.remote, name, self.config)
+            node_id = await asyncio.wait_for(handle.start.remote(), _START_SECONDS)
         except (RayError, TimeoutError) as error:
             log.warning("A room actor did not start: %s", type(error).__name__)
             if handle:
                 await asyncio.to_thread(ray.kill, handle)
-            return  # The next survey tries again.
+            return  # The next sweep tries again.
         finally:
             del self._starting[name]
         self.add(Member(name, handle, node_id))

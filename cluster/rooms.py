@@ -10,12 +10,14 @@ from typing import Any, TypeVar
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from cluster.config import ClusterConfig, DirectoryStatus, Unavailable
+from cluster.config import ACTIVE_MARK, DRAIN_MARK, ClusterConfig, DirectoryStatus, Unavailable
 from cluster.directory import Directory
+from cluster.nodes import live_nodes
 from cluster.router import Router
 from cluster.store.base import Located, Store, StoreDown, Tombstone, open_store
 from cluster.tasks import Tasks
 from cluster.wire import PATIENCE_SECONDS, Seed
+from engine.view_types import RoomView
 
 log = logging.getLogger(__name__)
 
@@ -36,10 +38,16 @@ class Rooms:
         self.router = Router(self.store, self._hurry)
         self.status: DirectoryStatus | None = None
         """At most a second or so old. None while the directory cannot be reached."""
+        self._active_cluster = config.name
         self._on_ray_lost = on_ray_lost
         self._directory: Any = None
         self._connecting = asyncio.Lock()
         self._tasks = Tasks()
+
+    @property
+    def active(self) -> bool:
+        """Whether rooms belong in this cluster, as far as was last heard."""
+        return self._active_cluster == self.config.name
 
     async def start(self) -> None:
         """Returns once a first room could be created at once, or it is clear that none can."""
@@ -85,6 +93,25 @@ class Rooms:
 
         return [code for some in await asyncio.gather(*map(close_at, by_owner)) for code in some]
 
+    async def inspect(self, room: Located) -> RoomView:
+        view: RoomView | None = None
+        with suppress(RayError, TimeoutError, ValueError):
+            actor = await asyncio.to_thread(ray.get_actor, room.owner)
+            view = await asyncio.wait_for(actor.inspect.remote(room.code), PATIENCE_SECONDS)
+        if view is None:
+            raise Unavailable("This room's actor does not answer.")
+        return view
+
+    async def activate(self, cluster: str) -> None:
+        await self._mark(ACTIVE_MARK, cluster)
+
+    async def set_draining(self, node_id: str, draining: bool) -> None:
+        await self._mark(DRAIN_MARK + node_id, self.config.name if draining else None)
+
+    async def _mark(self, name: str, value: str | None) -> None:
+        await self.read(lambda store: store.mark(name, value))
+        await self._ask("heed_marks", seconds=PATIENCE_SECONDS)
+
     async def refresh(self) -> DirectoryStatus:
         try:
             self.status = status = await self._ask("status", seconds=PATIENCE_SECONDS)
@@ -92,6 +119,7 @@ class Rooms:
             self.status = None
             raise
         assert isinstance(status, DirectoryStatus)
+        self._active_cluster = status.active_cluster
         return status
 
     def _hurry(self, orphans: list[Located]) -> None:
@@ -127,6 +155,8 @@ class Rooms:
                     lifetime="detached",
                     get_if_exists=True,
                     num_cpus=0,
+                    # On the head, where it keeps no worker from being scaled away.
+                    resources={"node:__internal_head__": 0.001},
                     max_concurrency=100_000,
                 )
                 try:
@@ -156,8 +186,8 @@ class Rooms:
         own_node = ray.get_runtime_context().get_node_id()
         with suppress(TimeoutError, RayError):
             while True:
-                nodes = await asyncio.wait_for(asyncio.to_thread(ray.nodes), _RAY_LOST_SECONDS)
-                if not any(node["NodeID"] == own_node and node["Alive"] for node in nodes):
+                nodes = await asyncio.wait_for(asyncio.to_thread(live_nodes), _RAY_LOST_SECONDS)
+                if not any(node["NodeID"] == own_node for node in nodes):
                     break
                 await asyncio.sleep(2 * _WATCH_SECONDS)
         log.error("Ray's head, or this gateway's node, is gone")

@@ -22,6 +22,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from cluster import boot
+from cluster.logs import configure_logs
 from cluster.store.base import StoreDown, open_store
 from gateway.settings import Settings
 from gateway.tokens import kept_operator_token
@@ -39,7 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> NoReturn:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     _stop_on_signals()
     status = 0
     try:
@@ -74,6 +74,9 @@ def links(host: str, port: int) -> list[str]:
 
 def _serve(settings: Settings) -> int:
     environment = dict(os.environ)
+    configure_logs(settings.log_format)
+    if settings.ray_address and "KUBERNETES_SERVICE_HOST" in environment:
+        _require_shared_settings(settings)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings.host, settings.port))
         port = listener.getsockname()[1]
@@ -145,6 +148,23 @@ def _connect_to_ray(settings: Settings, stack: ExitStack) -> None:
         stack.enter_context(boot.joined_ray(settings.ray_address, settings.data_dir))
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise CannotStart(f"cannot join Ray at {settings.ray_address}: {error}") from None
+    from cluster.nodes import spans_machines  # Imports Ray, so only now.
+
+    if spans_machines():
+        _require_shared_settings(settings)
+
+
+def _require_shared_settings(settings: Settings) -> None:
+    if not settings.store:
+        raise CannotStart(
+            "a cluster of several machines needs --store redis://..., because each machine would"
+            " otherwise keep rooms in a SQLite file that the others cannot see."
+        )
+    if not settings.operator_token:
+        raise CannotStart(
+            "a cluster of several machines needs --operator-token, because each gateway would"
+            " otherwise make up a different one."
+        )
 
 
 def _allow_many_files() -> None:

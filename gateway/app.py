@@ -38,6 +38,8 @@ async def readyz(caller: Identified) -> dict[str, str]:
     await gateway.rooms.locate("")
     if gateway.rooms.status is None:
         await gateway.rooms.refresh()
+    if not gateway.rooms.active:
+        raise Unavailable("Another cluster is the active one.")
     return {"status": "ready"}
 
 
@@ -56,6 +58,9 @@ def create_app(settings: Settings, operator_token: str, on_ray_lost: Callable[[]
             settings.rooms_per_actor,
             settings.max_rooms,
             settings.spare_actors,
+            settings.cluster_name,
+            settings.room_resource,
+            settings.log_format,
         )
         rooms, tasks = Rooms(config, on_ray_lost), Tasks()
         public_list = PublicList(rooms)
@@ -64,6 +69,7 @@ def create_app(settings: Settings, operator_token: str, on_ray_lost: Callable[[]
         )
         await rooms.start()
         tasks.spawn(public_list.push_for_ever())
+        tasks.spawn(sockets.send_away_when_inactive(app.state.gateway))
         yield
         tasks.cancel()
         await rooms.close()

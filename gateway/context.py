@@ -1,6 +1,6 @@
 """What the routes share: the settings, the cluster, and who is calling."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends
@@ -9,6 +9,7 @@ from starlette.requests import HTTPConnection
 from cluster.rooms import Rooms
 from gateway.limits import Allowance, Limits, address_group
 from gateway.metrics import Metrics
+from gateway.outbox import Outbox
 from gateway.public_list import PublicList
 from gateway.settings import Settings
 from gateway.tokens import is_bearer_of
@@ -22,7 +23,13 @@ class Gateway:
     public_list: PublicList
     limits: Limits
     metrics: Metrics
+    outboxes: set[Outbox] = field(default_factory=set)
+    """One for each open socket."""
     draining: bool = False
+
+    @property
+    def serving(self) -> bool:
+        return self.rooms.active and not self.draining
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,7 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from cluster.config import DirectoryStatus, Unavailable
+from cluster.config import Unavailable
 from cluster.rooms import Rooms
 from cluster.store.base import Owner
 from cluster.wire import Report
@@ -69,27 +69,33 @@ class Metrics:
         stored = b""
         with suppress(Unavailable):
             owners, counters = await self._rooms.read(lambda s: (s.owners(), s.counters()))
-            stored = generate_latest(_Cluster(owners, counters, self._rooms.status))
+            stored = generate_latest(_Cluster(owners, counters, self._rooms))
         self._store_up.set(bool(stored))
         return generate_latest(self._registry) + stored
 
 
 class _Cluster(Collector):
-    def __init__(
-        self, owners: Sequence[Owner], counters: Mapping[str, int], status: DirectoryStatus | None
-    ) -> None:
+    def __init__(self, owners: Sequence[Owner], counters: Mapping[str, int], rooms: Rooms) -> None:
         self._reports = [msgspec.json.decode(owner.report, type=Report) for owner in owners]
         self._counters = counters
-        self._status = status
+        self._status, self._active = rooms.status, rooms.active
 
     def collect(self) -> Iterator[Metric]:
         for name, meaning in _STORED.items():
             yield CounterMetricFamily(f"copas_{name}", meaning, self._counters.get(name, 0))
         yield self._rooms()
-        yield self._lateness()
+        yield self._histogram(
+            "late_ms:",
+            "copas_timer_lateness_seconds",
+            "From when a bot's or a timed-out person's move was due to its being saved",
+        )
+        yield self._histogram("save_ms:", "copas_save_seconds", "One write of rooms to the store")
         people = sum(report.people for report in self._reports)
         yield GaugeMetricFamily("copas_people", "People connected to rooms", people)
         if status := self._status:
+            yield GaugeMetricFamily(
+                "copas_active", "Whether this gateway's cluster is the active one", self._active
+            )
             yield GaugeMetricFamily("copas_max_rooms", "Rooms the cluster takes", status.max_rooms)
             yield GaugeMetricFamily("copas_actors", "Actors that hold rooms", status.actors)
             yield GaugeMetricFamily("copas_spare_actors", "Actors that are ready", status.spares)
@@ -104,16 +110,16 @@ class _Cluster(Collector):
                 family.add_metric([kind, phase], rooms[phase])
         return family
 
-    def _lateness(self) -> Metric:
-        late = {
-            int(name.removeprefix("late_ms:")) / 1000: count
-            for name, count in self._counters.items()
-            if name.startswith("late_ms:")
+    def _histogram(self, prefix: str, name: str, meaning: str) -> Metric:
+        seen = {
+            int(key.removeprefix(prefix)) / 1000: count
+            for key, count in self._counters.items()
+            if key.startswith(prefix)
         }
-        buckets = [(str(top), sum(n for s, n in late.items() if s <= top)) for top in _BUCKETS]
+        buckets = [(str(top), sum(n for s, n in seen.items() if s <= top)) for top in _BUCKETS]
         return HistogramMetricFamily(
-            "copas_bot_move_lateness_seconds",
-            "From when a move was due in a bot-only room to its being saved",
-            buckets=[*buckets, ("+Inf", sum(late.values()))],
-            sum_value=sum(seconds * count for seconds, count in late.items()),
+            name,
+            meaning,
+            buckets=[*buckets, ("+Inf", sum(seen.values()))],
+            sum_value=sum(seconds * count for seconds, count in seen.items()),
         )

@@ -5,11 +5,12 @@ from importlib.metadata import version
 from typing import Annotated
 
 import msgspec
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter, Depends, Query
 from pydantic import Field
 
-from cluster.config import DirectoryStatus, Unavailable
+from cluster.config import DirectoryStatus, NodeStatus, Unavailable
 from cluster.wire import Report
+from engine.view_types import RoomView, Summary
 from gateway.context import Identified
 from gateway.messages import CreatedRoom, Model, NewRoom
 from gateway.problems import DOCUMENTED, Rejected
@@ -17,6 +18,7 @@ from gateway.room_routes import create_rooms, find_room
 from gateway.tokens import read_code
 
 _BULK_SECONDS = 120
+_PAGE_SIZE = 500
 
 
 async def _operators_only(caller: Identified) -> None:
@@ -45,6 +47,9 @@ class ActorStatus(Model):
 
 class ClusterStatus(Model):
     version: str
+    cluster: str
+    active_cluster: str
+    nodes: list[NodeStatus]
     gateway_pid: int
     store: str
     """`sqlite` or `redis`."""
@@ -54,7 +59,7 @@ class ClusterStatus(Model):
     actors: list[ActorStatus]
     """Spares included."""
     counters: dict[str, int]
-    """Totals kept in the store. `late_ms:N` counts bot-only moves saved N ms late."""
+    """Totals kept in the store. `late_ms:N` counts timers' moves saved N ms late."""
 
 
 class NewRooms(NewRoom):
@@ -70,6 +75,27 @@ class Codes(Model):
     codes: Annotated[list[str], Field(max_length=20_000)]
 
 
+class StoredRoom(Summary):
+    owner: str
+    seq: int
+    recovering: bool
+
+
+class AllRooms(Model):
+    rooms: list[StoredRoom]
+    next: str | None
+
+
+class Activate(Model):
+    cluster: Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
+
+
+class Drain(Model):
+    node: str
+    """Its id, address or hostname."""
+    draining: bool = True
+
+
 @router.get("/status")
 async def get_status(caller: Identified) -> ClusterStatus:
     gateway = caller.gateway
@@ -80,6 +106,9 @@ async def get_status(caller: Identified) -> ClusterStatus:
     reports = [msgspec.json.decode(owner.report, type=Report) for owner in owners]
     return ClusterStatus(
         version=version("copas"),
+        cluster=gateway.settings.cluster_name,
+        active_cluster=directory.active_cluster,
+        nodes=directory.nodes,
         gateway_pid=os.getpid(),
         store="redis" if gateway.settings.store else "sqlite",
         rooms_per_actor=gateway.settings.rooms_per_actor,
@@ -91,6 +120,50 @@ async def get_status(caller: Identified) -> ClusterStatus:
         ],
         counters=counters,
     )
+
+
+@router.post("/activate")
+async def activate(caller: Identified, request: Activate) -> ClusterStatus:
+    """Moves every room to the cluster of that name, through the store."""
+    await caller.gateway.rooms.activate(request.cluster)
+    return await get_status(caller)
+
+
+@router.post("/drain")
+async def drain(caller: Identified, request: Drain) -> ClusterStatus:
+    """Moves a node's rooms to other nodes, and gives it no more."""
+    rooms = caller.gateway.rooms
+    nodes = (await rooms.refresh()).nodes
+    named = [node for node in nodes if request.node in (node.id, node.address, node.hostname)]
+    if not named:
+        raise Rejected("not_found", "This cluster has no such node for rooms.")
+    if len(named) > 1:
+        raise Rejected("bad_request", "Several nodes have that name. Give an id.")
+    await rooms.set_draining(named[0].id, request.draining)
+    return await get_status(caller)
+
+
+@router.get("/rooms")
+async def list_all(
+    caller: Identified, cursor: Annotated[str, Query(pattern="^[0-9A-Z]{0,16}$")] = ""
+) -> AllRooms:
+    found = await caller.gateway.rooms.read(lambda store: store.rooms(cursor, _PAGE_SIZE))
+    rooms = [
+        StoredRoom(
+            **msgspec.json.decode(room.summary, type=Summary),
+            owner=room.owner,
+            seq=room.seq,
+            recovering=not room.leased,
+        )
+        for room in found
+    ]
+    return AllRooms(rooms=rooms, next=found[-1].code if len(found) == _PAGE_SIZE else None)
+
+
+@router.get("/rooms/{code}/state")
+async def get_state(caller: Identified, code: str) -> RoomView:
+    """What a watcher would see, without counting as one."""
+    return await caller.gateway.rooms.inspect(await find_room(caller, code))
 
 
 @router.get("/rooms/{code}")

@@ -7,6 +7,8 @@ from platformdirs import user_data_path
 from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from cluster.logs import LogFormat
+
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Count = Annotated[int, Field(ge=1)]
 
@@ -32,6 +34,12 @@ class Settings(BaseSettings):
     """Rooms in the whole cluster (default: what the nodes can hold)."""
     spare_actors: Count = 2
     """Started actors kept ready for new and recovered rooms."""
+    cluster_name: str = Field("default", pattern=r"^[\w.-]{1,64}$")
+    """Tells this Ray cluster from others on the same store. Only the active one holds rooms."""
+    room_resource: str | None = None
+    """A Ray resource of which each room actor takes one (default: use any node with CPUs)."""
+    log_format: LogFormat = "text"
+    """text or json."""
     operator_token: str | None = Field(None, min_length=1, repr=False)
     """The bearer token of operators (default: generated, and kept in the data folder)."""
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from cluster.tasks import Tasks
 from engine.commands import Command
-from gateway.context import Caller, identify
+from gateway.context import Caller, Gateway, identify
 from gateway.messages import Error, ErrorCode, Hello, Ping, Pong, client_messages, describe
 from gateway.outbox import Outbox
 from gateway.tokens import read_code
@@ -78,11 +78,23 @@ async def lobby_socket(socket: WebSocket) -> None:
     await _serve(socket, _watch_lobby)
 
 
+async def send_away_when_inactive(gateway: Gateway) -> None:
+    """The rooms are moving to another cluster, whose gateways the clients will reach next."""
+    while True:
+        await asyncio.sleep(0.1)
+        if not gateway.rooms.active:
+            for outbox in gateway.outboxes:
+                outbox.close(CloseCode.RESTART)
+
+
 async def _serve(socket: WebSocket, converse: Callable[[_Line], Awaitable[None]]) -> None:
     caller = await identify(socket)
     gateway = caller.gateway
     with suppress(WebSocketDisconnect, OSError):
         await socket.accept()
+        if not gateway.serving:
+            await socket.close(CloseCode.RESTART)
+            return
         if not (caller.operator or gateway.limits.open_socket(caller.address)):
             await socket.close(CloseCode.TOO_MANY)
             return
@@ -95,11 +107,13 @@ async def _serve(socket: WebSocket, converse: Callable[[_Line], Awaitable[None]]
             finally:
                 line.outbox.close(CloseCode.TRY_LATER)  # Unless it has a better reason already.
 
+        gateway.outboxes.add(line.outbox)
         try:
             with gateway.metrics.connections.track_inprogress():
                 tasks.spawn(read())
                 await line.outbox.write_until_closed()
         finally:
+            gateway.outboxes.remove(line.outbox)
             tasks.cancel()
             if not caller.operator:
                 gateway.limits.close_socket(caller.address)
@@ -125,7 +139,7 @@ async def _visit_room(code: str | None, line: _Line) -> None:
                 await visit.ask(message)
     finally:
         patience.cancel()
-        gateway.rooms.router.disconnect(visit, outage=gateway.draining)
+        gateway.rooms.router.disconnect(visit, outage=not gateway.serving)
 
 
 async def _await_hello(line: _Line) -> Hello | None:

@@ -133,6 +133,18 @@ class Store(ABC):
         """How many rooms exist, orphans included."""
 
     @abstractmethod
+    def rooms(self, after: str, limit: int) -> list[Located]:
+        """Every room, in order of code."""
+
+    @abstractmethod
+    def marks(self) -> dict[str, str]:
+        """What operators have decided: the active cluster, and the nodes to drain."""
+
+    @abstractmethod
+    def mark(self, name: str, value: str | None, *, overwrite: bool = True) -> None:
+        """Sets a mark, or with None deletes it."""
+
+    @abstractmethod
     def counters(self) -> dict[str, int]: ...
 
     @abstractmethod

@@ -5,12 +5,13 @@
 --   copas:rounds:CODE     hash        number -> finished round
 --   copas:tombstone:CODE  hash        reason, data; expires by itself
 --   copas:aside:CODE:MS   hash        what was stored of an unreadable room
---   copas:rooms           set         every code
+--   copas:rooms           sorted set  every code, all scored 0
 --   copas:owned:OWNER     set         an owner's codes
 --   copas:holders         set         owners that have a room, with or without a lease
 --   copas:leases          sorted set  owner, scored by when its lease ends
 --   copas:reports         hash        owner -> its latest report
 --   copas:public          sorted set  RANK \0 CODE, all scored 0, so ordered as text
+--   copas:marks           hash
 --   copas:counters        hash
 --
 -- A full server refuses a script at its first write or not at all, so none is left half done.
@@ -70,7 +71,7 @@ end
 local function delete(owner, code)
   unlist(code)
   disown(owner, code)
-  call('SREM', 'copas:rooms', code)
+  call('ZREM', 'copas:rooms', code)
   call('DEL', 'copas:room:' .. code, 'copas:rounds:' .. code)
 end
 
@@ -91,7 +92,7 @@ function writes.save(owner, code, epoch)
   local holder, held_epoch, held_seq = read(code, 'owner', 'epoch', 'seq')
   if not holder and new and call('EXISTS', 'copas:tombstone:' .. code) == 0 then
     own(owner, code, epoch)
-    call('SADD', 'copas:rooms', code)
+    call('ZADD', 'copas:rooms', 0, code)
   elseif holder ~= owner or held_epoch ~= epoch then
     return false
   elseif tonumber(seq) < tonumber(held_seq) then
@@ -201,6 +202,14 @@ function operations.locate()
     end
   end
   return { rooms, tombstones }
+end
+
+function operations.rooms()
+  local after, limit, found = take(), take(), {}
+  for _, code in ipairs(call('ZRANGEBYLEX', 'copas:rooms', '(' .. after, '+', 'LIMIT', 0, limit)) do
+    found[#found + 1] = located(code) or nil
+  end
+  return found
 end
 
 function operations.orphans()

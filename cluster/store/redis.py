@@ -78,7 +78,22 @@ class RedisStore(Store):
 
     def count(self) -> int:
         with self._or_down():
-            return self._redis.scard("copas:rooms")
+            return self._redis.zcard("copas:rooms")
+
+    def rooms(self, after: str, limit: int) -> list[Located]:
+        return [_located(row) for row in self._run("rooms", after, limit)]
+
+    def marks(self) -> dict[str, str]:
+        return {name.decode(): value.decode() for name, value in self._hash("copas:marks").items()}
+
+    def mark(self, name: str, value: str | None, *, overwrite: bool = True) -> None:
+        with self._or_down():
+            if value is None:
+                self._redis.hdel("copas:marks", name)
+            elif overwrite:
+                self._redis.hset("copas:marks", name, value)
+            else:
+                self._redis.hsetnx("copas:marks", name, value)
 
     def counters(self) -> dict[str, int]:
         return {name.decode(): int(value) for name, value in self._hash("copas:counters").items()}

@@ -33,6 +33,7 @@ CREATE TABLE IF NOT EXISTS owners (name TEXT PRIMARY KEY, until REAL NOT NULL, r
 CREATE TABLE IF NOT EXISTS tombstones (code TEXT PRIMARY KEY, until REAL, reason TEXT, data BLOB);
 CREATE INDEX IF NOT EXISTS tombstones_by_age ON tombstones (until);
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS set_aside (code TEXT, at REAL, part TEXT, data BLOB);
 """
 _LOCATE = """
@@ -156,6 +157,21 @@ class SqliteStore(Store):
 
     def count(self) -> int:
         return int(self._read("SELECT count(*) FROM rooms")[0][0])
+
+    def rooms(self, after: str, limit: int) -> list[Located]:
+        query = _LOCATE + "WHERE code > :after ORDER BY code LIMIT :limit"
+        return [_located(row) for row in self._read(query, after=after, limit=limit)]
+
+    def marks(self) -> dict[str, str]:
+        return dict(self._read("SELECT name, value FROM marks"))
+
+    def mark(self, name: str, value: str | None, *, overwrite: bool = True) -> None:
+        with self._transaction("IMMEDIATE") as db:
+            if value is None:
+                db.execute("DELETE FROM marks WHERE name = ?", (name,))
+            else:
+                conflict = "REPLACE" if overwrite else "IGNORE"
+                db.execute(f"INSERT OR {conflict} INTO marks VALUES (?, ?)", (name, value))
 
     def counters(self) -> dict[str, int]:
         return dict(self._read("SELECT name, value FROM counters"))

@@ -145,6 +145,25 @@ def orphaned(store: Store, limit: int = 100) -> set[str]:
     return {room.code for room in store.orphans(limit, 1)}
 
 
+def test_all_rooms_are_paged_in_order_of_code(store: Store) -> None:
+    for code in "CAB":
+        create(store, "a", code)
+    store.commit("a", [End("B", 1, None)], {})
+    assert [room.code for room in store.rooms("", 9)] == ["A", "C"]
+    assert [room.code for room in store.rooms("", 1)] == ["A"]
+    assert [room.code for room in store.rooms("A", 9)] == ["C"]
+
+
+def test_a_mark_is_set_kept_replaced_and_deleted(store: Store) -> None:
+    store.mark("active", "blue", overwrite=False)
+    store.mark("active", "green", overwrite=False)
+    assert store.marks() == {"active": "blue"}
+    store.mark("active", "green")
+    assert store.marks() == {"active": "green"}
+    store.mark("active", None)
+    assert store.marks() == {}
+
+
 def test_an_empty_store_has_nothing(store: Store) -> None:
     assert (store.count(), store.counters(), store.owners()) == (0, {}, [])
     assert store.locate(["ROOM"]) == store.locate([]) == {}

@@ -1,0 +1,55 @@
+"""The Ray nodes that may hold rooms, and how many each is trusted with."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+
+# Measured costs, with some headroom.
+_BYTES_AN_ACTOR = 70 * 2**20
+_BYTES_A_PACKED_ROOM = 100 * 2**10
+_ACTORS_A_CORE = 170
+_PACKED_ROOMS_A_CORE = 6_000
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    id: str
+    address: str
+    hostname: str
+    cores: int
+    slots: int
+    """How many room actors it takes."""
+    most_rooms: int
+    draining: bool
+
+
+def live_nodes() -> list[dict[str, Any]]:
+    return [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+
+
+def survey(room_resource: str | None, draining: Collection[str]) -> dict[str, Node]:
+    """The live nodes that have the room resource, or if there is none, those that have CPUs."""
+    nodes = {}
+    for node in live_nodes():
+        resources, node_id = node["Resources"], node["NodeID"]
+        if not resources.get(room_resource or "CPU"):
+            continue
+        cores, memory = math.ceil(resources.get("CPU", 1)), int(resources.get("memory", 0))
+        slots = min(cores * _ACTORS_A_CORE, memory // _BYTES_AN_ACTOR)
+        nodes[node_id] = Node(
+            id=node_id,
+            address=node["NodeManagerAddress"],
+            hostname=node["NodeManagerHostname"],
+            cores=cores,
+            slots=int(resources[room_resource]) if room_resource else slots,
+            most_rooms=min(cores * _PACKED_ROOMS_A_CORE, memory // _BYTES_A_PACKED_ROOM),
+            draining=node_id in draining,
+        )
+    return nodes
+
+
+def spans_machines() -> bool:
+    return len({node["NodeManagerAddress"] for node in live_nodes()}) > 1

@@ -1,0 +1,208 @@
+"""The inside of a room actor, on a real SQLite file and a clock that the test moves."""
+
+import json
+import sqlite3
+from contextlib import closing, contextmanager
+from itertools import count
+
+import pytest
+
+from cluster.host import MOST_FAULTS, Host
+from cluster.hosted import Peer
+from cluster.store.base import Located, StoreDown, Tombstone
+from cluster.store.sqlite import SqliteStore
+from cluster.wire import Admitted, Ask, Attach, Detach, Dismissed, Moved, Refused, Seed, Shown
+from engine.commands import AddBot, Control, Leave, Sit
+from engine.room import Room
+from engine.seating import Seating
+from engine.state import Options
+
+
+class Bench:
+    def __init__(self, path):
+        self.path, self.now, self.ids = str(path), 0, map(str, count())
+        self.store = SqliteStore(self.path)
+        self.host = self.another_host("first")
+        self.peer = Peer(0)
+
+    def another_host(self, name):
+        return Host(name, self.store, lambda: self.now)
+
+    def open(self, code, connection, **options):
+        self.host.create(Seed(code, Options(**options), f"creator of {code}"))
+        self.tell(Attach(connection, code, [f"creator of {code}"], "Ana", False, False))
+
+    def deal(self, connection):
+        self.ask(connection, Sit, seat=1)
+        for seat in (2, 3, 4):
+            self.ask(connection, AddBot, seat=seat)
+        self.ask(connection, Control, type="start")
+
+    def ask(self, connection, command, **fields):
+        return self.tell(Ask(connection, command(id=next(self.ids), **fields)))
+
+    def tell(self, *inputs):
+        for message in inputs:
+            self.host.receive(self.peer, message)
+        self.host.save()
+        told, self.peer.outbox = self.peer.outbox, []
+        return told
+
+    def wait(self, ms):
+        self.now += ms
+        self.host.run_timers()
+        return self.tell()
+
+    def stored(self, code):
+        return self.store.locate([code]).get(code)
+
+    @contextmanager
+    def store_locked(self):
+        with closing(sqlite3.connect(self.path)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield
+
+
+@pytest.fixture
+def bench(tmp_path):
+    bench = Bench(tmp_path / "rooms.sqlite")
+    yield bench
+    bench.store.close()
+
+
+def seats(shown):
+    return json.loads(shown.room)["seats"]
+
+
+def test_nothing_is_told_until_it_is_saved(bench):
+    bench.open("A", 1)
+    seq = bench.stored("A").seq
+    with bench.store_locked(), pytest.raises(StoreDown):
+        bench.ask(1, Sit, seat=2)
+    assert (bench.peer.outbox, bench.stored("A").seq) == ([], seq)
+
+    (shown,) = bench.tell()
+    assert (shown.acks, shown.seq, bench.stored("A").seq) == (["0"], seq + 1, seq + 1)
+
+
+def test_rooms_that_share_an_actor_are_saved_in_one_write(bench):
+    bench.open("A", 1)
+    bench.open("B", 2)
+    bench.host.counts.clear()
+    told = bench.tell(Ask(1, Sit(id="a", seat=1)), Ask(2, Sit(id="b", seat=1)))
+    assert sorted(shown.acks for shown in told) == [["a"], ["b"]]
+    assert bench.host.counts == {"save_ms:0": 1}
+
+
+@pytest.mark.parametrize("command", [Sit(id="x", seat=1), Control(id="x", type="start")])
+def test_a_replaced_owner_neither_acknowledges_nor_refuses(bench, command):
+    bench.open("A", 1)
+    second = bench.another_host("second")
+    second.adopt("A", 1)
+    second.save()
+    before = bench.stored("A")
+
+    assert set(map(repr, bench.tell(Ask(1, command)))) == {repr(Moved(1))}
+    assert (bench.host.rooms, bench.stored("A")) == ({}, before)
+
+
+def test_a_command_saved_but_not_told_is_not_applied_again_by_the_next_owner(bench):
+    bench.open("A", 1)
+    bench.tell(Ask(1, AddBot(id="once", seat=2)))
+    bench.host, bench.peer = bench.another_host("second"), Peer(0)
+    bench.host.adopt("A", 1)
+
+    attach = Attach(1, "A", ["creator of A"], "Ana", False, True)
+    admitted, shown = bench.tell(attach, Ask(1, AddBot(id="once", seat=2)))
+    assert (type(admitted), shown.acks, seats(shown)[1]["kind"]) == (Admitted, ["once"], "bot")
+
+
+def test_a_socket_that_resumes_after_its_person_left_is_closed_and_does_not_enter_again(bench):
+    bench.open("A", 1)
+    bench.ask(1, Leave)
+    assert bench.tell(Attach(1, "A", ["creator of A"], "Ana", False, True)) == [
+        Dismissed(1, "left")
+    ]
+
+
+def test_a_bug_in_one_room_is_answered_and_harms_no_neighbour(bench, monkeypatch, caplog):
+    bench.open("A", 1)
+    bench.open("B", 2)
+    bench.ask(1, AddBot, seat=4)
+
+    def sit_badly(self, person, number, in_round):
+        self[number].person = person.id
+        raise KeyError("QS")
+
+    monkeypatch.setattr(Seating, "sit", sit_badly)
+    told = bench.tell(Ask(2, AddBot(id="b", seat=1)), Ask(1, Sit(id="a", seat=1)))
+
+    assert [(type(output), output.connection) for output in told] == [
+        (Refused, 1),
+        (Moved, 1),
+        (Shown, 2),
+    ]
+    assert (told[0].id, told[0].code, told[2].acks) == ("a", "internal_error", ["b"])
+    _, shown = bench.tell(Attach(1, "A", ["creator of A"], "Ana", False, True))
+    assert [seat["kind"] for seat in seats(shown)] == ["free", "free", "free", "bot"]
+    assert "KeyError" in caplog.text
+    assert "KeyError: 'QS'" not in caplog.text
+
+
+def test_a_room_whose_timer_always_fails_is_set_aside_while_its_neighbour_plays(bench, monkeypatch):
+    for code in "AB":
+        bench.host.create(Seed(code, Options(bot_ms=10, lifetime_ms=60_000), "operator"))
+    bench.tell()
+    tick = Room.tick
+    monkeypatch.setattr(
+        Room, "tick", lambda room, now: tick(room, now) if room.code == "B" else 1 / 0
+    )
+
+    for _ in range(MOST_FAULTS + 1):
+        bench.wait(10)
+
+    assert (bench.stored("A"), list(bench.host.rooms)) == (None, ["B"])
+    assert bench.host.counts["set_aside"] == 1
+    assert bench.store.counters()["moves"] == 4 + MOST_FAULTS
+
+
+def test_nobody_is_timed_out_until_their_gateway_has_shown_that_it_lives(bench):
+    bench.open("A", 1, turn_ms=5_000)
+    bench.deal(1)
+    bench.wait(800)
+    assert bench.wait(4_200) == []
+    assert bench.host.suspects == {bench.peer}
+
+    bench.peer.heard = bench.now
+    (shown,) = bench.wait(20)
+    assert json.loads(shown.room)["events"][-1]["kind"] == "timed_out"
+
+
+def test_a_person_whose_gateway_died_at_their_deadline_still_has_their_move(bench):
+    bench.open("A", 1, turn_ms=5_000)
+    bench.deal(1)
+    bench.wait(800)
+    bench.wait(7_000)
+    bench.host.cut_off(bench.peer)
+    bench.wait(400_000)
+
+    _, shown = bench.tell(Attach(2, "A", ["creator of A"], "Ana", False, False))
+    assert (json.loads(shown.you)["must"], seats(shown)[0]["deadline_ms"]) == ("pass", 5_000)
+
+
+def test_a_room_expires_by_its_own_timer_and_leaves_a_tombstone(bench):
+    bench.open("A", 1)
+    bench.tell(Detach(1, outage=False))
+    bench.wait(119_999)
+    assert isinstance(bench.stored("A"), Located)
+    bench.wait(1)
+    assert isinstance(bench.stored("A"), Tombstone)
+    assert bench.host.rooms == {}
+
+
+def test_a_hello_in_the_turn_in_which_a_room_ends_is_not_welcomed(bench):
+    bench.open("A", 1)
+    told = bench.tell(
+        Ask(1, Control(id="x", type="close")), Attach(2, "A", ["guest"], "Bia", False, False)
+    )
+    assert [output for output in told if output.connection == 2] == [Dismissed(2, "closed")]
