@@ -1,0 +1,57 @@
+import { useEffect } from "preact/hooks";
+import { preferences } from "./preferences";
+
+let audio: AudioContext | undefined;
+
+/** Browsers let sound start only from a tap or a key, so each of those readies it. */
+export function readySound(): void {
+  if (!preferences.value.sound) return;
+  audio ??= new AudioContext();
+  if (audio.state !== "running") audio.resume().catch(() => {});
+}
+
+export function chime(): void {
+  if (!audio || !preferences.value.sound) return;
+  for (const [index, pitch] of [659, 880].entries()) {
+    const start = audio.currentTime + index * 0.12;
+    const tone = new OscillatorNode(audio, { frequency: pitch });
+    const volume = new GainNode(audio, { gain: 0 });
+    volume.gain.setTargetAtTime(0.25, start, 0.005);
+    volume.gain.setTargetAtTime(0, start + 0.04, 0.12);
+    tone.connect(volume).connect(audio.destination);
+    tone.start(start);
+    tone.stop(start + 0.8);
+  }
+}
+
+export const canVibrate = "vibrate" in navigator;
+
+export function buzz(): void {
+  // Before the first tap, the browser refuses and logs an error.
+  const allowed = canVibrate && navigator.userActivation?.hasBeenActive !== false;
+  if (allowed && preferences.value.vibration) navigator.vibrate([60, 60, 60]);
+}
+
+/** Keeps the screen on. The browser drops the lock whenever the tab is hidden. */
+export function useWakeLock(wanted: boolean): void {
+  useEffect(() => {
+    if (!wanted || !("wakeLock" in navigator)) return;
+    let lock: Promise<WakeLockSentinel | null> | undefined;
+    const take = () => {
+      if (!document.hidden) lock = navigator.wakeLock.request("screen").catch(() => null);
+    };
+    take();
+    document.addEventListener("visibilitychange", take);
+    return () => {
+      document.removeEventListener("visibilitychange", take);
+      void lock?.then((held) => held?.release());
+    };
+  }, [wanted]);
+}
+
+export function useTitle(...parts: (string | false | null | undefined)[]): void {
+  const title = [...parts.filter(Boolean), "Copas"].join(" · ");
+  useEffect(() => {
+    document.title = title;
+  }, [title]);
+}

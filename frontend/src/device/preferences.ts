@@ -1,0 +1,29 @@
+import { Observable } from "../observable";
+import { load, save } from "./storage";
+
+export interface Preferences {
+  name: string;
+  language: "pt" | "en";
+  fourColours: boolean;
+  largeCards: boolean;
+  lessMotion: boolean;
+  sound: boolean;
+  vibration: boolean;
+}
+
+export const preferences = new Observable<Preferences>({
+  name: "",
+  language: "pt",
+  fourColours: false,
+  largeCards: false,
+  lessMotion: false,
+  sound: false,
+  vibration: false,
+  ...load<Preferences>("preferences"),
+});
+preferences.subscribe((value) => save("preferences", value));
+
+export const motionAllowed = () =>
+  !preferences.value.lessMotion &&
+  !document.hidden &&
+  !matchMedia("(prefers-reduced-motion: reduce)").matches;

@@ -1,0 +1,21 @@
+// Storage can be blocked or full. The game then goes on, and remembers only until a reload.
+const fallback = new Map<string, unknown>();
+
+export function load<T extends object>(key: string): Partial<T> {
+  if (fallback.has(key)) return fallback.get(key) as T;
+  try {
+    const value: unknown = JSON.parse(localStorage.getItem(`copas.${key}`) ?? "{}");
+    return typeof value === "object" && value ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+export function save(key: string, value: object): void {
+  try {
+    localStorage.setItem(`copas.${key}`, JSON.stringify(value));
+    fallback.delete(key);
+  } catch {
+    fallback.set(key, value);
+  }
+}

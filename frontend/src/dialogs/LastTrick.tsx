@@ -1,0 +1,52 @@
+import { CardChip, CardFace } from "../cards/CardFace";
+import { useRoom } from "../room/context";
+import { whoAt } from "../room/reading";
+import { useText } from "../text";
+import { Dialog } from "../widgets/Dialog";
+
+export function LastTrickButton() {
+  const t = useText();
+  const { state, open } = useRoom();
+  const trick = state.room.last_trick;
+  return (
+    <button
+      type="button"
+      class="quiet last-trick"
+      aria-haspopup="dialog"
+      disabled={!trick}
+      onClick={() => open("lastTrick")}
+      data-last-trick
+    >
+      <span>{t.hand.lastTrick}</span>
+      {trick && (
+        <span class="chips">
+          {trick.cards.map(({ card }) => (
+            <CardChip key={card} card={card} />
+          ))}
+        </span>
+      )}
+    </button>
+  );
+}
+
+export function LastTrick({ onClose }: { onClose(): void }) {
+  const t = useText();
+  const { state } = useRoom();
+  const trick = state.room.last_trick;
+  return (
+    <Dialog title={t.hand.lastTrick} onClose={onClose}>
+      <ol class="trick-review">
+        {trick?.cards.map(({ seat, card }, index) => (
+          <li key={card} data-takes={seat === trick.winner}>
+            <span role="img" aria-label={t.card(card)}>
+              <CardFace card={card} />
+            </span>
+            <b class="name">{whoAt(seat, state, t)}</b>
+            {index === 0 && <small>{t.hand.led}</small>}
+            {seat === trick.winner && <strong>{t.hand.took}</strong>}
+          </li>
+        ))}
+      </ol>
+    </Dialog>
+  );
+}

@@ -1,0 +1,135 @@
+// What a seated person does during a round: choose, pass, play and arrange cards.
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Card } from "../cards/cards";
+import { remember, visitTo } from "../device/visits";
+import { LastTrickButton } from "../dialogs/LastTrick";
+import { useRoom } from "../room/context";
+import { dealOf } from "../room/reading";
+import { whyNot } from "../room/wording";
+import { useText } from "../text";
+import { Icon } from "../widgets/Icon";
+import { cardElement, Hand } from "./Hand";
+import { arrange } from "./order";
+import { cardInFlight, launchPads } from "./playing";
+import "./hand.css";
+
+const PASS_SIZE = 3;
+
+function useOrder(code: string, deal: string): [Card[], (order: Card[]) => void] {
+  const [order, setOrder] = useState(() => {
+    const saved = visitTo(code).hand;
+    return saved?.deal === deal ? saved.order : [];
+  });
+  return [
+    order,
+    (changed) => {
+      setOrder(changed);
+      remember(code, { hand: { deal, order: changed } });
+    },
+  ];
+}
+
+export function Player() {
+  const t = useText();
+  const { state, stay, send, warn, say } = useRoom();
+  const { room, you } = state;
+  const [order, setOrder] = useOrder(room.code, dealOf(room));
+  const decision = `${you.must}.${room.tricks_collected}`;
+  const [choice, setChoice] = useState({ decision, cards: [] as Card[] });
+  const action = useRef<HTMLButtonElement>(null);
+
+  const sent = cardInFlight(stay);
+  const sending = stay.unanswered.some((command) => "seq" in command);
+  const cards = arrange(you.hand, order).filter((card) => card !== sent);
+  const chosen = choice.decision === decision ? choice.cards : [];
+  const passing = room.phase === "passing";
+  const ready = !room.paused && !sending && chosen.length === (passing ? PASS_SIZE : 1);
+  const playable = room.paused || sending ? [] : you.legal;
+
+  function refuse(card: Card): boolean {
+    const reason = whyNot(card, state, t);
+    warn(reason ?? "");
+    return sending || reason !== null;
+  }
+
+  function toggle(card: Card) {
+    if (refuse(card)) return;
+    if (chosen.includes(card))
+      setChoice({ decision, cards: chosen.filter((other) => other !== card) });
+    else if (!passing) setChoice({ decision, cards: [card] });
+    else if (chosen.length < PASS_SIZE) setChoice({ decision, cards: [...chosen, card] });
+    else warn(t.why.onlyThree);
+  }
+
+  function play(card: Card, from = cardElement(card)?.firstElementChild?.getBoundingClientRect()) {
+    if (refuse(card)) return;
+    if (from) launchPads.set(card, from);
+    send({ type: "play", card, seq: state.seq });
+  }
+
+  function confirm() {
+    const [first] = chosen;
+    if (sending) return;
+    if (room.paused) warn(t.refusals.paused);
+    else if (!you.must) warn(passing ? t.why.passDone : t.why.notYourTurn);
+    else if (!ready || !first)
+      warn(passing ? t.why.chooseMore(PASS_SIZE - chosen.length) : t.why.chooseOne);
+    else if (passing) send({ type: "pass", cards: chosen, seq: state.seq });
+    else play(first);
+  }
+
+  function sort() {
+    setOrder([]);
+    say(t.hand.sorted);
+  }
+
+  // Each new decision brings the focus to a card that will do, unless it is busy somewhere else.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: once a decision, not once a state.
+  useLayoutEffect(() => {
+    const focused = document.activeElement;
+    const held = focused instanceof HTMLElement ? focused.dataset.card : undefined;
+    const options = cards.filter((card) => passing || you.legal.includes(card));
+    if (!you.must || !options[0] || (held && options.includes(held))) return;
+    if (held || focused === document.body || focused === action.current) {
+      cardElement(options[0])?.focus({ preventScroll: true });
+    }
+  }, [decision]);
+
+  return (
+    <div class="player">
+      <Hand
+        cards={cards}
+        chosen={chosen}
+        playable={playable}
+        onTap={toggle}
+        onEnter={(card) => (!passing && chosen.includes(card) ? play(card) : toggle(card))}
+        onThrow={(card, from) =>
+          passing ? chosen.includes(card) || toggle(card) : play(card, from)
+        }
+        onReorder={setOrder}
+      >
+        <button
+          type="button"
+          class="primary large action"
+          ref={action}
+          aria-disabled={!ready}
+          onClick={confirm}
+        >
+          {passing ? t.hand.pass : t.hand.play}
+          {you.must === "pass" && (
+            <small aria-hidden="true">
+              {chosen.length}/{PASS_SIZE}
+            </small>
+          )}
+        </button>
+      </Hand>
+      <div class="tools">
+        <LastTrickButton />
+        <button type="button" class="quiet" onClick={sort}>
+          <Icon name="sort" />
+          {t.hand.sort}
+        </button>
+      </div>
+    </div>
+  );
+}

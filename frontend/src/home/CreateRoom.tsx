@@ -1,0 +1,100 @@
+import { useState } from "preact/hooks";
+import { remember } from "../device/visits";
+import { createRoom, type Failure } from "../net/api";
+import { go, roomPath } from "../route";
+import { type Text, useText } from "../text";
+import { Dialog } from "../widgets/Dialog";
+import { Choice, NameField, Toggle, takeName } from "../widgets/fields";
+
+const LIMITS = [null, 15, 30, 60];
+/** The normal pace is the server's own. */
+const PACES = {
+  slow: { bot_seconds: 1.6, collect_seconds: 2.6 },
+  normal: {},
+  fast: { bot_seconds: 0.35, collect_seconds: 0.7 },
+};
+type Pace = keyof typeof PACES;
+
+function explain(failure: Failure, t: Text): string {
+  if (failure === "too_many_rooms" || failure === "rate_limited") return t.create.tooMany;
+  return failure === "bad_request" ? t.create.badName : t.create.failed;
+}
+
+export function CreateRoom({ onClose, onFull }: { onClose(): void; onFull(): void }) {
+  const t = useText();
+  const [roomName, setRoomName] = useState("");
+  const [limit, setLimit] = useState<number | null>(null);
+  const [pace, setPace] = useState<Pace>("normal");
+  const [listed, setListed] = useState(false);
+  const [nameless, setNameless] = useState(false);
+  const [busy, setBusy] = useState(false);
+  const [failure, setFailure] = useState<Failure | null>(null);
+
+  async function submit(event: SubmitEvent) {
+    event.preventDefault();
+    const name = takeName(event.currentTarget as HTMLFormElement);
+    setNameless(!name);
+    if (!name || busy) return;
+    setBusy(true);
+    setFailure(null);
+    const answer = await createRoom({
+      name: roomName,
+      public: listed,
+      turn_seconds: limit,
+      ...PACES[pace],
+    });
+    setBusy(false);
+    if (answer.ok) {
+      remember(answer.body.code, { token: answer.body.token, name });
+      go(roomPath(answer.body.code));
+    } else if (answer.code === "server_full") {
+      onFull();
+    } else {
+      setFailure(answer.code);
+    }
+  }
+
+  return (
+    <Dialog title={t.home.create} onClose={onClose}>
+      <form class="stack" onSubmit={submit}>
+        <NameField invalid={nameless} />
+        <Choice
+          legend={t.create.limit}
+          options={LIMITS.map((seconds) => [seconds, seconds ? `${seconds} s` : t.create.noLimit])}
+          value={limit}
+          onChange={setLimit}
+        />
+        <Choice
+          legend={t.create.pace}
+          options={(Object.keys(PACES) as Pace[]).map((name) => [name, t.create.paces[name]])}
+          value={pace}
+          onChange={setPace}
+        />
+        <Toggle
+          label={t.create.public}
+          hint={t.create.publicHint}
+          checked={listed}
+          onChange={setListed}
+        />
+        {listed && (
+          <label class="field">
+            {t.create.roomName}
+            <input
+              type="text"
+              value={roomName}
+              maxLength={40}
+              autocomplete="off"
+              onInput={(event) => setRoomName(event.currentTarget.value)}
+            />
+          </label>
+        )}
+        <p class="error" role="alert">
+          {failure && explain(failure, t)}
+        </p>
+        <button type="submit" class="primary large" aria-disabled={busy}>
+          {busy ? t.create.busy : t.create.submit}
+        </button>
+      </form>
+    </Dialog>
+  );
+}

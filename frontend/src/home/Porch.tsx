@@ -1,0 +1,37 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { CardFace } from "../cards/CardFace";
+import { Help } from "../dialogs/Help";
+import { Settings } from "../dialogs/Settings";
+import { useText } from "../text";
+import { MenuButton } from "../widgets/MenuButton";
+import "./home.css";
+
+const FAN = ["2C", "JD", "QS", "KH", "AH"];
+
+/** The frame of every screen outside a room. */
+export function Porch({ children }: { children: ComponentChildren }) {
+  const t = useText();
+  const [dialog, setDialog] = useState<"help" | "settings" | null>(null);
+  const close = () => setDialog(null);
+  return (
+    <div class="porch">
+      <main>
+        <div class="porch-fan">
+          {FAN.map((card, index) => (
+            <span key={card} style={{ "--n": index - 2 }}>
+              <CardFace card={card} />
+            </span>
+          ))}
+        </div>
+        {children}
+      </main>
+      <nav aria-label={t.bar.menu}>
+        <MenuButton name="help" open={setDialog} />
+        <MenuButton name="settings" open={setDialog} />
+      </nav>
+      {dialog === "help" && <Help onClose={close} />}
+      {dialog === "settings" && <Settings onClose={close} />}
+    </div>
+  );
+}

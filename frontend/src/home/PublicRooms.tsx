@@ -1,0 +1,83 @@
+import { useEffect, useState } from "preact/hooks";
+import { listRooms } from "../net/api";
+import { Link } from "../net/link";
+import type { Pong, RoomList, Summary } from "../protocol";
+import { go, roomPath } from "../route";
+import { type Text, useText } from "../text";
+import { Icon } from "../widgets/Icon";
+
+export function describeRoom(room: Summary, t: Text): string {
+  const phase = room.phase === "lobby" ? t.home.waiting : t.home.playing;
+  return [
+    t.home.people(room.people),
+    t.home.freeSeats(room.free_seats),
+    phase,
+    t.home.limit(room.turn_seconds),
+  ].join(" · ");
+}
+
+export function PublicRooms() {
+  const t = useText();
+  const [live, setLive] = useState<RoomList | null>(null);
+  const [later, setLater] = useState<RoomList[]>([]);
+  const [offline, setOffline] = useState(false);
+
+  useEffect(() => {
+    const link = new Link<RoomList | Pong>("/ws/lobby", {
+      received(message) {
+        setOffline(false);
+        if (message.type !== "rooms") return;
+        setLive(message);
+        if (!message.next) setLater([]);
+      },
+      dropped: () => setOffline(true),
+    });
+    return () => link.close();
+  }, []);
+
+  const pages = live ? [live, ...later] : [];
+  const cursor = pages.at(-1)?.next;
+  // Only the first page is live, so a room may have moved there from a later one.
+  const rooms = pages
+    .flatMap((page) => page.rooms)
+    .filter((room, index, all) => all.findIndex(({ code }) => code === room.code) === index);
+
+  async function showMore(from: string) {
+    const answer = await listRooms(from);
+    if (answer.ok) setLater([...later, answer.body]);
+    setOffline(!answer.ok);
+  }
+
+  function follow(event: MouseEvent, code: string) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(roomPath(code));
+  }
+
+  return (
+    <section class="public-rooms" aria-labelledby="public-rooms">
+      <h2 id="public-rooms">{t.home.rooms}</h2>
+      <p role="status">
+        {offline ? t.home.offline : !live ? t.home.loading : !rooms.length && t.home.noRooms}
+      </p>
+      <ul>
+        {rooms.map((room) => (
+          <li key={room.code}>
+            <a href={roomPath(room.code)} onClick={(event) => follow(event, room.code)}>
+              <span>
+                <b>{room.name || t.home.unnamed(room.code)}</b>{" "}
+                <small>{describeRoom(room, t)}</small>
+              </span>
+              <Icon name="right" />
+            </a>
+          </li>
+        ))}
+      </ul>
+      {cursor && (
+        <button type="button" onClick={() => showMore(cursor)}>
+          {t.home.more}
+        </button>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,27 @@
+import { render } from "preact";
+import "./base.css";
+import { readySound } from "./device/cues";
+import { type Preferences, preferences } from "./device/preferences";
+import { Home } from "./home/Home";
+import { useObserved } from "./observable";
+import { RoomPage } from "./room/RoomPage";
+import { codeInPath, path } from "./route";
+
+function App() {
+  const code = codeInPath(useObserved(path));
+  return code ? <RoomPage key={code} code={code} /> : <Home />;
+}
+
+function applyToPage({ language, fourColours, largeCards, lessMotion }: Preferences): void {
+  const root = document.documentElement;
+  root.lang = language === "en" ? "en" : "pt-BR";
+  root.classList.toggle("four-colours", fourColours);
+  root.classList.toggle("large-cards", largeCards);
+  root.classList.toggle("less-motion", lessMotion);
+}
+
+applyToPage(preferences.value);
+preferences.subscribe(applyToPage);
+addEventListener("click", readySound);
+addEventListener("keyup", readySound);
+render(<App />, document.getElementById("app") as HTMLElement);

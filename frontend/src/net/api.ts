@@ -1,0 +1,24 @@
+import type { CreatedRoom, NewRoom, Problem, RoomList, Summary } from "../protocol";
+
+export type Failure = Problem["code"] | "offline";
+export type Answer<T> = { ok: true; body: T } | { ok: false; code: Failure };
+
+async function ask<T>(path: string, body?: object): Promise<Answer<T>> {
+  const post = body && {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
+  try {
+    const response = await fetch(path, { ...post, signal: AbortSignal.timeout(30_000) });
+    const json = await response.json();
+    return response.ok ? { ok: true, body: json } : { ok: false, code: json.code ?? "unavailable" };
+  } catch {
+    return { ok: false, code: "offline" };
+  }
+}
+
+export const createRoom = (options: NewRoom) => ask<CreatedRoom>("/api/rooms", options);
+export const findRoom = (code: string) => ask<Summary>(`/api/rooms/${code}`);
+export const listRooms = (cursor: string) =>
+  ask<RoomList>(`/api/rooms?cursor=${encodeURIComponent(cursor)}`);

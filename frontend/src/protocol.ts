@@ -1,0 +1,375 @@
+// Generated from docs/protocol.schema.json by `make schema`. Do not edit.
+
+/**
+ * The messages and bodies of Copas.
+ */
+export interface Protocol {
+  client_message: Hello | Ping | Sit | Stand | Leave | AddBot | RemoveBot | RemovePerson | Control | Pass | Play;
+  server_message: Welcome | State | Error | Status | Pong;
+  new_room: NewRoom;
+  created_room: CreatedRoom;
+  room_list: RoomList;
+  problem: Problem;
+}
+/**
+ * The first message on a room's socket.
+ */
+export interface Hello {
+  type: "hello";
+  /**
+   * 1 to 24 characters once trimmed and normalised.
+   */
+  name: string;
+  token?: string | null;
+  /**
+   * A random secret of the client's. A repeated first hello with it finds the same person.
+   */
+  key?: string | null;
+  /**
+   * Enter without reserving a seat.
+   */
+  watch?: boolean;
+}
+/**
+ * Answered by a pong, so that a browser can notice a dead link.
+ */
+export interface Ping {
+  type: "ping";
+}
+/**
+ * Take a seat, or during a round reserve it for the next.
+ */
+export interface Sit {
+  id: string;
+  type: "sit";
+  seat: number;
+}
+/**
+ * Give up the seat or reservation, and stay to watch.
+ */
+export interface Stand {
+  id: string;
+  type: "stand";
+}
+export interface Leave {
+  id: string;
+  type: "leave";
+}
+export interface AddBot {
+  id: string;
+  type: "add_bot";
+  seat: number;
+  level?: ("easy" | "medium" | "hard") | null;
+}
+export interface RemoveBot {
+  id: string;
+  type: "remove_bot";
+  seat: number;
+}
+export interface RemovePerson {
+  id: string;
+  type: "remove_person";
+  person: string;
+}
+/**
+ * The host's controls over the match and the room.
+ */
+export interface Control {
+  id: string;
+  type: "start" | "pause" | "resume" | "new_match" | "close";
+}
+export interface Pass {
+  id: string;
+  type: "pass";
+  /**
+   * @maxItems 52
+   */
+  cards: string[];
+  /**
+   * The state in which the cards were chosen.
+   */
+  seq?: number | null;
+}
+export interface Play {
+  id: string;
+  type: "play";
+  card: string;
+  /**
+   * The state in which the card was chosen.
+   */
+  seq?: number | null;
+}
+export interface Welcome {
+  type: "welcome";
+  protocol: number;
+  /**
+   * Say hello with this to be the same person again.
+   */
+  token: string;
+}
+/**
+ * The whole room as one person sees it.
+ */
+export interface State {
+  type: "state";
+  seq: number;
+  acks: string[];
+  room: RoomView;
+  you: YouView;
+}
+/**
+ * What everyone in the room may see.
+ */
+export interface RoomView {
+  code: string;
+  name: string;
+  public: boolean;
+  bot_only: boolean;
+  turn_seconds: number | null;
+  bot_seconds: number;
+  collect_seconds: number;
+  phase: "lobby" | "passing" | "playing" | "collecting" | "round_over" | "match_over";
+  paused: boolean;
+  pause_reason: ("host" | "empty") | null;
+  /**
+   * Counts the room's matches from 1.
+   */
+  match: number;
+  round: number;
+  pass_to: "left" | "right" | "across" | "none";
+  turn: number | null;
+  hearts_broken: boolean;
+  seats: SeatView[];
+  /**
+   * In order of entry.
+   */
+  people: PersonView[];
+  trick: PlayView[];
+  /**
+   * Who takes the full trick on the table, while collecting.
+   */
+  trick_winner: number | null;
+  tricks_collected: number;
+  last_trick: TrickView | null;
+  result: ResultView | null;
+  /**
+   * The match's finished rounds.
+   */
+  sheet: ScoreView[];
+  winner: number | null;
+  /**
+   * The latest few, oldest first.
+   */
+  events: EventView[];
+}
+export interface SeatView {
+  seat: number;
+  kind: "free" | "human" | "bot";
+  name: string | null;
+  /**
+   * The public id of the person in this seat.
+   */
+  person: string | null;
+  level: ("easy" | "medium" | "hard") | null;
+  /**
+   * True for a bot, false for a free seat.
+   */
+  connected: boolean;
+  /**
+   * The name of whoever takes this seat at the result.
+   */
+  reserved_by: string | null;
+  /**
+   * A bot that goes at the result: the host removed it, or it is a stand-in.
+   */
+  leaving: boolean;
+  /**
+   * A bot that finishes the round for someone. It does not count toward the three.
+   */
+  stand_in: boolean;
+  /**
+   * Whether this seat has confirmed its pass in this round.
+   */
+  passed: boolean;
+  /**
+   * How many cards the seat holds.
+   */
+  cards: number;
+  /**
+   * Points collected so far in this round.
+   */
+  points: number;
+  total: number;
+  /**
+   * Time left for a person's pass or play when the state was made. Frozen during a pause.
+   */
+  deadline_ms: number | null;
+}
+export interface PersonView {
+  id: string;
+  name: string;
+  seat: number | null;
+  reserved: number | null;
+  connected: boolean;
+  host: boolean;
+}
+export interface PlayView {
+  seat: number;
+  card: string;
+}
+export interface TrickView {
+  cards: PlayView[];
+  winner: number;
+}
+export interface ResultView {
+  points: number[];
+  moon: number | null;
+  /**
+   * The point cards that each seat collected.
+   */
+  cards: string[][];
+}
+export interface ScoreView {
+  /**
+   * One entry a seat, after any moon.
+   */
+  points: number[];
+  moon: number | null;
+}
+/**
+ * Something that happened and cannot be read off the table.
+ */
+export interface EventView {
+  /**
+   * The state in which it happened. Events of one state share it.
+   */
+  seq: number;
+  kind: "entered" | "left" | "removed" | "absent" | "timed_out" | "host_changed" | "new_match";
+  /**
+   * The person whom it concerns.
+   */
+  name: string;
+}
+/**
+ * What only this person may see.
+ */
+export interface YouView {
+  person: string;
+  seat: number | null;
+  host: boolean;
+  reserved: number | null;
+  must: ("pass" | "play") | null;
+  hand: string[];
+  legal: string[];
+  /**
+   * One's own confirmed pass in this round.
+   */
+  passed: string[];
+  received: string[];
+}
+/**
+ * A command was refused, and nothing changed.
+ */
+export interface Error {
+  type: "error";
+  id: string | null;
+  code:
+    | (
+        | "not_host"
+        | "not_seated"
+        | "stale"
+        | "paused"
+        | "wrong_phase"
+        | "not_your_turn"
+        | "illegal_pass"
+        | "illegal_play"
+        | "seat_taken"
+        | "too_many_bots"
+        | "no_bot"
+        | "table_not_full"
+        | "no_person"
+        | "bot_only"
+        | "removed"
+        | "room_full"
+      )
+    | ("rate_limited" | "bad_message" | "internal_error");
+  message: string;
+}
+/**
+ * The room is holding still because it cannot be saved or reached, or is going on again.
+ */
+export interface Status {
+  type: "status";
+  stalled: boolean;
+}
+export interface Pong {
+  type: "pong";
+}
+export interface NewRoom {
+  /**
+   * Up to 40 characters.
+   */
+  name?: string | null;
+  public?: boolean;
+  turn_seconds?: number | null;
+  bot_seconds?: number | null;
+  collect_seconds?: number | null;
+  /**
+   * Needs the operator token and `lifetime_seconds`.
+   */
+  bot_only?: boolean;
+  lifetime_seconds?: number | null;
+}
+export interface CreatedRoom {
+  code: string;
+  /**
+   * Whoever says hello with this is the host.
+   */
+  token: string;
+}
+/**
+ * A page of public rooms, those with a free seat first. `/ws/lobby` pushes the first page.
+ */
+export interface RoomList {
+  type: "rooms";
+  rooms: Summary[];
+  next: string | null;
+}
+/**
+ * A room as the public list shows it.
+ */
+export interface Summary {
+  code: string;
+  name: string;
+  phase: "lobby" | "passing" | "playing" | "collecting" | "round_over" | "match_over";
+  /**
+   * People connected, watchers included.
+   */
+  people: number;
+  /**
+   * Seats that nobody holds or has reserved, counting those that a bot leaves at the result.
+   */
+  free_seats: number;
+  turn_seconds: number | null;
+}
+/**
+ * The body of every HTTP error.
+ */
+export interface Problem {
+  code:
+    | "bad_request"
+    | "unauthorized"
+    | "forbidden"
+    | "not_found"
+    | "no_room"
+    | "room_expired"
+    | "room_closed"
+    | "too_large"
+    | "rate_limited"
+    | "too_many_rooms"
+    | "server_full"
+    | "unavailable";
+  message: string;
+}
+
+export const PROTOCOL = 1;

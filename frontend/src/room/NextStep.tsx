@@ -1,0 +1,59 @@
+import { useEffect, useRef } from "preact/hooks";
+import { LastTrickButton } from "../dialogs/LastTrick";
+import { useText } from "../text";
+import { Icon } from "../widgets/Icon";
+import { useRoom } from "./context";
+import { botCount, freeSeats, inRound, MAX_BOTS } from "./reading";
+
+/** The buttons under the table for someone who holds no cards. */
+export function NextStep() {
+  const t = useText();
+  const { state, stay, send, open } = useRoom();
+  const { room, you } = state;
+  const steps = useRef<HTMLDivElement>(null);
+  const free = freeSeats(room);
+  const busy = stay.unanswered.length > 0;
+
+  function hostStep(): { label: string; run(): void } | null {
+    if (!you.host || room.bot_only || inRound(room)) return null;
+    if (room.paused) return { label: t.room.resume, run: () => send({ type: "resume" }) };
+    if (room.phase === "match_over")
+      return { label: t.room.newMatch, run: () => send({ type: "new_match" }) };
+    if (!free.length)
+      return { label: room.round ? t.room.next : t.room.start, run: () => send({ type: "start" }) };
+    if (botCount(room) + free.length > MAX_BOTS) return null;
+    const fill = () => {
+      for (const { seat } of free) send({ type: "add_bot", seat });
+    };
+    return { label: t.room.fill, run: fill };
+  }
+  const step = hostStep();
+
+  // The seat or card that had the focus may be gone. Tab should go on from here, not from the top.
+  useEffect(() => {
+    if (you.seat && document.activeElement === document.body)
+      steps.current?.focus({ preventScroll: true });
+  }, [you.seat]);
+
+  return (
+    <div class="steps" ref={steps} tabIndex={-1}>
+      {step && (
+        <button
+          type="button"
+          class="primary large"
+          aria-disabled={busy}
+          onClick={() => busy || step.run()}
+        >
+          {step.label}
+        </button>
+      )}
+      {free.length > 0 && (
+        <button type="button" aria-haspopup="dialog" onClick={() => open("invite")}>
+          <Icon name="invite" />
+          {t.room.call}
+        </button>
+      )}
+      {room.phase !== "lobby" && !free.length && <LastTrickButton />}
+    </div>
+  );
+}

@@ -1,0 +1,124 @@
+import { useEffect, useState } from "preact/hooks";
+import { Pip, preloadCourts } from "../cards/CardFace";
+import { buzz, chime, useTitle, useWakeLock } from "../device/cues";
+import { Help } from "../dialogs/Help";
+import { Invite } from "../dialogs/Invite";
+import { LastTrick } from "../dialogs/LastTrick";
+import { RoomMenu } from "../dialogs/RoomMenu";
+import { Settings } from "../dialogs/Settings";
+import { Player } from "../hand/Player";
+import type { Session, Stay } from "../net/session";
+import type { State } from "../protocol";
+import { Result } from "../score/Result";
+import { ScoreDialog, ScoreSheet } from "../score/ScoreSheet";
+import { Table } from "../table/Table";
+import { useText } from "../text";
+import { DialogNote } from "../widgets/Dialog";
+import { Icon } from "../widgets/Icon";
+import { MenuButton } from "../widgets/MenuButton";
+import { type DialogName, InRoom } from "./context";
+import { useMessages } from "./messages";
+import { NextStep } from "./NextStep";
+import { dealOf, inRound, matchUnderWay } from "./reading";
+import { prompt } from "./wording";
+import "./room.css";
+
+const MENU = ["score", "invite", "help", "settings", "room"] as const;
+const DIALOGS = {
+  score: ScoreDialog,
+  invite: Invite,
+  help: Help,
+  settings: Settings,
+  room: RoomMenu,
+  lastTrick: LastTrick,
+};
+
+export function Room({ session, stay, state }: { session: Session; stay: Stay; state: State }) {
+  const t = useText();
+  const { room, you } = state;
+  const [dialog, open] = useState<DialogName | null>(null);
+  const { warning, warn, headline, log, say } = useMessages(stay, state);
+  const title = room.name || t.home.unnamed(room.code);
+  const sending = stay.unanswered.some((command) => "seq" in command);
+  const due =
+    you.must && !room.paused ? `${dealOf(room)}.${room.tricks_collected}.${you.must}` : null;
+  const call = due && !sending && (you.must === "pass" ? t.prompt.yourPass : t.prompt.yourTurn);
+  const broken = stay.link === "down" || stay.link === "busy" ? t.link[stay.link] : null;
+  const trouble = broken ?? (stay.stalled ? t.link.stalled : null);
+  const OpenDialog = dialog && DIALOGS[dialog];
+
+  useTitle(call && `● ${call}`, title);
+  useWakeLock(matchUnderWay(room) && !room.paused);
+  useEffect(preloadCourts, []);
+  useEffect(() => {
+    if (!due) return;
+    chime();
+    buzz();
+  }, [due]);
+
+  return (
+    <InRoom.Provider
+      value={{ state, stay, send: (request) => session.send(request), open, warn, say }}
+    >
+      <div class="room" data-phase={room.phase} data-link={stay.link}>
+        <header class="bar">
+          <Pip suit="H" />
+          <h1>{title}</h1>
+          <nav aria-label={t.bar.menu}>
+            {MENU.map((name) => (
+              <MenuButton key={name} name={name} open={open} />
+            ))}
+          </nav>
+        </header>
+        <main>
+          <div class="stage">
+            {room.result ? <Result result={room.result} /> : <Table />}
+            <div class="banners">
+              <div role="alert">
+                {trouble && (
+                  <p class="trouble">
+                    <Icon name="away" />
+                    <span>{trouble}</span>
+                    {broken && (
+                      <button type="button" onClick={() => session.retry()}>
+                        {t.link.retry}
+                      </button>
+                    )}
+                  </p>
+                )}
+              </div>
+              {headline && !trouble && (
+                <p class="headline" aria-hidden="true">
+                  {headline}
+                </p>
+              )}
+            </div>
+          </div>
+          <div class="dock">
+            <div class="prompt">
+              <p class={call ? "due" : ""} data-prompt>
+                {sending ? t.prompt.sending : prompt(state, t)}
+              </p>
+              <p class="warning" role="alert">
+                {warning}
+              </p>
+            </div>
+            {you.seat && inRound(room) ? <Player key={dealOf(room)} /> : <NextStep />}
+          </div>
+          <section class="side" aria-labelledby="side-title">
+            <h2 id="side-title">{t.bar.score}</h2>
+            <ScoreSheet />
+          </section>
+          <div class="unseen" role="log" aria-label={t.said.log}>
+            {log.map(({ id, text }) => (
+              <p key={id}>{text}</p>
+            ))}
+          </div>
+        </main>
+        <DialogNote.Provider value={warning || trouble || call || ""}>
+          {OpenDialog && <OpenDialog onClose={() => open(null)} />}
+        </DialogNote.Provider>
+      </div>
+    </InRoom.Provider>
+  );
+}

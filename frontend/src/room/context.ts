@@ -1,0 +1,26 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Request, Stay } from "../net/session";
+import type { State } from "../protocol";
+import type { MenuName } from "../widgets/MenuButton";
+
+export type DialogName = MenuName | "lastTrick";
+
+export interface RoomContext {
+  state: State;
+  stay: Stay;
+  send(request: Request): void;
+  open(dialog: DialogName): void;
+  /** Shows why something did not work. An empty text takes that away. */
+  warn(text: string): void;
+  /** Tells screen readers alone. */
+  say(text: string): void;
+}
+
+export const InRoom = createContext<RoomContext | null>(null);
+
+export function useRoom(): RoomContext {
+  const context = useContext(InRoom);
+  if (!context) throw new Error("useRoom needs a Room above it");
+  return context;
+}

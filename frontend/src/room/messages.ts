@@ -1,0 +1,53 @@
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Stay } from "../net/session";
+import type { State } from "../protocol";
+import { useText } from "../text";
+import { commentary, news } from "./wording";
+
+const SHOWN_MS = 5_000;
+const LINES_KEPT = 16;
+
+function useFleeting(): [string, (text: string) => void] {
+  const [shown, setShown] = useState({ text: "" });
+  useEffect(() => {
+    if (!shown.text) return;
+    const timer = setTimeout(() => setShown({ text: "" }), SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, [shown]);
+  return [shown.text, useCallback((text) => setShown({ text }), [])];
+}
+
+/** What the room says in passing: warnings, news, and a commentary for screen readers. */
+export function useMessages(stay: Stay, state: State) {
+  const t = useText();
+  const [warning, warn] = useFleeting();
+  const [headline, announce] = useFleeting();
+  const [log, setLog] = useState<{ id: number; text: string }[]>([]);
+  const last = useRef<Stay | null>(null);
+
+  const say = useCallback((text: string) => {
+    setLog((lines) => [...lines, { id: (lines.at(-1)?.id ?? 0) + 1, text }].slice(-LINES_KEPT));
+  }, []);
+
+  useLayoutEffect(() => {
+    const before = last.current;
+    last.current = stay;
+    if (before?.state !== state) {
+      const happened = before?.state ? news(before.state, state, t) : [];
+      if (happened.length) announce(happened.join(" "));
+      for (const line of [...happened, ...commentary(before?.state ?? null, state, t)]) say(line);
+      // "Wait for your turn" must not outlast the wait.
+      if (
+        before?.state?.you.must !== state.you.must ||
+        before?.state?.room.paused !== state.room.paused
+      )
+        warn("");
+    }
+    if (!before) return;
+    if (stay.refusal && stay.refusal !== before.refusal)
+      warn(t.refusals[stay.refusal.code] ?? t.refusals.wrong_phase);
+    if (stay.link === "up" && before.link !== "up") say(t.link.back);
+  }, [stay, state, t, say, warn, announce]);
+
+  return { warning, warn, headline, log, say };
+}

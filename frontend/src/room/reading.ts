@@ -1,0 +1,44 @@
+// Questions that the page asks of a state.
+import type { RoomView, SeatView, State } from "../protocol";
+import type { Text } from "../text";
+
+/** Where a seat is drawn. Turns go clockwise, so the next seat is at the viewer's left. */
+const SIDES = ["bottom", "left", "top", "right"] as const;
+export type Side = (typeof SIDES)[number];
+
+const PASS_STEPS = { none: 0, left: 1, across: 2, right: 3 };
+
+export function sideOf(seat: number, { you }: State): Side {
+  return SIDES[(seat - (you.seat ?? you.reserved ?? 1) + 4) % 4] as Side;
+}
+
+export const passTarget = (seat: number, room: RoomView) =>
+  ((seat - 1 + PASS_STEPS[room.pass_to]) % 4) + 1;
+
+export const inRound = ({ phase }: RoomView) =>
+  phase === "passing" || phase === "playing" || phase === "collecting";
+
+export const matchUnderWay = ({ phase }: RoomView) => phase !== "lobby" && phase !== "match_over";
+
+/** Tells one deal from every other in the room. */
+export const dealOf = (room: RoomView) => `${room.match}.${room.round}`;
+
+export const freeSeats = (room: RoomView) => room.seats.filter((seat) => seat.kind === "free");
+
+export const botCount = (room: RoomView) =>
+  room.seats.filter((seat) => seat.kind === "bot" && !seat.stand_in).length;
+
+export const MAX_BOTS = 3;
+
+export const nameAt = (seat: number, room: RoomView, t: Text) =>
+  room.seats[seat - 1]?.name ?? t.chair(seat);
+
+/** The name, or "you". */
+export const whoAt = (seat: number, { room, you }: State, t: Text) =>
+  seat === you.seat ? t.you : nameAt(seat, room, t);
+
+/** Whether the viewer may sit there now, or during a round reserve it. */
+export function mayTake(seat: SeatView, { room, you }: State): boolean {
+  if (room.bot_only || seat.kind === "human" || seat.reserved_by) return false;
+  return !(inRound(room) && you.seat);
+}

@@ -1,0 +1,120 @@
+// The game put into words: what to do now, why a card will not do, and what just happened.
+import { type Card, pointsOf, suitOf } from "../cards/cards";
+import type { PlayView, State } from "../protocol";
+import type { Text } from "../text";
+import { dealOf, freeSeats, inRound, mayTake, nameAt, passTarget, whoAt } from "./reading";
+
+const trickPoints = (plays: PlayView[]) => plays.reduce((sum, { card }) => sum + pointsOf(card), 0);
+
+export function prompt(state: State, t: Text): string {
+  const { room, you } = state;
+  if (room.paused) return t.prompt.paused;
+  if (!inRound(room)) return promptBetweenRounds(state, t);
+  if (!you.seat) return you.reserved ? t.prompt.reserved(you.reserved) : t.prompt.watching;
+  if (you.must === "pass") return t.prompt.pass(nameAt(passTarget(you.seat, room), room, t));
+  if (you.must === "play") {
+    const led = room.trick[0] && suitOf(room.trick[0].card);
+    if (!led) return room.tricks_collected ? t.prompt.lead : t.prompt.open;
+    return you.hand.some((card) => suitOf(card) === led)
+      ? t.prompt.follow(led)
+      : t.prompt.discard(led);
+  }
+  if (room.turn) return t.prompt.turnOf(nameAt(room.turn, room, t));
+  if (room.trick_winner)
+    return t.prompt.takes(whoAt(room.trick_winner, state, t), trickPoints(room.trick));
+  const awaited = room.seats.filter((seat) => !seat.passed);
+  return t.prompt.waitPass(awaited.map(({ seat }) => nameAt(seat, room, t)));
+}
+
+function promptBetweenRounds(state: State, t: Text): string {
+  const { room, you } = state;
+  const host = room.people.find((person) => person.host)?.name ?? t.seat.host;
+  if (room.bot_only) return t.prompt.watching;
+  if (!you.seat && room.seats.some((seat) => mayTake(seat, state))) return t.prompt.chooseSeat;
+  if (room.phase === "match_over") return you.host ? t.prompt.again : t.prompt.waitNewMatch(host);
+  if (!you.host) return t.prompt.waitHost(host);
+  const missing = freeSeats(room).length;
+  return missing ? t.prompt.fill(missing) : t.prompt.ready;
+}
+
+/** The server says which cards are legal. This only names the rule that keeps one out. */
+export function whyNot(card: Card, { room, you }: State, t: Text): string | null {
+  if (room.paused) return t.refusals.paused;
+  if (!you.must) return room.phase === "passing" ? t.why.passDone : t.why.notYourTurn;
+  if (you.must === "pass" || you.legal.includes(card)) return null;
+  const led = room.trick[0] && suitOf(room.trick[0].card);
+  if (!led) return room.tricks_collected ? t.why.heartsWhole : t.why.open;
+  return you.hand.some((held) => suitOf(held) === led) ? t.why.follow(led) : t.why.firstTrick;
+}
+
+/** The result's headline, and the lines under it. */
+export function verdict(state: State, t: Text): [string, ...string[]] {
+  const { room } = state;
+  const totals = room.seats.map((seat) => seat.total);
+  const moon = room.result?.moon ? t.result.moon(whoAt(room.result.moon, state, t)) : null;
+  if (room.winner) {
+    const note = t.result.winnerNote(Math.min(...totals), room.round);
+    return [t.result.winner(whoAt(room.winner, state, t)), ...(moon ? [moon] : []), note];
+  }
+  const tie = Math.max(...totals) >= 100 ? [t.result.tie] : [];
+  return moon ? [moon, t.result.moonNote, ...tie] : [t.result.title(room.round), ...tie];
+}
+
+/** Comings and goings, which everyone is shown. */
+export function news(before: State, after: State, t: Text): string[] {
+  const fresh = after.room.events.filter((event) => event.seq > before.seq);
+  return fresh.map((event) => t.events[event.kind](event.name));
+}
+
+/** What a sighted player sees change on the table. The two states need not be consecutive. */
+export function commentary(before: State | null, after: State, t: Text): string[] {
+  if (!before) return [prompt(after, t)];
+  const { room, you } = after;
+  const sameDeal = dealOf(before.room) === dealOf(room);
+  const lines = seatChanges(before, after, t);
+  if (before.room.paused && !room.paused) lines.push(t.said.resumed);
+  if (!sameDeal && inRound(room))
+    lines.push(`${t.round(room.round)}. ${t.table.passes[room.pass_to]}.`);
+  if (you.received.length && !before.you.received.length) lines.push(t.said.received(you.received));
+  lines.push(...playChanges(sameDeal ? before : null, after, t));
+  if (room.hearts_broken && !before.room.hearts_broken) lines.push(`${t.table.heartsBroken}.`);
+  if (room.result && !(sameDeal && before.room.result)) {
+    const points = room.result.points;
+    const scores = room.seats.map(({ seat, total }) =>
+      t.said.score(whoAt(seat, after, t), points[seat - 1] ?? 0, total),
+    );
+    lines.push(...verdict(after, t), ...scores);
+  }
+  const forViewer = you.must || room.paused || !inRound(room);
+  const newTrick = before.room.tricks_collected !== room.tricks_collected;
+  if (forViewer && (newTrick || prompt(before, t) !== prompt(after, t)))
+    lines.push(prompt(after, t));
+  return lines;
+}
+
+function seatChanges(before: State, after: State, t: Text): string[] {
+  return after.room.seats.flatMap(({ seat, name, person, connected }) => {
+    const was = before.room.seats[seat - 1];
+    if (!name || !was) return [];
+    if (was.name !== name || was.person !== person)
+      return [t.said.seated(whoAt(seat, after, t), seat)];
+    if (was.connected === connected) return [];
+    return [connected ? t.said.back(name) : t.said.away(name)];
+  });
+}
+
+function playChanges(before: State | null, after: State, t: Text): string[] {
+  const { trick, trick_winner, last_trick } = after.room;
+  const seen = [...(before?.room.last_trick?.cards ?? []), ...(before?.room.trick ?? [])];
+  const tell = (plays: PlayView[], winner: number | null) => {
+    const fresh = plays.filter(({ card }) => !seen.some((play) => play.card === card));
+    const lines = fresh.map(({ seat, card }) => t.said.played(whoAt(seat, after, t), card));
+    if (fresh.length && winner)
+      lines.push(t.prompt.takes(whoAt(winner, after, t), trickPoints(plays)));
+    return lines;
+  };
+  return [
+    ...(last_trick ? tell(last_trick.cards, last_trick.winner) : []),
+    ...tell(trick, trick_winner),
+  ];
+}

@@ -1,0 +1,110 @@
+import { CardChip, Pip } from "../cards/CardFace";
+import type { Suit } from "../cards/cards";
+import type { ResultView } from "../protocol";
+import { useRoom } from "../room/context";
+import { mayTake, nameAt } from "../room/reading";
+import { verdict } from "../room/wording";
+import { Avatar, SitButton, seatNotes } from "../table/Seat";
+import { useText } from "../text";
+import { Icon } from "../widgets/Icon";
+import "./score.css";
+
+/** Takes the table's place between rounds, so its rows are also where seats are taken. */
+export function Result({ result }: { result: ResultView }) {
+  const t = useText();
+  const { state } = useRoom();
+  const { room, you } = state;
+  const [title, ...notes] = verdict(state, t);
+  const lowest = Math.min(...room.seats.map((seat) => seat.total));
+  const seats = room.winner ? [...room.seats].sort((a, b) => a.total - b.total) : room.seats;
+  const occasion = room.winner ? "win" : result.moon ? "moon" : "round";
+
+  return (
+    <section class="result" aria-labelledby="result-title" data-result={occasion}>
+      {occasion !== "round" && <Sparks />}
+      <div class="verdict">
+        {occasion === "moon" && <span class="full-moon" />}
+        {occasion === "win" && (
+          <span class="trophy">
+            <Icon name="trophy" />
+          </span>
+        )}
+        <div>
+          <h2 id="result-title">{title}</h2>
+          {notes.length > 0 && <p>{notes.join(" ")}</p>}
+        </div>
+      </div>
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">{t.result.player}</th>
+            <th scope="col">{t.result.round}</th>
+            <th scope="col">{t.seat.total}</th>
+          </tr>
+        </thead>
+        <tbody>
+          {seats.map((seat) => {
+            const points = result.points[seat.seat - 1];
+            const cards = result.cards[seat.seat - 1] ?? [];
+            return (
+              <tr key={seat.seat} class={seat.seat === you.seat ? "mine" : ""} data-row={seat.seat}>
+                <th scope="row">
+                  <div class="entrant">
+                    <Avatar seat={seat} />
+                    <div>
+                      <b class="name">{nameAt(seat.seat, room, t)}</b>{" "}
+                      <small>
+                        {[
+                          ...(seat.seat === you.seat ? [t.you.toLowerCase()] : []),
+                          ...seatNotes(seat, room, t),
+                        ].join(" · ")}
+                      </small>
+                      <span class="chips">
+                        {cards.map((card) => (
+                          <CardChip key={card} card={card} />
+                        ))}
+                        {!cards.length && <span class="unseen">{t.result.noCards}</span>}
+                      </span>
+                    </div>
+                    {(seat.kind === "free" || !you.seat) && mayTake(seat, state) && (
+                      <SitButton seat={seat} />
+                    )}
+                  </div>
+                </th>
+                <td class={points ? "gained" : ""}>
+                  {result.moon === seat.seat && <Mark icon="moon" label={t.result.moonMark} />}
+                  {points ? `+${points}` : 0}
+                </td>
+                <td class="total">
+                  {seat.total === lowest && <Mark icon="crown" label={t.result.lowest} />}
+                  {seat.total}
+                </td>
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+export function Mark({ icon, label }: { icon: "moon" | "crown"; label: string }) {
+  return (
+    <span class="score-mark" role="img" aria-label={label}>
+      <Icon name={icon} />
+    </span>
+  );
+}
+
+/** Confetti for a win and stars for a moon, scattered the same way every time. */
+function Sparks() {
+  return (
+    <div class="sparks" aria-hidden="true">
+      {Array.from({ length: 36 }, (_, n) => (
+        <span key={n} style={{ "--x": (n * 0.618) % 1, "--y": (n * n * 0.137) % 1 }}>
+          <Pip suit={"HSDC".charAt(n % 4) as Suit} />
+        </span>
+      ))}
+    </div>
+  );
+}

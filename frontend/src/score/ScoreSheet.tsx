@@ -1,0 +1,65 @@
+import { useRoom } from "../room/context";
+import { nameAt } from "../room/reading";
+import { useText } from "../text";
+import { Dialog } from "../widgets/Dialog";
+import { Mark } from "./Result";
+
+export function ScoreSheet() {
+  const t = useText();
+  const { room } = useRoom().state;
+  const lowest = Math.min(...room.seats.map((seat) => seat.total));
+  const rounds = room.sheet.map((score, index) => ({ ...score, number: index + 1 }));
+  return (
+    <>
+      <table class="sheet">
+        <thead>
+          <tr>
+            <th scope="col">
+              <span class="unseen">{t.result.round}</span>
+            </th>
+            {room.seats.map(({ seat }) => (
+              <th key={seat} scope="col">
+                {nameAt(seat, room, t)}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rounds.map(({ number, points, moon }) => (
+            <tr key={number}>
+              <th scope="row">{number}</th>
+              {room.seats.map(({ seat }) => (
+                <td key={seat}>
+                  {moon === seat && <Mark icon="moon" label={t.result.moonMark} />}
+                  {points[seat - 1]}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+        <tfoot>
+          <tr>
+            <th scope="row">{t.seat.total}</th>
+            {room.seats.map(({ seat, total }) => (
+              <td key={seat}>
+                {rounds.length > 0 && total === lowest && (
+                  <Mark icon="crown" label={t.result.lowest} />
+                )}
+                {total}
+              </td>
+            ))}
+          </tr>
+        </tfoot>
+      </table>
+      <p class="hint">{rounds.length ? t.result.goal : t.result.empty}</p>
+    </>
+  );
+}
+
+export function ScoreDialog({ onClose }: { onClose(): void }) {
+  return (
+    <Dialog title={useText().bar.score} onClose={onClose}>
+      <ScoreSheet />
+    </Dialog>
+  );
+}

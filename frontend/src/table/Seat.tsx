@@ -1,0 +1,168 @@
+import { useEffect, useState } from "preact/hooks";
+import { Pip } from "../cards/CardFace";
+import type { RoomView, SeatView } from "../protocol";
+import { useRoom } from "../room/context";
+import { inRound, mayTake, sideOf } from "../room/reading";
+import { type Text, useText } from "../text";
+import { Icon } from "../widgets/Icon";
+import "./seat.css";
+
+const HURRY_SECONDS = 7;
+
+export function seatNotes(seat: SeatView, room: RoomView, t: Text): string[] {
+  const notes = [];
+  if (seat.kind === "human" && !seat.connected) notes.push(t.seat.away);
+  if (seat.reserved_by) notes.push(t.seat.reservedBy(seat.reserved_by));
+  else if (seat.leaving) notes.push(t.seat.leaving);
+  if (seat.passed && room.phase === "passing") notes.push(t.seat.passed);
+  return notes;
+}
+
+export function Avatar({ seat }: { seat: SeatView }) {
+  const icon =
+    seat.kind === "bot" ? "bot" : seat.kind === "free" ? "plus" : !seat.connected && "away";
+  return (
+    <span class={`avatar ${seat.kind} tint-${seat.seat}`} aria-hidden="true">
+      {icon ? (
+        <Icon name={icon} />
+      ) : (
+        /[\p{L}\p{N}\p{Extended_Pictographic}]/u.exec(seat.name ?? "")?.[0]
+      )}
+    </span>
+  );
+}
+
+export function SitButton({ seat }: { seat: SeatView }) {
+  const t = useText();
+  const { state, send } = useRoom();
+  const reserving = inRound(state.room);
+  return (
+    <button
+      type="button"
+      class="sit"
+      data-seat={seat.seat}
+      aria-label={(reserving ? t.seat.reserveAt : t.seat.sitAt)(seat.seat)}
+      onClick={() => send({ type: "sit", seat: seat.seat })}
+    >
+      {reserving ? t.seat.reserve : t.seat.sit}
+    </button>
+  );
+}
+
+export function Seat({ seat }: { seat: SeatView }) {
+  const t = useText();
+  const { state, send } = useRoom();
+  const { room, you } = state;
+  const side = sideOf(seat.seat, state);
+  const mine = seat.seat === you.seat;
+  const playing = inRound(room);
+  const onTurn = room.turn === seat.seat;
+  const hosts = room.people.some((person) => person.host && person.seat === seat.seat);
+
+  if (seat.kind === "free") {
+    return (
+      <div class={`seat ${side}`} data-side={side}>
+        <button
+          type="button"
+          class="plate vacant"
+          data-seat={seat.seat}
+          aria-label={t.seat.sitAt(seat.seat)}
+          onClick={() => send({ type: "sit", seat: seat.seat })}
+        >
+          <Avatar seat={seat} />
+          {t.seat.sit}
+        </button>
+      </div>
+    );
+  }
+  return (
+    <div class={`seat ${side}`} data-side={side} data-turn={onTurn}>
+      <div class="plate">
+        {playing && !mine && (
+          <span class="held" aria-hidden="true">
+            {Array.from({ length: seat.cards }, (_, index) => (
+              <i key={index} class="back" style={{ "--n": index - (seat.cards - 1) / 2 }} />
+            ))}
+          </span>
+        )}
+        {seat.deadline_ms === null ? (
+          <Avatar seat={seat} />
+        ) : (
+          <Countdown ms={seat.deadline_ms} mine={mine} />
+        )}
+        <div class="who">
+          <b class="name">{seat.name}</b>
+          <span class="unseen">
+            {[
+              t.chair(seat.seat),
+              playing && mine && t.you,
+              playing && seat.kind === "bot" && t.seat.bot,
+              onTurn && t.seat.turn,
+            ]
+              .filter(Boolean)
+              .join(", ")}
+          </span>
+          {playing ? (
+            <span class="tally">
+              <span
+                key={seat.points}
+                class={seat.points ? "taken some" : "taken"}
+                role="img"
+                aria-label={t.seat.taken(seat.points)}
+              >
+                <Pip suit="H" />
+                {seat.points}
+              </span>
+              <span>
+                {t.seat.total} {seat.total}
+              </span>
+            </span>
+          ) : (
+            <span class="tally">
+              {seat.kind === "bot" ? t.seat.bot : hosts ? t.seat.host : mine && t.you.toLowerCase()}
+            </span>
+          )}
+        </div>
+      </div>
+      <div class="notes">
+        {seatNotes(seat, room, t).map((note) => (
+          <span key={note}>{note}</span>
+        ))}
+        {!you.seat && !you.reserved && mayTake(seat, state) && <SitButton seat={seat} />}
+      </div>
+    </div>
+  );
+}
+
+/** Takes the avatar's place while a seat's clock runs. */
+function Countdown({ ms, mine }: { ms: number; mine: boolean }) {
+  const t = useText();
+  const { state, stay, say } = useRoom();
+  const [, tick] = useState(0);
+  const frozen = state.room.paused || stay.stalled;
+  const left = Math.max(0, frozen ? ms : ms - (performance.now() - stay.receivedAt));
+  const seconds = Math.ceil(left / 1000);
+  const full = Math.max(ms, (state.room.turn_seconds ?? 30) * 1000);
+  const hurry = seconds <= HURRY_SECONDS;
+
+  useEffect(() => {
+    const timer = setInterval(() => tick(performance.now()), 250);
+    return () => clearInterval(timer);
+  }, []);
+  useEffect(() => {
+    if (mine && seconds === HURRY_SECONDS) say(t.prompt.hurry(seconds));
+  }, [mine, seconds, say, t]);
+
+  return (
+    <span
+      class={hurry ? "avatar countdown hurry" : "avatar countdown"}
+      role="timer"
+      aria-label={t.seat.seconds(seconds)}
+    >
+      <svg viewBox="0 0 36 36" aria-hidden="true">
+        <circle cx="18" cy="18" r="16" pathLength={1} stroke-dashoffset={1 - left / full} />
+      </svg>
+      {seconds}
+    </span>
+  );
+}

@@ -1,0 +1,333 @@
+import { type Card, rankOf, type Suit, suitOf } from "../cards/cards";
+import type { Text } from "./pt";
+
+const SUITS: Record<Suit, string> = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
+const RANKS = "two three four five six seven eight nine ten jack queen king ace".split(" ");
+
+const count = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
+const points = (n: number) => count(n, "point");
+const list = (items: string[]) => new Intl.ListFormat("en-GB").format(items);
+const card = (card: Card) => `${RANKS[rankOf(card)]} of ${SUITS[suitOf(card)]}`;
+
+export const en: Text = {
+  card,
+  points,
+  close: "Close",
+  cancel: "Cancel",
+  you: "You",
+  chair: (seat) => `Seat ${seat}`,
+  round: (n) => `Round ${n}`,
+
+  home: {
+    tagline: "Dodge the hearts and the queen of spades. For four, with no sign-up.",
+    create: "Create a room",
+    code: "Room code",
+    join: "Join",
+    badCode: "A code has 6 letters and digits, with no I, L, O, 0 or 1. Check the invite.",
+    rooms: "Public rooms",
+    loading: "Looking for rooms…",
+    noRooms: "No public rooms right now. Create your own: bots can fill the table.",
+    offline: "No connection to the server. Trying again…",
+    more: "Show more rooms",
+    unnamed: (code) => `Room ${code}`,
+    people: (n) => count(n, "person", "people"),
+    freeSeats: (n) => (n ? count(n, "free seat") : "table full"),
+    waiting: "not started",
+    playing: "playing",
+    limit: (seconds) => (seconds ? `${seconds} s a move` : "no time limit"),
+  },
+
+  create: {
+    roomName: "Room name (optional)",
+    limit: "Time for each move",
+    noLimit: "No limit",
+    pace: "Pace of the table",
+    paces: { slow: "Slow", normal: "Normal", fast: "Fast" },
+    public: "Public room",
+    publicHint: "It is listed, and anyone can join.",
+    submit: "Create and join",
+    busy: "Setting the table…",
+    tooMany: "You have created many rooms in a short time. Wait a little and try again.",
+    badName: "That room name was not accepted. Try a shorter one.",
+    failed: "The server could not be reached. Try again.",
+  },
+
+  entrance: {
+    title: "Pull up a chair",
+    name: "Your name",
+    nameNeeded: "Type a name of up to 24 letters.",
+    enter: "Join",
+    entering: "Joining the room…",
+    underWay: "The match has begun. If a bot is at the table, you take its seat next round.",
+  },
+
+  endings: {
+    left: ["You left the room", "If you change your mind, just join again."],
+    removed: ["You are no longer in this room", "The host removed you."],
+    room_full: ["The room is full", "It holds no more people right now. Try again shortly."],
+    no_room: ["Room not found", "Check the code or ask for a new invite."],
+    room_expired: ["This room has expired", "It was empty for too long."],
+    room_closed: ["This room was closed", "Thanks for playing. How about another table?"],
+    server_full: [
+      "The server is full",
+      "Every table is taken. Try again shortly, or join a public room.",
+    ],
+    outdated: ["The game was updated", "Reload the page to go on."],
+    bad_name: ["That name was not accepted", "Use 1 to 24 visible characters."],
+  },
+  wayOn: { home: "Back to the start", again: "Join again", retry: "Try again" },
+
+  link: {
+    down: "No connection. Reconnecting…",
+    busy: "The server is busy. Trying again…",
+    stalled: "The table is waiting for the server. Nothing is lost.",
+    back: "Connected again.",
+    retry: "Try now",
+  },
+
+  bar: {
+    menu: "Menu",
+    score: "Score",
+    invite: "Invite",
+    help: "Help",
+    settings: "Settings",
+    room: "Room",
+  },
+
+  seat: {
+    sit: "Sit",
+    sitAt: (seat) => `Sit in seat ${seat}`,
+    reserve: "Reserve",
+    reserveAt: (seat) => `Reserve seat ${seat}`,
+    free: "Free",
+    bot: "bot",
+    host: "host",
+    total: "Total",
+    taken: (n) => `${points(n)} this round`,
+    turn: "to play",
+    passed: "has passed",
+    away: "offline",
+    leaving: "leaves after the round",
+    reservedBy: (name) => `held for ${name}`,
+    seconds: (n) => count(n, "second"),
+  },
+
+  table: {
+    label: "Table",
+    trick: "Current trick",
+    heartsBroken: "Hearts broken",
+    heartsWhole: "Hearts closed",
+    passes: { left: "Pass left", right: "Pass right", across: "Pass across", none: "No pass" },
+    paused: "Game paused",
+  },
+
+  prompt: {
+    chooseSeat: "Choose a seat to play.",
+    watching: "You are watching.",
+    reserved: (seat) => `You play next round, in seat ${seat}.`,
+    fill: (n) => `${count(n, "more player")} needed. Invite someone or add bots.`,
+    ready: "The table is full. Ready when you are!",
+    waitHost: (name) => `Waiting for ${name} to start the round.`,
+    waitNewMatch: (name) => `${name} can start a new match.`,
+    again: "One more?",
+    pass: (name) => `Choose 3 cards to pass to ${name}.`,
+    waitPass: (names) => `Waiting for ${list(names)} to pass.`,
+    open: "Your turn: open with the 2 of clubs.",
+    lead: "Your turn: lead a card.",
+    follow: (suit) => `Your turn: play ${SUITS[suit]}.`,
+    discard: (suit) => `Your turn: no ${SUITS[suit]}, so discard.`,
+    turnOf: (name) => `${name} to play.`,
+    takes: (name, n) => `${name} took the trick${n ? `, with ${points(n)}` : ""}.`,
+    sending: "Sending…",
+    paused: "The host paused the game.",
+    yourTurn: "Your turn",
+    yourPass: "Your pass",
+    hurry: (n) => `${n} seconds left.`,
+  },
+
+  hand: {
+    label: "Your hand",
+    keys: "Arrows choose a card, Enter selects it and Enter again plays it. Alt and an arrow moves it.",
+    play: "Play card",
+    pass: "Confirm pass",
+    sort: "By suit",
+    sorted: "Cards sorted by suit.",
+    left: "Show cards to the left",
+    right: "Show cards to the right",
+    lastTrick: "Last trick",
+    took: "took it",
+    led: "led",
+    received: "received in the pass",
+    passed: "being passed",
+    illegal: "cannot be played now",
+    moved: (moved, place, of) => `${card(moved)}: position ${place} of ${of}.`,
+  },
+
+  why: {
+    follow: (suit) => `You must follow ${SUITS[suit]}.`,
+    open: "The round opens with the 2 of clubs.",
+    firstTrick: "No point cards on the first trick.",
+    heartsWhole: "Hearts cannot be led until one is discarded.",
+    notYourTurn: "Wait for your turn.",
+    passDone: "Your pass is already confirmed.",
+    onlyThree: "Only 3 cards. Tap a chosen one to put it back.",
+    chooseMore: (n) => `Choose ${count(n, "more card")}.`,
+    chooseOne: "Choose a card first.",
+  },
+
+  refusals: {
+    not_host: "Only the host can do that.",
+    not_seated: "You have no seat.",
+    stale: "The game moved on before your move arrived.",
+    paused: "The game is paused.",
+    wrong_phase: "That cannot be done right now.",
+    not_your_turn: "Wait for your turn.",
+    illegal_pass: "Choose three cards from your hand.",
+    illegal_play: "That card cannot be played now.",
+    seat_taken: "That seat is taken.",
+    too_many_bots: "A table has at most three bots.",
+    no_bot: "No bot is in that seat.",
+    table_not_full: "All four seats must be filled.",
+    no_person: "That person has already left.",
+    bot_only: "Only bots play in this room.",
+    removed: "The host removed you.",
+    room_full: "The room is full.",
+    rate_limited: "Too many taps in a row. Wait a moment.",
+    bad_message: "The server did not understand the request.",
+    internal_error: "Something went wrong on the server. Try again.",
+    offline: "No connection. Try again when it is back.",
+  },
+
+  events: {
+    entered: (name) => `${name} joined the room.`,
+    left: (name) => `${name} left the room.`,
+    removed: (name) => `The host removed ${name}.`,
+    absent: (name) => `${name} was offline for too long.`,
+    timed_out: (name) => `${name} ran out of time, so the table chose.`,
+    host_changed: (name) => `${name} is now the host.`,
+    new_match: (name) => `${name} started a new match.`,
+  },
+
+  said: {
+    log: "Game commentary",
+    played: (name, played) => `${name} played the ${card(played)}.`,
+    received: (cards) => `You received the ${list(cards.map(card))}.`,
+    away: (name) => `${name} lost the connection.`,
+    back: (name) => `${name} is back.`,
+    seated: (name, seat) => `${name} sat in seat ${seat}.`,
+    resumed: "The game goes on.",
+    score: (name, n, total) => `${name}: ${points(n)}, total ${total}.`,
+  },
+
+  result: {
+    title: (round) => `End of round ${round}`,
+    moon: (name) => `${name} shot the moon!`,
+    moonNote: "Every point card: 26 to each opponent.",
+    winner: (name) => `${name} won!`,
+    winnerNote: (n, rounds) => `${points(n)} in ${count(rounds, "round")}.`,
+    tie: "A tie for the lowest total: another round decides.",
+    player: "Player",
+    round: "Round",
+    noCards: "no point cards",
+    lowest: "lowest total",
+    moonMark: "moon",
+    empty: "Points appear here at the end of each round.",
+    goal: "The match ends at 100 points. The lowest total wins.",
+  },
+
+  room: {
+    start: "Start round",
+    next: "Next round",
+    fill: "Fill with bots",
+    call: "Ask friends over",
+    seats: "Seats",
+    watchers: "Watching",
+    addBot: "Add bot",
+    keepBot: "Keep bot",
+    removeBot: "Remove bot",
+    remove: "Remove",
+    stand: "Stand up",
+    unreserve: "Cancel reservation",
+    pause: "Pause",
+    resume: "Resume",
+    newMatch: "New match",
+    leave: "Leave room",
+    close: "Close room",
+    hostOnly: "The host adds bots, and starts and pauses the game.",
+  },
+
+  confirm: {
+    close: ["Close the room?", "The game ends for everyone, and the invite stops working."],
+    newMatch: ["Abandon this match?", "Everyone's points go back to zero."],
+    leave: [
+      "Leave in mid-match?",
+      "A bot finishes the round for you, and your points stay with the seat.",
+    ],
+    stand: ["Stand up in mid-round?", "A bot finishes the round for you, and you stay to watch."],
+    remove: (name) => [`Remove ${name}?`, "They leave the room and lose their seat."],
+  },
+
+  invite: {
+    title: "Invite to the table",
+    code: "Room code",
+    link: "Invite link",
+    copy: "Copy link",
+    copied: "Link copied!",
+    copyByHand: "Copy the selected link.",
+    share: "Share",
+    message: "Come and play Hearts with me!",
+    qr: "QR code of the invite",
+    local:
+      "This address opens only on this computer. To play with other devices, start the server with --host 0.0.0.0 and open the address that it prints.",
+  },
+
+  settings: {
+    language: "Language",
+    fourColours: ["Four-colour deck", "Green clubs and blue diamonds."],
+    largeCards: ["Large cards", "Easier to read and to tap."],
+    lessMotion: ["Less motion", "Cards appear without sliding."],
+    sound: ["Sound on your turn", "A short chime when you must act."],
+    vibration: ["Vibrate on your turn", "On devices that can."],
+  },
+
+  help: {
+    title: "How to play",
+    each: "each heart",
+    queen: "the queen of spades",
+    sections: [
+      [
+        "The aim",
+        "In Hearts, points are penalties. The match ends with the round in which someone reaches 100, and whoever has the fewest wins. If the lowest total is tied, everyone plays another round.",
+      ],
+      [
+        "The pass",
+        "Before play you get rid of 3 cards and receive 3 others. They go left, then right, then across, and in every fourth round nobody passes. A confirmed pass is final.",
+      ],
+      [
+        "Tricks",
+        "The 2 of clubs starts. Each player adds a card, in the suit of the first whenever they have one. The highest card of that suit takes all four (aces are high), and its player starts the next trick.",
+      ],
+      [
+        "Two limits",
+        "No points may be played on the first trick, unless you hold nothing else. And a trick may start with a heart only after one has been discarded, or if your hand is all hearts. The queen of spades does not open the suit.",
+      ],
+      [
+        "The moon",
+        "Took all 13 hearts and the queen in one round? You score zero, and the other three get 26 each.",
+      ],
+      [
+        "By finger or mouse",
+        "Tap a card and then Play card, or carry it to the middle of the table. To arrange your hand, drag cards sideways or use By suit.",
+      ],
+      [
+        "By keyboard",
+        "Tab reaches the hand, and the arrows walk along it. Enter or Space selects; a second Enter plays. Alt with an arrow moves the card.",
+      ],
+      [
+        "Time and connection",
+        "When your time runs out, the table plays for you. If your connection drops, open the same link to return to your seat; after two minutes away, a bot takes over. This help does not pause the game.",
+      ],
+    ],
+    credits: "Court figures: Adrian Kennard, in the public domain (CC0).",
+  },
+};
