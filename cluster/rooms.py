@@ -84,14 +84,16 @@ class Rooms:
             if isinstance(room, Located):
                 by_owner[room.owner].append(room.code)
 
-        async def close_at(owner: str) -> list[str]:
+        async def close_at(owner: str) -> None:
             with suppress(RayError, TimeoutError, ValueError):
                 actor = await asyncio.to_thread(ray.get_actor, owner)
                 await asyncio.wait_for(actor.close.remote(by_owner[owner]), 10 * PATIENCE_SECONDS)
-                return by_owner[owner]
-            return []
 
-        return [code for some in await asyncio.gather(*map(close_at, by_owner)) for code in some]
+        await asyncio.gather(*map(close_at, by_owner))
+        # An actor exits with its last room, and its answer may be lost, so the store is asked.
+        asked = [code for some in by_owner.values() for code in some]
+        left = await self.read(lambda store: store.locate(asked))
+        return [code for code in asked if not isinstance(left.get(code), Located)]
 
     async def inspect(self, room: Located) -> RoomView:
         view: RoomView | None = None

@@ -138,6 +138,8 @@ def _prepare_data_dir(settings: Settings, stack: ExitStack) -> str:
         raise CannotStart(f"cannot use {folder} as the data folder: {error.strerror}") from None
     except StoreDown as error:
         raise CannotStart(f"cannot use the store. {error}") from None
+    except ValueError as error:
+        raise CannotStart(f"--store: {error}") from None
 
 
 def _connect_to_ray(settings: Settings, stack: ExitStack) -> None:

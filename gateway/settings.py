@@ -1,5 +1,6 @@
 """The settings of `copas serve`. Each is a flag and a `COPAS_` variable."""
 
+import ipaddress
 from pathlib import Path
 from typing import Annotated
 
@@ -77,6 +78,14 @@ class Settings(BaseSettings):
         if url is not None and not url.startswith(("redis://", "rediss://")):
             raise ValueError("must start with redis:// or rediss://; leave it out to use SQLite")
         return url
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _proxies_are_networks(cls, text: str) -> str:
+        # uvicorn ignores what it cannot read, and every visitor would then share one address.
+        for item in {item.strip() for item in text.split(",")} - {"", "*"}:
+            ipaddress.ip_network(item)
+        return text
 
     @field_validator("data_dir")
     @classmethod
