@@ -8,6 +8,7 @@ from importlib.metadata import version
 COMMANDS = {
     "serve": "start the server, and print the link to play",
     "replay": "check and score recorded matches",
+    "loadtest": "load a server, and report what it holds",
 }
 
 

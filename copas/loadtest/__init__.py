@@ -1,0 +1,9 @@
+"""Loads a server with rooms, and reports latency, throughput, CPU and memory.
+
+Without --url it starts its own server. The exit status is 0 if every threshold was met, 1 if one
+was not, and 2 if the test could not run.
+"""
+
+from copas.loadtest.command import add_arguments, run
+
+__all__ = ["add_arguments", "run"]

@@ -1,0 +1,143 @@
+"""Bots mode: the server plays every seat, and its own counters say how late it was."""
+
+import asyncio
+import math
+import random
+import time
+from collections import Counter
+from contextlib import suppress
+
+import httpx
+
+from copas.client import ApiError, Client
+from copas.loadtest.plan import Plan, Tally, microseconds
+
+_MOST_CALLS = 250
+_MOST_A_CALL = 1000
+_CALLS_AT_ONCE = 4
+_ROOMS_CHECKED = 50
+_COUNTER_DELAY_SECONDS = 3
+# The rooms of a generator that was killed end by themselves, this long after they should have.
+_SPARE_LIFE_SECONDS = 3600
+_LONGEST_LIFE_SECONDS = 86_400
+_LATE = "late_ms:"
+
+
+async def close_rooms(client: Client, codes: list[str]) -> None:
+    for start in range(0, len(codes), _MOST_A_CALL):
+        some = codes[start : start + _MOST_A_CALL]
+        await client.request("POST", "/api/operator/rooms/close", {"codes": some})
+
+
+def creation_times(calls: int, pace: float, ramp: float) -> list[float]:
+    """Seconds from now. They span the ramp, and no two fall on the same point of the pace."""
+    if not pace:
+        return [ramp * call / calls for call in range(calls)]
+    paces = max(1, round(ramp / pace))
+    return sorted((call % paces + call / calls) * pace for call in range(calls))
+
+
+class BotRooms:
+    def __init__(self, client: Client, plan: Plan, *, packed: bool, counters: dict[str, int]):
+        self.codes: list[str] = []
+        self._client = client
+        self._plan = plan
+        self._packed = packed
+        self._counters = Counter(counters)
+        self._tally = Tally()
+        self._creating: set[asyncio.Task[None]] = set()
+        self._untimed = 0
+        """Moves that were counted, and whose lateness the actors have yet to report."""
+        self._seqs: dict[str, int | None] = {}
+        self._begun = 0.0
+
+    async def resize(self, rooms: int) -> int:
+        if rooms < len(self.codes):
+            random.shuffle(self.codes)  # Those that stay must still cover the whole pace.
+            await close_rooms(self._client, self.codes[rooms:])
+            self._tally.opened -= len(self.codes) - rooms
+            del self.codes[rooms:]
+        missing = rooms - len(self.codes)
+        # The rooms of one call move in step for ever after, so there are many small calls.
+        size = min(_MOST_A_CALL, math.ceil(missing / _MOST_CALLS)) if self._packed else 1
+        calls = math.ceil(missing / size) if missing else 0
+        start = time.monotonic()
+        for call, offset in enumerate(creation_times(calls, self._plan.pace, self._plan.ramp)):
+            await asyncio.sleep(start + offset - time.monotonic())
+            while len(self._creating) >= _CALLS_AT_ONCE:
+                await asyncio.wait(self._creating, return_when=asyncio.FIRST_COMPLETED)
+            task = asyncio.create_task(self._create(min(size, missing - call * size)))
+            self._creating.add(task)
+            task.add_done_callback(self._creating.discard)
+        await self._wait_for_creation()
+        return len(self.codes)
+
+    async def begin(self) -> None:
+        sample = random.sample(self.codes, min(len(self.codes), _ROOMS_CHECKED))
+        self._seqs = {code: await self._seq(code) for code in sample}
+        self._begun = time.monotonic()
+
+    async def take(self) -> Tally:
+        tally, self._tally = self._tally, Tally()
+        try:
+            status = await self._client.request("GET", "/api/operator/status")
+        except (ApiError, httpx.TransportError) as error:
+            tally.fail(error)
+            return tally
+        counters = Counter[str](status["counters"])
+        news, self._counters = counters - self._counters, counters
+        tally.moves, tally.rounds = news["moves"], news["rounds"]
+        for name, count in news.items():
+            if name.startswith(_LATE):
+                tally.latency[int(name.removeprefix(_LATE)) * 1000] += count
+        if news["faults"]:
+            tally.errors["room_fault"] += news["faults"]
+        self._untimed += tally.moves - tally.latency.total()
+        return tally
+
+    async def finish(self) -> Tally:
+        tally, owed = Tally(), self._untimed
+        give_up = time.monotonic() + _COUNTER_DELAY_SECONDS
+        while tally.latency.total() < owed and time.monotonic() < give_up:
+            await asyncio.sleep(0.25)
+            later = await self.take()
+            tally.add(Tally(latency=later.latency, errors=later.errors))
+        # Between rounds a healthy room is still for a pace, and it may be late besides.
+        if time.monotonic() - self._begun > 2 * self._plan.pace:
+            tally.checked = len(self._seqs)
+            for code, before in self._seqs.items():
+                tally.stalled += await self._seq(code) in (None, before)
+        return tally
+
+    async def close(self) -> None:
+        await self._wait_for_creation()
+        await close_rooms(self._client, self.codes)
+        self.codes = []
+
+    async def _create(self, count: int) -> None:
+        life = self._plan.ramp + self._plan.warm_up + self._plan.seconds + _SPARE_LIFE_SECONDS
+        request = {
+            "count": count,
+            "bot_only": True,
+            "lifetime_seconds": min(life, _LONGEST_LIFE_SECONDS),
+            "bot_seconds": self._plan.pace,
+            "collect_seconds": 0,
+        }
+        asked = time.monotonic()
+        try:
+            rooms = (await self._client.request("POST", "/api/operator/rooms", request))["rooms"]
+        except (ApiError, httpx.TransportError) as error:
+            self._tally.fail(error, count)
+            return
+        self.codes += [room["code"] for room in rooms]
+        self._tally.opened += len(rooms)
+        self._tally.creation[microseconds(time.monotonic() - asked)] += len(rooms)
+
+    async def _wait_for_creation(self) -> None:
+        if self._creating:  # Unlike `gather`, this leaves the calls running when it is cancelled.
+            await asyncio.wait(self._creating)
+
+    async def _seq(self, code: str) -> int | None:
+        with suppress(ApiError, httpx.TransportError):
+            return int((await self._client.placement(code))["seq"])
+        return None

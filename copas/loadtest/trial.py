@@ -1,0 +1,256 @@
+"""Runs a load test: ramp, warm-up and measured window, once or as the steps of a search."""
+
+import asyncio
+import os
+import platform
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import httpx
+import psutil
+
+from copas.client import ApiError, Client
+from copas.loadtest import results
+from copas.loadtest.bots import BotRooms
+from copas.loadtest.plan import CannotRun, Load, Plan, Tally, Target
+from copas.loadtest.results import Point, Report, Spread, Step
+from copas.loadtest.usage import Usage, cpu_seconds
+from copas.loadtest.workers import Workers
+
+_SEARCH_PRECISION = 0.1
+_REQUEST_SECONDS = 130
+_FIRST_ANSWER_SECONDS = 15
+
+
+class Trial:
+    """Made by `open_trial`. Rooms stay from one `measure` to the next."""
+
+    def __init__(
+        self,
+        client: Client,
+        target: Target,
+        plan: Plan,
+        status: dict[str, Any] | None,
+        on_point: Callable[[Point], object],
+    ) -> None:
+        self.client = client
+        self.plan = plan
+        self.steps: list[Step] = []
+        self.timeline: list[Point] = []
+        self.usage = Usage.of_server(target.url, status) if status else None
+        packed = bool(status and status["rooms_per_actor"] > 1)
+        self.load: Load
+        if status and plan.mode == "bots":
+            self.load = BotRooms(client, plan, packed=packed, counters=status["counters"])
+        else:
+            self.load = Workers(target, plan, packed=packed)
+        self._status = status
+        self._on_point = on_point
+        self._idle_memory = self.usage.memory_bytes() if self.usage else 0
+        self._started_at = datetime.now(UTC)
+        self._start = self._sampled = time.monotonic()
+        self._rooms = 0
+        self._server_cpu = self.usage.cpu_seconds() if self.usage else 0
+        self._own_cpu = {os.getpid(): time.process_time()}
+
+    async def measure(self, rooms: int) -> Step:
+        before, began = Tally(), time.monotonic()
+        resizing = asyncio.ensure_future(self.load.resize(rooms))
+        try:
+            while not resizing.done():
+                await asyncio.wait([resizing], timeout=1)
+                before.add(await self._sample("ramp"))
+        finally:
+            resizing.cancel()
+        started, ramp_seconds = resizing.result(), time.monotonic() - began
+        before.add(await self._sample_for(self.plan.warm_up, "warm-up"))
+        await self.load.begin()
+        before.add(await self._sample("warm-up", shown=False))
+
+        opened_at, server_cpu, own_cpu = self._sampled, self._server_cpu, dict(self._own_cpu)
+        tally = await self._sample_for(self.plan.seconds, "measure")
+        seconds, server_cpu = self._sampled - opened_at, self._server_cpu - server_cpu
+        busiest = max(used - own_cpu.get(pid, 0) for pid, used in self._own_cpu.items())
+        tally.add(await self.load.finish())
+        tally.errors.update(before.errors)
+
+        step = Step(
+            rooms=started,
+            rooms_asked=rooms,
+            rooms_stalled=tally.stalled,
+            rooms_checked=tally.checked,
+            seconds=round(seconds, 3),
+            moves=tally.moves,
+            moves_per_s=round(tally.moves / seconds, 2),
+            rounds=tally.rounds,
+            errors=tally.errors.total(),
+            error_kinds=dict(tally.errors),
+            churn=dict(tally.churn),
+            latency_ms=Spread.of(tally.latency),
+            latency_hdr=results.histogram(tally.latency).encode().decode(),
+            creation_ms=Spread.of(before.creation),
+            ramp_seconds=round(ramp_seconds, 2),
+            server_cores=round(server_cpu / seconds, 3) if self.usage else None,
+            cpu_ms_per_move=(
+                round(1000 * server_cpu / tally.moves, 3) if self.usage and tally.moves else None
+            ),
+            kb_per_room=self._kb_per_room(started),
+            generator_cores=round(busiest / seconds, 3),
+            generator_lag_ms=Spread.of(tally.own_lag),
+        )
+        step.failures = results.failures(step, self.plan.limits)
+        step.warnings = results.warnings(step, self.plan.pace)
+        if self._status and self._status["rooms"]:
+            step.warnings.append(
+                f"The server already had {self._status['rooms']} rooms, which its figures include."
+            )
+        self.steps.append(step)
+        await self._sample("between", shown=False)
+        return step
+
+    async def run(self) -> Report:
+        if self.plan.search_from is None:
+            return self.report(await self.measure(self.plan.rooms))
+        return self.report(await search(self.measure, self.plan.search_from, self.plan.rooms))
+
+    def report(self, result: Step) -> Report:
+        address = httpx.URL(self.client.url).copy_with(userinfo=b"")
+        server: dict[str, Any] = {"url": str(address)}
+        if status := self._status:
+            server |= {name: status[name] for name in ("version", "store", "rooms_per_actor")}
+            server["nodes"] = len(status["directory"]["nodes"])
+            server["max_rooms"] = status["directory"]["max_rooms"]
+        generator = {
+            "version": version("copas"),
+            "python": platform.python_version(),
+            "system": f"{platform.system()} {platform.machine()}",
+            "cores": psutil.cpu_count(),
+            "memory_gb": round(psutil.virtual_memory().total / 2**30, 1),
+        }
+        started_at = self._started_at.isoformat(timespec="seconds")
+        return Report(result, self.steps, self.timeline, self.plan, server, generator, started_at)
+
+    def _kb_per_room(self, rooms: int) -> float | None:
+        # A process seldom returns memory, so after a larger step this would be that step's.
+        if not (self.usage and rooms) or any(step.rooms > rooms for step in self.steps):
+            return None
+        return round((self.usage.memory_bytes() - self._idle_memory) / 1024 / rooms, 1)
+
+    async def _sample_for(self, seconds: float, phase: str) -> Tally:
+        total, start, samples = Tally(), self._sampled, max(1, round(seconds))
+        for sample in range(1, samples + 1):
+            wait = start + seconds * sample / samples - time.monotonic()
+            if wait > 0 or sample == samples:
+                await asyncio.sleep(wait)
+                total.add(await self._sample(phase))
+        return total
+
+    async def _sample(self, phase: str, *, shown: bool = True) -> Tally:
+        tally = await self.load.take()
+        now = time.monotonic()
+        seconds, self._sampled = now - self._sampled, now
+        server_before, own_before = self._server_cpu, sum(self._own_cpu.values())
+        if self.usage:
+            self._server_cpu = self.usage.cpu_seconds()
+        self._own_cpu[os.getpid()] = time.process_time()
+        for pid in self.load.pids if isinstance(self.load, Workers) else ():
+            with suppress(psutil.Error):
+                self._own_cpu[pid] = cpu_seconds(psutil.Process(pid))
+        self._rooms += tally.opened
+        if shown:
+            latency = Spread.of(tally.latency)
+            server_cores = round((self._server_cpu - server_before) / seconds, 2)
+            point = Point(
+                second=round(now - self._start, 2),
+                phase=phase,
+                rooms=self._rooms,
+                moves_per_s=round(tally.moves / seconds, 1),
+                p50_ms=latency.p50,
+                p99_ms=latency.p99,
+                errors=tally.errors.total(),
+                server_cores=server_cores if self.usage else None,
+                generator_cores=round((sum(self._own_cpu.values()) - own_before) / seconds, 2),
+            )
+            self.timeline.append(point)
+            self._on_point(point)
+        return tally
+
+
+async def search(measure: Callable[[int], Awaitable[Step]], first: int, most: int) -> Step:
+    """Doubles the rooms until a step fails, then halves the gap until it is within a tenth."""
+    best: Step | None = None
+    good, bad, rooms = 0, None, first
+    while True:
+        step = await measure(rooms)
+        if step.failures:
+            bad = rooms
+        else:
+            best, good = step, rooms
+        if good == most or (bad and bad - good <= max(1, good * _SEARCH_PRECISION)):
+            return best or step
+        rooms = (good + bad) // 2 if bad else min(most, 2 * rooms)
+
+
+@asynccontextmanager
+async def open_trial(
+    target: Target, plan: Plan, on_point: Callable[[Point], object] = lambda point: None
+) -> AsyncIterator[Trial]:
+    """However the block ends, the rooms that it opened are closed."""
+    token = target.operator_token
+    async with Client(target.url, operator_token=token, timeout=_REQUEST_SECONDS) as client:
+        status = await _status(client, plan, operator=bool(token))
+        if status:
+            check_space(plan, status)
+        trial = Trial(client, target, plan, status, on_point)
+        try:
+            yield trial
+        finally:
+            try:
+                await trial.load.close()
+            except (ApiError, httpx.TransportError, CannotRun):
+                for step in trial.steps:
+                    step.warnings.append("Some rooms could not be closed, and are left to expire.")
+
+
+def space(mode: str, status: dict[str, Any]) -> int:
+    most = status["directory"]["max_bot_only_rooms" if mode == "bots" else "max_rooms"]
+    return int(max(0, most - status["rooms"]))
+
+
+def check_space(plan: Plan, status: dict[str, Any]) -> None:
+    free = space(plan.mode, status)
+    if plan.rooms <= free:
+        return
+    kind = "bot-only rooms" if plan.mode == "bots" else "rooms"
+    advice = (
+        "Each room is an actor, and each actor a process. Pack them with --rooms-per-actor 1000"
+        if status["rooms_per_actor"] == 1
+        else "Raise the server's --rooms-per-actor or --max-rooms"
+    )
+    raise CannotRun(
+        f"{plan.rooms} rooms do not fit: the server has space for {free} {kind}. "
+        f"{advice}, or ask for fewer."
+    )
+
+
+async def _status(client: Client, plan: Plan, *, operator: bool) -> dict[str, Any] | None:
+    if plan.mode == "bots" and not operator:
+        raise CannotRun("bots mode needs the server's --operator-token.")
+    try:
+        async with asyncio.timeout(_FIRST_ANSWER_SECONDS):
+            if operator:
+                return dict(await client.request("GET", "/api/operator/status"))
+            await client.list_rooms()
+            return None
+    except ApiError as error:
+        if error.status == httpx.codes.UNAUTHORIZED:
+            raise CannotRun("the server refused the --operator-token.") from None
+        raise CannotRun(f"the server at --url answered {error}") from None
+    except (httpx.TransportError, TimeoutError) as error:
+        raise CannotRun(f"cannot reach the server at --url: {error or 'no answer'}") from None
+    except (ValueError, KeyError, TypeError):
+        raise CannotRun("what answers at --url is not a Copas server.") from None

@@ -1,0 +1,171 @@
+"""Runs players mode in processes of its own, where measuring and printing cannot delay a move."""
+
+import asyncio
+import gc
+import itertools
+import pickle
+import resource
+import socket
+import sys
+from contextlib import suppress
+from typing import Any
+
+import httpx
+import uvloop
+
+from copas.client import Client, CopasError
+from copas.loadtest.plan import CannotRun, Plan, Tally, Target
+from copas.loadtest.players import Tables
+
+_SPARE_FILES = 200
+_CLOSE_SECONDS = 60
+
+
+class _Line:
+    """Pickles over a socket pair, which only a parent and its child can reach."""
+
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader = reader
+        self.writer = writer
+
+    def send(self, *message: object) -> None:
+        data = pickle.dumps(message)
+        if not self.writer.is_closing():
+            self.writer.write(len(data).to_bytes(4) + data)
+
+    async def receive(self) -> Any:
+        """None once the other end has gone."""
+        with suppress(EOFError, ConnectionError):
+            size = int.from_bytes(await self._reader.readexactly(4))
+            return pickle.loads(await self._reader.readexactly(size))
+        return None
+
+
+class _Worker:
+    def __init__(self, process: asyncio.subprocess.Process, line: _Line) -> None:
+        self.process = process
+        self.line = line
+        self._ids = itertools.count()
+        self._answers: dict[int, asyncio.Future[Any]] = {}
+        self._listener = asyncio.create_task(self._listen())
+
+    async def call(self, method: str, *args: object) -> Any:
+        number = next(self._ids)
+        answer = self._answers[number] = asyncio.get_running_loop().create_future()
+        self.line.send(number, method, args)
+        await asyncio.wait([answer, self._listener], return_when=asyncio.FIRST_COMPLETED)
+        if not answer.done():
+            raise CannotRun("a process of the load generator has died.")
+        return answer.result()
+
+    async def _listen(self) -> None:
+        while message := await self.line.receive():
+            self._answers.pop(message[0]).set_result(message[1])
+
+
+class Workers:
+    """A `Load` that passes each call to every process, and adds up the answers."""
+
+    def __init__(self, target: Target, plan: Plan, *, packed: bool) -> None:
+        _allow_files(plan)
+        self._setting = (target, plan, packed)
+        self._count = plan.processes
+        self._workers: list[_Worker] = []
+
+    @property
+    def pids(self) -> list[int]:
+        return [worker.process.pid for worker in self._workers]
+
+    async def resize(self, rooms: int) -> int:
+        while len(self._workers) < self._count:
+            await self._start_one()
+        return sum(await self._call("resize", rooms))
+
+    async def begin(self) -> None:
+        await self._call("begin")
+
+    async def take(self) -> Tally:
+        return _sum(await self._call("take"))
+
+    async def finish(self) -> Tally:
+        return _sum(await self._call("finish"))
+
+    async def close(self) -> None:
+        # A worker closes its rooms when its line ends, so it does that even if we are killed.
+        for worker in self._workers:
+            worker.line.writer.close()
+        try:
+            statuses = [await worker.process.wait() for worker in self._workers]
+        finally:
+            for worker in self._workers:
+                with suppress(ProcessLookupError):
+                    worker.process.kill()
+        if any(statuses):
+            raise CannotRun("a process of the load generator could not close its rooms.")
+
+    async def _call(self, method: str, *args: object) -> list[Any]:
+        return await asyncio.gather(*(worker.call(method, *args) for worker in self._workers))
+
+    async def _start_one(self) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-c", f"from {__name__} import main; main()"),
+                stdin=theirs,
+                start_new_session=True,  # Ctrl-C is for the parent to act on.
+            )
+        line = _Line(*await asyncio.open_connection(sock=ours))
+        line.send(len(self._workers), *self._setting)
+        self._workers.append(_Worker(process, line))
+
+
+def main() -> None:
+    gc.set_threshold(100_000)
+    with suppress(CopasError, httpx.TransportError, TimeoutError):
+        uvloop.run(_work())
+        return
+    sys.exit(1)
+
+
+async def _work() -> None:
+    line = _Line(*await asyncio.open_connection(sock=socket.socket(fileno=0)))
+    if not (setting := await line.receive()):
+        return
+    share, target, plan, packed = setting
+
+    async def answer(number: int, method: str, args: tuple[object, ...]) -> None:
+        line.send(number, await getattr(tables, method)(*args))
+
+    async with Client(target.url, operator_token=target.operator_token) as client:
+        tables = Tables(client, plan, share, packed=packed, operator=bool(target.operator_token))
+        try:
+            async with asyncio.TaskGroup() as group:
+                calls: list[asyncio.Task[None]] = []
+                while message := await line.receive():
+                    calls = [call for call in calls if not call.done()]
+                    calls.append(group.create_task(answer(*message)))
+                for call in calls:
+                    call.cancel()
+        finally:
+            async with asyncio.timeout(_CLOSE_SECONDS):
+                await tables.close()
+
+
+def _sum(tallies: list[Tally]) -> Tally:
+    total = Tally()
+    for tally in tallies:
+        total.add(tally)
+    return total
+
+
+def _allow_files(plan: Plan) -> None:
+    needed = (5 if plan.churn else 4) * -(-plan.rooms // plan.processes) + _SPARE_FILES
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    try:
+        if soft != resource.RLIM_INFINITY and soft < needed:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
+    except (ValueError, OSError):
+        raise CannotRun(
+            f"each process would need {needed} open files, which is more than allowed. "
+            "Raise `ulimit -n`, or use more --processes."
+        ) from None
