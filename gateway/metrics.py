@@ -5,7 +5,7 @@ any crash and is the same at every gateway: take `max` of those over gateways, n
 """
 
 from collections import Counter as Tally
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import get_args
 
@@ -28,11 +28,13 @@ from prometheus_client.registry import Collector
 
 from cluster.config import Unavailable
 from cluster.rooms import Rooms
-from cluster.store.base import Owner
+from cluster.store.base import Store
 from cluster.wire import Report
 from engine.match import Phase
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0)
+_MOST_ORPHANS = 1000
+_ANY_FORMAT = 2**31  # A room that this version cannot read is as stranded as any.
 _STORED = {
     "moves": "Confirmed passes and cards played, by people and bots",
     "rounds": "Rounds finished",
@@ -68,16 +70,17 @@ class Metrics:
     async def render(self) -> bytes:
         stored = b""
         with suppress(Unavailable):
-            owners, counters = await self._rooms.read(lambda s: (s.owners(), s.counters()))
-            stored = generate_latest(_Cluster(owners, counters, self._rooms))
+            cluster = await self._rooms.read(lambda store: _Cluster(store, self._rooms))
+            stored = generate_latest(cluster)
         self._store_up.set(bool(stored))
         return generate_latest(self._registry) + stored
 
 
 class _Cluster(Collector):
-    def __init__(self, owners: Sequence[Owner], counters: Mapping[str, int], rooms: Rooms) -> None:
-        self._reports = [msgspec.json.decode(owner.report, type=Report) for owner in owners]
-        self._counters = counters
+    def __init__(self, store: Store, rooms: Rooms) -> None:
+        self._reports = [msgspec.json.decode(owner.report, type=Report) for owner in store.owners()]
+        self._counters = store.counters()
+        self._orphans = len(store.orphans(_MOST_ORPHANS, _ANY_FORMAT))
         self._status, self._active = rooms.status, rooms.active
 
     def collect(self) -> Iterator[Metric]:
@@ -92,11 +95,17 @@ class _Cluster(Collector):
         yield self._histogram("save_ms:", "copas_save_seconds", "One write of rooms to the store")
         people = sum(report.people for report in self._reports)
         yield GaugeMetricFamily("copas_people", "People connected to rooms", people)
+        yield GaugeMetricFamily(
+            "copas_orphaned_rooms",
+            f"Rooms with no live actor, up to {_MOST_ORPHANS}",
+            self._orphans,
+        )
         if status := self._status:
             yield GaugeMetricFamily(
                 "copas_active", "Whether this gateway's cluster is the active one", self._active
             )
             yield GaugeMetricFamily("copas_max_rooms", "Rooms the cluster takes", status.max_rooms)
+            yield GaugeMetricFamily("copas_nodes", "Nodes for rooms", len(status.nodes))
             yield GaugeMetricFamily("copas_actors", "Actors that hold rooms", status.actors)
             yield GaugeMetricFamily("copas_spare_actors", "Actors that are ready", status.spares)
 
