@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 COMMANDS = {
     "serve": "start the server, and print the link to play",
+    "admin": "look after a running server",
     "replay": "check and score recorded matches",
     "loadtest": "load a server, and report what it holds",
 }

@@ -1,0 +1,35 @@
+# One image runs every part: the Ray head, the room workers and the gateways.
+# From the repository's root: docker build -f deploy/Dockerfile -t copas:0.1.0 .
+
+FROM node:22-bookworm-slim AS node
+
+FROM python:3.11-bookworm AS build
+# Building the wheel builds the page.
+COPY --from=node /usr/local/bin/node /usr/local/bin/
+COPY --from=node /usr/local/lib/node_modules/npm /usr/local/lib/node_modules/npm
+RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
+WORKDIR /source
+COPY requirements/run.txt requirements/
+RUN python -m venv /opt/copas && /opt/copas/bin/pip install --no-cache-dir -r requirements/run.txt
+COPY . .
+RUN /opt/copas/bin/pip install --no-cache-dir --no-deps .
+
+FROM python:3.11-slim-bookworm
+# The base image has no bytecode, and on a read-only root every actor would compile its own.
+RUN python -m compileall -q -x '/(test|tests|lib2to3|site-packages)/' /usr/local/lib/python3.11 \
+ && useradd --uid 10001 --user-group --create-home copas \
+ && install -d -o copas -g copas /data \
+ # Without this file Ray asks cloud metadata addresses where it runs, even with statistics off.
+ && echo '{}' > /home/copas/ray_bootstrap_config.yaml
+COPY --from=build /opt/copas /opt/copas
+ENV PATH=/opt/copas/bin:$PATH \
+    HOME=/home/copas \
+    PYTHONUNBUFFERED=1 \
+    COPAS_HOST=0.0.0.0 \
+    COPAS_DATA_DIR=/data
+USER 10001:10001
+WORKDIR /home/copas
+EXPOSE 8000
+HEALTHCHECK --interval=10s --start-period=60s \
+  CMD ["python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/readyz')"]
+CMD ["copas", "serve"]

@@ -1,0 +1,120 @@
+# `page` means that players are suffering now, and `ticket` that they may later.
+# Usable as it is in any Prometheus that scrapes every gateway under job="copas".
+#
+# What the store counts is the same at every gateway, so those metrics take `max`, not `sum`.
+# Capacity belongs to one cluster, so it is taken from the gateways of the active one.
+groups:
+  - name: copas
+    rules:
+      - alert: CopasDown
+        # A gateway that cannot read the store does not know who is active, and has its own alert.
+        expr: |
+          absent(copas_active{job="copas"} == 1)
+            unless on () max(copas_store_up{job="copas"}) == 0
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: No gateway of the active cluster is serving, so nobody can play.
+          runbook_url: docs/runbook.md#copasdown
+
+      - alert: CopasStoreDown
+        expr: max by (job) (copas_store_up{job="copas"}) == 0
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: No gateway can reach the store, so every game holds still.
+          runbook_url: docs/runbook.md#copasstoredown
+
+      - alert: CopasStoreFailing
+        expr: max by (job) (rate(copas_store_failures_total{job="copas"}[2m])) > 0.5
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: Room actors keep failing to save, so their games stop and start.
+          runbook_url: docs/runbook.md#copasstorefailing
+
+      - alert: CopasRoomsStranded
+        expr: max by (job) (copas_orphaned_rooms{job="copas"}) > 0
+        for: 3m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $value }} rooms have no actor, so their games hold still."
+          runbook_url: docs/runbook.md#copasroomsstranded
+
+      - alert: CopasMovesSlow
+        # The second half keeps a lone table's hiccup from waking anyone.
+        expr: |
+          1 - sum by (job) (rate(copas_move_seconds_bucket{job="copas", le="0.5"}[5m]))
+            / sum by (job) (rate(copas_move_seconds_count{job="copas"}[5m])) > 0.05
+          and sum by (job) (rate(copas_move_seconds_count{job="copas"}[5m])) > 0.5
+        for: 6m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of moves take over half a second."
+          runbook_url: docs/runbook.md#copasmovesslow
+
+      - alert: CopasFull
+        expr: |
+          max by (job) (
+            sum without (kind, phase) (copas_rooms{job="copas"})
+              / (copas_max_rooms{job="copas"} and copas_active{job="copas"} == 1)
+          ) >= 0.99
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: The cluster is at its limit, so people cannot create rooms.
+          runbook_url: docs/runbook.md#copasfull
+
+      - alert: CopasNearlyFull
+        expr: |
+          max by (job) (
+            sum without (kind, phase) (copas_rooms{job="copas"})
+              / (copas_max_rooms{job="copas"} and copas_active{job="copas"} == 1)
+          ) > 0.8
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the cluster's rooms are in use."
+          runbook_url: docs/runbook.md#copasnearlyfull
+
+      - alert: CopasNoSpares
+        expr: |
+          max by (job) (copas_spare_actors{job="copas"} and copas_active{job="copas"} == 1) == 0
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: No spare actor is ready, so new and recovered rooms may have to wait.
+          runbook_url: docs/runbook.md#copasnospares
+
+      - alert: CopasTimersLate
+        expr: |
+          histogram_quantile(0.99,
+            max by (job, le) (rate(copas_timer_lateness_seconds_bucket{job="copas"}[5m]))
+          ) > 0.5
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: Bots move late, which is the first sign of overloaded workers.
+          runbook_url: docs/runbook.md#copastimerslate
+
+      - alert: CopasStoreSlow
+        expr: |
+          histogram_quantile(0.99,
+            max by (job, le) (rate(copas_save_seconds_bucket{job="copas"}[5m]))
+          ) > 0.1
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: Saves are slow, and every move waits for one.
+          runbook_url: docs/runbook.md#copasstoreslow
+
+      - alert: CopasRoomFaults
+        expr: |
+          max by (job) (
+            increase(copas_faults_total{job="copas"}[30m])
+              + increase(copas_set_aside_total{job="copas"}[30m])
+          ) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: A bug sent a room back to its last save, or ended it.
+          runbook_url: docs/runbook.md#copasroomfaults

@@ -1,0 +1,66 @@
+{{/* What the pods share. Together these meet the "restricted" Pod Security Standard. */}}
+
+{{- define "copas.podSecurity" -}}
+# Kubernetes would otherwise set COPAS_PORT=tcp://... for a Service named copas.
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  seccompProfile:
+    type: RuntimeDefault
+{{- with .Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ . | quote }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "copas.containerSecurity" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+{{- end }}
+
+{{- define "copas.container" -}}
+image: {{ include "copas.image" . | quote }}
+imagePullPolicy: {{ .root.Values.image.pullPolicy }}
+{{ include "copas.containerSecurity" . }}
+{{- end }}
+
+{{/* Takes (list $ VARIABLE KEY). */}}
+{{- define "copas.secretVariable" -}}
+- name: {{ index . 1 }}
+  valueFrom:
+    secretKeyRef:
+      name: {{ include "copas.secretName" (first .) }}
+      key: {{ index . 2 }}
+{{- end }}
+
+{{- define "copas.rayEnvironment" -}}
+# Actors log to their pod's output, and not to files that nothing collects or deletes.
+- { name: RAY_LOG_TO_STDERR, value: "1" }
+- { name: RAY_BACKEND_LOG_JSON, value: "1" }
+- { name: RAY_BACKEND_LOG_LEVEL, value: warning }
+{{- range $name, $value := .Values.ray.env }}
+- { name: {{ $name | quote }}, value: {{ $value | quote }} }
+{{- end }}
+{{- end }}
+
+{{/* Copas passes nothing through Ray's object store, so it gets little more than the minimum. */}}
+{{- define "copas.objectStoreBytes" -}}
+104857600
+{{- end }}
+
+{{- define "copas.spread" -}}
+topologySpreadConstraints:
+  - maxSkew: 1
+    topologyKey: kubernetes.io/hostname
+    whenUnsatisfiable: ScheduleAnyway
+    labelSelector:
+      matchLabels: {{- include "copas.labels" . | nindent 8 }}
+{{- end }}

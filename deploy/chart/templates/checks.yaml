@@ -1,0 +1,27 @@
+{{- /* What values.schema.json cannot say. */}}
+{{- if and .Values.valkey.enabled .Values.storeUrl }}
+  {{- fail "storeUrl names a second store: set valkey.enabled=false to use it." }}
+{{- end }}
+{{- if not (or .Values.valkey.enabled .Values.storeUrl .Values.existingSecret) }}
+  {{- fail "Rooms need a store that all pods share: enable valkey, or set storeUrl or existingSecret." }}
+{{- end }}
+{{- if and .Values.storeUrl .Values.existingSecret }}
+  {{- fail "With existingSecret, put the store's URL in its store-url key, and not in storeUrl." }}
+{{- end }}
+{{- $seen := dict }}
+{{- range .Values.clusters }}
+  {{- $name := include "copas.clusterName" (dict "root" $ "cluster" .) }}
+  {{- if hasKey $seen .name }}
+    {{- fail (printf "Two clusters are named %s." .name) }}
+  {{- end }}
+  {{- $_ := set $seen .name true }}
+  {{- if not (regexMatch "^[a-z][a-z0-9-]{0,39}$" $name) }}
+    {{- fail (printf "KubeRay cannot name things after %s: start with a letter, and use at most 40 letters, digits and dashes." $name) }}
+  {{- end }}
+  {{- if gt (int (.minWorkers | default $.Values.workers.min)) (int $.Values.workers.max) }}
+    {{- fail (printf "Cluster %s starts with more workers than workers.max." .name) }}
+  {{- end }}
+  {{- if gt (int (.minGateways | default $.Values.gateways.min)) (int $.Values.gateways.max) }}
+    {{- fail (printf "Cluster %s starts with more gateways than gateways.max." .name) }}
+  {{- end }}
+{{- end }}

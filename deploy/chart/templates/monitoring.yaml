@@ -1,0 +1,41 @@
+{{- $labels := merge (include "copas.labels" (dict "root" $) | fromYaml) .Values.monitoring.labels }}
+{{- if .Values.monitoring.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: {{ .Release.Name }}
+  labels: {{- toYaml $labels | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "copas.labels" (dict "root" $ "component" "gateway") | nindent 6 }}
+  endpoints:
+    - port: http
+      interval: 15s
+      relabelings:
+        # One job for all clusters, so that an upgrade breaks no graph and fires no alert.
+        - { action: replace, targetLabel: job, replacement: {{ include "copas.job" $ | quote }} }
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ .Release.Name }}
+  labels: {{- toYaml $labels | nindent 4 }}
+spec:
+  {{- .Files.Get "files/alerts.yaml"
+    | replace `job="copas"` (printf `job="%s"` (include "copas.job" $))
+    | replace "docs/runbook.md" .Values.monitoring.runbookUrl
+    | fromYaml | toYaml | nindent 2 }}
+{{- end }}
+{{- if .Values.monitoring.dashboard }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}-dashboard
+  labels:
+    {{- toYaml $labels | nindent 4 }}
+    grafana_dashboard: "1"
+data:
+  copas.json: {{ .Files.Get "files/dashboard.json" | quote }}
+{{- end }}

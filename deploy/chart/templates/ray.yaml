@@ -1,0 +1,129 @@
+{{- range .Values.clusters }}
+{{- $this := dict "root" $ "cluster" . }}
+{{- $head := merge (dict "component" "head") $this }}
+{{- $worker := merge (dict "component" "worker") $this }}
+{{- $name := include "copas.clusterName" $this }}
+{{- $least := int (.minWorkers | default $.Values.workers.min) }}
+{{- $replicas := $least }}
+{{- with lookup "ray.io/v1" "RayCluster" $.Release.Namespace $name }}
+  {{- /* KubeRay leaves running pods as they are, so a new image would mix versions in one Ray. */}}
+  {{- $running := (first .spec.headGroupSpec.template.spec.containers).image }}
+  {{- if ne $running (include "copas.image" $this) }}
+    {{- fail (printf "Cluster %s runs %s, and cannot change its image. Add a second entry to `clusters`, and activate that." $this.cluster.name $running) }}
+  {{- end }}
+  {{- /* The autoscaler owns this number. */}}
+  {{- $replicas = max $least (min $.Values.workers.max (first .spec.workerGroupSpecs).replicas) }}
+{{- end }}
+---
+apiVersion: ray.io/v1
+kind: RayCluster
+metadata:
+  name: {{ $name }}
+  labels: {{- include "copas.labels" $this | nindent 4 }}
+spec:
+  rayVersion: {{ $.Values.ray.version | quote }}
+  authOptions:
+    mode: token
+    secretName: {{ include "copas.secretName" $ }}
+  enableInTreeAutoscaling: true
+  autoscalerOptions:
+    version: v2
+    idleTimeoutSeconds: {{ int $.Values.workers.idleSeconds }}
+    imagePullPolicy: {{ $.Values.image.pullPolicy }}
+    {{- include "copas.containerSecurity" $ | nindent 4 }}
+    env:
+      - { name: RAY_USAGE_STATS_ENABLED, value: "0" }
+    volumeMounts:
+      - { name: tmp, mountPath: /tmp }
+  headGroupSpec:
+    rayStartParams:
+      num-cpus: "0"
+      port: "6379"
+      include-dashboard: "false"
+      disable-usage-stats: "true"
+      object-store-memory: {{ include "copas.objectStoreBytes" $ | quote }}
+    template:
+      metadata:
+        labels: {{- include "copas.labels" $head | nindent 10 }}
+        annotations:
+          # Losing the head loses no game, but restarts the whole cluster.
+          cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+      spec:
+        {{- include "copas.podSecurity" $ | nindent 8 }}
+        {{- with $.Values.head.scheduling }}{{ toYaml . | nindent 8 }}{{ end }}
+        containers:
+          - name: ray
+            {{- include "copas.container" $this | nindent 12 }}
+            env: {{- include "copas.rayEnvironment" $ | nindent 14 }}
+            ports:
+              - { name: gcs-server, containerPort: 6379 }
+            # KubeRay's own probes need Ray's dashboard agent, which the image leaves out.
+            startupProbe: { tcpSocket: { port: 6379 }, periodSeconds: 2, failureThreshold: 90 }
+            readinessProbe: { tcpSocket: { port: 6379 } }
+            livenessProbe: { tcpSocket: { port: 6379 }, failureThreshold: 6 }
+            resources: {{- toYaml $.Values.head.resources | nindent 14 }}
+            volumeMounts:
+              - { name: tmp, mountPath: /tmp }
+        volumes:
+          - { name: tmp, emptyDir: {} }
+  workerGroupSpecs:
+    - groupName: rooms
+      replicas: {{ $replicas }}
+      minReplicas: {{ $least }}
+      maxReplicas: {{ int $.Values.workers.max }}
+      rayStartParams:
+        num-cpus: {{ int $.Values.workers.cpus | quote }}
+        # Each room actor takes one. A spare that finds none free makes the autoscaler add a worker.
+        resources: '"{\"room_actor\": {{ int $.Values.workers.actors }}}"'
+        node-manager-port: "6380"
+        disable-usage-stats: "true"
+        object-store-memory: {{ include "copas.objectStoreBytes" $ | quote }}
+      template:
+        metadata:
+          labels: {{- include "copas.labels" $worker | nindent 12 }}
+        spec:
+          {{- include "copas.podSecurity" $ | nindent 10 }}
+          {{- $spread := include "copas.spread" $worker | fromYaml }}
+          {{- mergeOverwrite $spread $.Values.workers.scheduling | toYaml | nindent 10 }}
+          automountServiceAccountToken: false
+          terminationGracePeriodSeconds: {{ add $.Values.workers.drainSeconds 15 }}
+          containers:
+            - name: ray
+              {{- include "copas.container" $this | nindent 14 }}
+              env:
+                {{- include "copas.rayEnvironment" $ | nindent 16 }}
+                # By the time of SIGTERM, the hook below has emptied the node.
+                - { name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: "5" }
+                - { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
+                - { name: COPAS_URL, value: "http://{{ $name }}-gateway:8000" }
+                {{- include "copas.secretVariable" (list $ "COPAS_OPERATOR_TOKEN" "operator-token") | nindent 16 }}
+              lifecycle:
+                preStop: # SIGTERM reaches no actor.
+                  exec:
+                    command:
+                      - sh
+                      - -c
+                      - exec copas admin drain "$POD_IP" --wait --missing-ok --timeout {{ int $.Values.workers.drainSeconds }}
+              startupProbe: { tcpSocket: { port: 6380 }, periodSeconds: 2, failureThreshold: 90 }
+              readinessProbe: { tcpSocket: { port: 6380 } }
+              livenessProbe: { tcpSocket: { port: 6380 }, failureThreshold: 6 }
+              resources: {{- include "copas.workerResources" $.Values | nindent 16 }}
+              volumeMounts:
+                - { name: tmp, mountPath: /tmp }
+          volumes:
+            - { name: tmp, emptyDir: {} }
+{{- if gt $least 1 }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ $name }}-worker
+  labels: {{- include "copas.labels" $worker | nindent 4 }}
+spec:
+  # maxUnavailable would need a scale subresource, which a RayCluster lacks.
+  minAvailable: {{ sub $least 1 }}
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- include "copas.labels" $worker | nindent 6 }}
+{{- end }}
+{{- end }}

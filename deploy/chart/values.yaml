@@ -1,0 +1,129 @@
+# An actor for each room. For packed rooms, add `--values values-packed.yaml`.
+# docs/operations.md explains how these fit together.
+
+image:
+  repository: copas # Where you pushed the image of deploy/Dockerfile.
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# A cluster is one version of Copas: a Ray cluster and its gateways. One is active, and any other
+# stands by. To upgrade, add a second, activate it, and remove the first.
+# An entry may also set `minWorkers` and `minGateways`, to start at the size of the one it replaces.
+clusters:
+  - name: blue
+    tag: "0.1.0"
+
+rooms:
+  perActor: 1
+  spareActors: 4
+  # 0 is what all workers but one can hold, so that a full cluster can still drain a worker.
+  max: 0
+
+# Any other setting of `copas serve`, by its flag's name, such as `grace-seconds: 45`.
+settings:
+  # The Ingress controller's addresses. Without them, all players share one address's limits.
+  trusted-proxies: 10.0.0.0/8,100.64.0.0/10,172.16.0.0/12,192.168.0.0/16,fc00::/7
+
+# What each thing costs. Workers' and gateways' memory requests and limits are worked out from it.
+sizing:
+  nodeMiB: 450 # A Ray node's own processes and object store.
+  actorMiB: 60
+  packedRoomKiB: 50
+  gatewayMiB: 150
+  socketKiB: 35
+  headroomPercent: 30
+
+workers:
+  min: 2
+  max: 10
+  actors: 60 # On each worker, spares included.
+  cpus: 2
+  idleSeconds: 300 # How long an empty worker is kept.
+  drainSeconds: 90 # How long a worker that is told to stop may take to hand over its rooms.
+  resources: {} # Replaces what follows from `sizing`.
+  scheduling: {} # nodeSelector, tolerations, affinity, priorityClassName...
+
+gateways:
+  min: 2
+  max: 6
+  sockets: 2000 # What each gateway's memory is sized for.
+  cpu: 500m
+  targetCpuPercent: 70
+  resources: {}
+  scheduling: {}
+
+head:
+  resources:
+    requests: { cpu: 500m, memory: 1536Mi }
+    limits: { memory: 1536Mi }
+  scheduling: {}
+
+ray:
+  version: 2.61.0 # The one in the image.
+  # Given to every Ray node. These are what `copas serve` gives its embedded Ray.
+  env:
+    RAY_DEDUP_LOGS: "0"
+    RAY_DISABLE_WORKER_LOG_PREFIX: "1"
+    RAY_ENABLE_UV_RUN_RUNTIME_ENV: "0"
+    RAY_USAGE_STATS_ENABLED: "0"
+    RAY_USAGE_STATS_REPORT_URL: http://127.0.0.1:1/
+    RAY_enable_metrics_collection: "0"
+    RAY_enable_timeline: "0"
+    RAY_enable_worker_prestart: "0"
+    RAY_event_stats: "0"
+    RAY_health_check_failure_threshold: "3"
+    RAY_health_check_initial_delay_ms: "1000"
+    RAY_health_check_period_ms: "1000"
+    RAY_health_check_timeout_ms: "2000"
+    RAY_maximum_gcs_destroyed_actor_cached_count: "100"
+    RAY_task_events_report_interval_ms: "0"
+    RAY_worker_niceness: "0"
+
+valkey:
+  enabled: true
+  image: valkey/valkey:8.1-alpine
+  appendfsync: everysec # Or `always`, which puts the disk's latency into every move.
+  storage: 4Gi
+  storageClass: ""
+  resources:
+    requests: { cpu: 250m, memory: 1Gi }
+    limits: { memory: 1Gi }
+  scheduling: {}
+
+# With `valkey.enabled: false`: the redis:// or rediss:// URL of a store of your own.
+storeUrl: ""
+
+# A Secret of your own, instead of the generated one. It has `auth_token` (Ray's), `operator-token`,
+# and either `store-password` (letters and digits) or, without the chart's Valkey, `store-url`.
+existingSecret: ""
+
+ingress:
+  host: "" # No Ingress is made without one.
+  className: ""
+  tls: true
+  tlsSecret: "" # RELEASE-tls by default.
+  annotations:
+    nginx.ingress.kubernetes.io/proxy-read-timeout: "3600"
+    nginx.ingress.kubernetes.io/proxy-send-timeout: "3600"
+
+networkPolicy:
+  enabled: true
+  # Who else may reach the gateways' HTTP port: name the Ingress controller and Prometheus.
+  gatewayPeers:
+    - namespaceSelector: {}
+
+monitoring:
+  enabled: false # A ServiceMonitor and alert rules, for the Prometheus operator.
+  labels: {} # Those by which your Prometheus selects them.
+  runbookUrl: docs/runbook.md # Where your on-call people can read that page.
+  dashboard: true # A ConfigMap for Grafana's dashboard sidecar.
+
+loadtest:
+  enabled: false
+  mode: players
+  rooms: 50
+  seconds: 120
+  pace: 1
+  resources:
+    requests: { cpu: "1", memory: 512Mi }
+    limits: { memory: 512Mi }
