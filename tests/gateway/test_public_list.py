@@ -1,0 +1,71 @@
+"""The list of public rooms, asked for over HTTP and pushed to the lobby."""
+
+import asyncio
+
+from websockets.asyncio.client import ClientConnection
+
+from copas.client import Client
+from engine.view_types import Summary
+from gateway.public_list import PAGE_SIZE
+from tests.gateway.wire import receive, send
+from tests.servers.gateway import Gateway
+from tests.servers.tables import code_of, eventually, seat_table
+
+
+async def pushed(lobby: ClientConnection, *expected: tuple[str, str, int, int]) -> list[Summary]:
+    """Waits for the list to be these rooms, each a code, a phase, its people and its free seats."""
+    while True:
+        rooms = (await receive(lobby, "rooms"))["rooms"]
+        if [(r["code"], r["phase"], r["people"], r["free_seats"]) for r in rooms] == list(expected):
+            return rooms
+
+
+async def test_the_lobby_sees_a_room_come_change_and_go(each_server: Gateway) -> None:
+    async with each_server.client() as client, await client.websocket("/ws/lobby") as lobby:
+        await pushed(lobby)
+        [private] = await seat_table(client)
+        room = await client.create_room(name="Mesa", public=True)
+        ana = await client.connect(room.code, "Ana", token=room.token)
+        rooms = await pushed(lobby, (room.code, "lobby", 1, 4))
+        assert (await client.list_rooms()) == (rooms, None)
+        assert rooms == [await client.summary(room.code)]
+
+        await asyncio.gather(ana.sit(1), *map(ana.add_bot, (2, 3, 4)), ana.start())
+        await pushed(lobby, (room.code, "passing", 1, 0))
+        await ana.disconnect()
+        await pushed(lobby)
+        ana = await client.connect(room.code, "Ana", token=room.token)
+        await pushed(lobby, (room.code, "passing", 1, 0))
+        async with await client.websocket("/ws/lobby") as newcomer:
+            await pushed(newcomer, (room.code, "passing", 1, 0))
+        await asyncio.gather(ana.close_room(), private.close_room())
+        await pushed(lobby)
+
+
+async def test_pages_hold_each_room_that_has_people_once_and_full_tables_last(
+    client: Client, operator: Client
+) -> None:
+    asked = {"count": PAGE_SIZE + 6, "public": True}
+    created = (await operator.request("POST", "/api/operator/rooms", asked))["rooms"]
+    _never_entered, *codes = [room["code"] for room in created]
+    await asyncio.gather(*(client.connect(code, "Ana") for code in codes))
+    [full] = await seat_table(client, public=True)
+
+    async def pages() -> list[list[str]] | None:
+        first = await client.list_rooms()
+        if first.next is None:
+            return None
+        second = await client.list_rooms(first.next)
+        found = [[room["code"] for room in page.rooms] for page in (first, second)]
+        # The first page may be a moment old.
+        return found if second.next is None and {*found[0], *found[1]} >= set(codes) else None
+
+    first, second = await eventually(pages)
+    assert (len(first), second[-1]) == (PAGE_SIZE, code_of(full))
+    assert sorted(first + second[:-1]) == sorted(codes)
+
+
+async def test_the_lobby_takes_no_commands(client: Client) -> None:
+    async with await client.websocket("/ws/lobby") as lobby:
+        await send(lobby, type="start", id="1")
+        assert (await receive(lobby, "error"))["code"] == "bad_message"
