@@ -133,7 +133,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
                     t.chair(seat.seat),
                     seat.kind === "bot" && t.seat.bot,
                     ...describe(room.people.find((person) => person.id === seat.person)),
-                    ...seatNotes(seat, room, t),
+                    ...seatNotes(seat, t),
                   ])}
                 </small>
               </p>

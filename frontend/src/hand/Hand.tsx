@@ -77,9 +77,8 @@ export function Hand({ cards, chosen, playable, children, ...on }: Props) {
   const shown = lifted?.over === "hand" ? moveTo(cards, lifted.card, placeOf(lifted)) : cards;
 
   // A card that is moved or played loses the focus. It goes back to it, or to its neighbour.
-  const focused = document.activeElement instanceof HTMLElement && document.activeElement.dataset;
-  const hadFocus =
-    focused && focused.card ? { card: focused.card, place: Number(focused.place) } : null;
+  const focused = (document.activeElement as HTMLElement | null)?.dataset;
+  const hadFocus = focused?.card ? { card: focused.card, place: Number(focused.place) } : null;
   useLayoutEffect(() => {
     if (!hadFocus || document.activeElement !== document.body) return;
     const heir = cards.includes(hadFocus.card)

@@ -7,7 +7,7 @@ import { useText } from "../text";
 import { MenuButton } from "../widgets/MenuButton";
 import "./home.css";
 
-const FAN = ["2C", "JD", "QS", "KH", "AH"];
+const FAN = ["AH", "KH", "JH", "TH", "QS"];
 
 /** The frame of every screen outside a room. */
 export function Porch({ children }: { children: ComponentChildren }) {

@@ -13,7 +13,9 @@ export function describeRoom(room: Summary, t: Text): string {
     t.home.freeSeats(room.free_seats),
     phase,
     t.home.limit(room.turn_seconds),
-  ].join(" · ");
+  ]
+    .map((fact) => fact.replaceAll(" ", "\u00a0"))
+    .join("\u00a0· ");
 }
 
 export function PublicRooms() {

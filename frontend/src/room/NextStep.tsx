@@ -21,7 +21,7 @@ export function NextStep() {
       return { label: t.room.newMatch, run: () => send({ type: "new_match" }) };
     if (!free.length)
       return { label: room.round ? t.room.next : t.room.start, run: () => send({ type: "start" }) };
-    if (botCount(room) + free.length > MAX_BOTS) return null;
+    if (!you.seat || botCount(room) + free.length > MAX_BOTS) return null;
     const fill = () => {
       for (const { seat } of free) send({ type: "add_bot", seat });
     };

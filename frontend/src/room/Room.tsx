@@ -36,7 +36,7 @@ const DIALOGS = {
 export function Room({ session, stay, state }: { session: Session; stay: Stay; state: State }) {
   const t = useText();
   const { room, you } = state;
-  const [dialog, open] = useState<DialogName | null>(null);
+  const [dialog, setDialog] = useState<DialogName | null>(null);
   const { warning, warn, headline, log, say } = useMessages(stay, state);
   const title = room.name || t.home.unnamed(room.code);
   const sending = stay.unanswered.some((command) => "seq" in command);
@@ -46,6 +46,11 @@ export function Room({ session, stay, state }: { session: Session; stay: Stay; s
   const broken = stay.link === "down" || stay.link === "busy" ? t.link[stay.link] : null;
   const trouble = broken ?? (stay.stalled ? t.link.stalled : null);
   const OpenDialog = dialog && DIALOGS[dialog];
+
+  function open(name: DialogName | null) {
+    warn("");
+    setDialog(name);
+  }
 
   useTitle(call && `● ${call}`, title);
   useWakeLock(matchUnderWay(room) && !room.paused);
@@ -105,11 +110,12 @@ export function Room({ session, stay, state }: { session: Session; stay: Stay; s
             </div>
             {you.seat && inRound(room) ? <Player key={dealOf(room)} /> : <NextStep />}
           </div>
-          <section class="side" aria-labelledby="side-title">
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a long sheet must scroll by keyboard. */}
+          <section class="side" aria-labelledby="side-title" tabIndex={0}>
             <h2 id="side-title">{t.bar.score}</h2>
             <ScoreSheet />
           </section>
-          <div class="unseen" role="log" aria-label={t.said.log}>
+          <div class="commentary" role="log" aria-label={t.said.log}>
             {log.map(({ id, text }) => (
               <p key={id}>{text}</p>
             ))}

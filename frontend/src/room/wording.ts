@@ -60,10 +60,13 @@ export function verdict(state: State, t: Text): [string, ...string[]] {
   return moon ? [moon, t.result.moonNote, ...tie] : [t.result.title(room.round), ...tie];
 }
 
-/** Comings and goings, which everyone is shown. */
+/** Comings, goings and the cards that a pass brought: shown as well as read out. */
 export function news(before: State, after: State, t: Text): string[] {
   const fresh = after.room.events.filter((event) => event.seq > before.seq);
-  return fresh.map((event) => t.events[event.kind](event.name));
+  const lines = fresh.map((event) => t.events[event.kind](event.name));
+  const { received } = after.you;
+  if (received.length && !before.you.received.length) lines.push(t.said.received(received));
+  return lines;
 }
 
 /** What a sighted player sees change on the table. The two states need not be consecutive. */
@@ -75,7 +78,7 @@ export function commentary(before: State | null, after: State, t: Text): string[
   if (before.room.paused && !room.paused) lines.push(t.said.resumed);
   if (!sameDeal && inRound(room))
     lines.push(`${t.round(room.round)}. ${t.table.passes[room.pass_to]}.`);
-  if (you.received.length && !before.you.received.length) lines.push(t.said.received(you.received));
+
   lines.push(...playChanges(sameDeal ? before : null, after, t));
   if (room.hearts_broken && !before.room.hearts_broken) lines.push(`${t.table.heartsBroken}.`);
   if (room.result && !(sameDeal && before.room.result)) {

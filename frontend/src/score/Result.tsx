@@ -56,7 +56,7 @@ export function Result({ result }: { result: ResultView }) {
                       <small>
                         {[
                           ...(seat.seat === you.seat ? [t.you.toLowerCase()] : []),
-                          ...seatNotes(seat, room, t),
+                          ...seatNotes(seat, t),
                         ].join(" · ")}
                       </small>
                       <span class="chips">

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { Pip } from "../cards/CardFace";
-import type { RoomView, SeatView } from "../protocol";
+import type { SeatView } from "../protocol";
 import { useRoom } from "../room/context";
 import { inRound, mayTake, sideOf } from "../room/reading";
 import { type Text, useText } from "../text";
@@ -9,12 +9,12 @@ import "./seat.css";
 
 const HURRY_SECONDS = 7;
 
-export function seatNotes(seat: SeatView, room: RoomView, t: Text): string[] {
+export function seatNotes(seat: SeatView, t: Text): string[] {
   const notes = [];
   if (seat.kind === "human" && !seat.connected) notes.push(t.seat.away);
   if (seat.reserved_by) notes.push(t.seat.reservedBy(seat.reserved_by));
   else if (seat.leaving) notes.push(t.seat.leaving);
-  if (seat.passed && room.phase === "passing") notes.push(t.seat.passed);
+
   return notes;
 }
 
@@ -102,7 +102,12 @@ export function Seat({ seat }: { seat: SeatView }) {
               .filter(Boolean)
               .join(", ")}
           </span>
-          {playing ? (
+          {room.phase === "passing" && seat.passed ? (
+            <span class="tally passed">
+              <Icon name="check" />
+              {t.seat.passed}
+            </span>
+          ) : playing ? (
             <span class="tally">
               <span
                 key={seat.points}
@@ -125,11 +130,11 @@ export function Seat({ seat }: { seat: SeatView }) {
         </div>
       </div>
       <div class="notes">
-        {seatNotes(seat, room, t).map((note) => (
+        {seatNotes(seat, t).map((note) => (
           <span key={note}>{note}</span>
         ))}
-        {!you.seat && !you.reserved && mayTake(seat, state) && <SitButton seat={seat} />}
       </div>
+      {!you.seat && !you.reserved && mayTake(seat, state) && <SitButton seat={seat} />}
     </div>
   );
 }

@@ -1,0 +1,105 @@
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { Link } from "./link";
+
+class FakeSocket {
+  static OPEN = 1;
+  readyState = 0;
+  sent: string[] = [];
+  onopen?: () => void;
+  onmessage?: (event: { data: string }) => void;
+  onclose?: (event: { code: number }) => void;
+
+  constructor() {
+    sockets.push(this);
+  }
+  open() {
+    this.readyState = FakeSocket.OPEN;
+    this.onopen?.();
+  }
+  send(text: string) {
+    this.sent.push(JSON.parse(text).type);
+  }
+  close() {}
+}
+
+let sockets: FakeSocket[];
+let drops: (number | null)[];
+let link: Link<{ type: string }>;
+const latest = () => sockets.at(-1) as FakeSocket;
+
+/** Closes the socket, and measures the wait for the next. */
+function waitAfter(code: number): number {
+  const [start, count] = [Date.now(), sockets.length];
+  latest().onclose?.({ code });
+  vi.advanceTimersToNextTimer();
+  expect(sockets).toHaveLength(count + 1);
+  return Date.now() - start;
+}
+
+beforeEach(() => {
+  vi.useFakeTimers();
+  vi.stubGlobal("WebSocket", FakeSocket);
+  vi.stubGlobal("document", new EventTarget());
+  vi.stubGlobal("location", { origin: "http://copas.test" });
+  vi.stubGlobal("addEventListener", () => {});
+  vi.stubGlobal("removeEventListener", () => {});
+  sockets = [];
+  drops = [];
+  link = new Link("/ws", { received() {}, dropped: (code) => drops.push(code) });
+});
+
+afterEach(() => {
+  link.close();
+  vi.restoreAllMocks();
+});
+
+test("a link that goes silent is given up within 15 seconds", () => {
+  latest().open();
+  vi.advanceTimersByTime(15_000);
+  expect(sockets[0]?.sent).toEqual(["ping"]);
+  expect(drops).toEqual([null]);
+  expect(sockets).toHaveLength(2);
+});
+
+test("a quiet link that answers its pings is kept", () => {
+  latest().open();
+  for (let n = 0; n < 10; n++) {
+    vi.advanceTimersByTime(7_000);
+    latest().onmessage?.({ data: '{"type":"pong"}' });
+  }
+  expect(latest().sent).toHaveLength(10);
+  expect(drops).toEqual([]);
+});
+
+test("a connection that never opens is tried again", () => {
+  vi.advanceTimersByTime(11_000);
+  expect(sockets).toHaveLength(2);
+});
+
+test("retries slow down to a limit, and start over after a success", () => {
+  vi.spyOn(Math, "random").mockReturnValue(1);
+  expect([1, 2, 3, 4, 5, 6].map(() => waitAfter(1006))).toEqual([
+    500, 1000, 2000, 4000, 8000, 8000,
+  ]);
+  latest().onmessage?.({ data: '{"type":"state"}' });
+  expect(waitAfter(1012)).toBe(500);
+});
+
+test("jitter takes up to half off a wait, and an address with too many sockets waits long", () => {
+  vi.spyOn(Math, "random").mockReturnValue(0);
+  expect(waitAfter(1006)).toBe(250);
+  expect(waitAfter(4429)).toBe(10_000);
+});
+
+test("coming back to the foreground reconnects at once", () => {
+  latest().onclose?.({ code: 4429 });
+  document.dispatchEvent(new Event("visibilitychange"));
+  expect(sockets).toHaveLength(2);
+});
+
+test("a closed link stays closed", () => {
+  link.close();
+  document.dispatchEvent(new Event("visibilitychange"));
+  vi.advanceTimersByTime(60_000);
+  expect(sockets).toHaveLength(1);
+});
