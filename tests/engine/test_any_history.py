@@ -104,9 +104,21 @@ class AnyHistory(RuleBasedStateMachine):
             self.table.drop(name)
 
     @open_room
-    @rule(name=anyone, command=commands)
-    def anyone_commands(self, name, command):
-        self.send(name, *command)
+    @rule(name=anyone, batch=st.lists(commands, min_size=1, max_size=4))
+    def anyone_commands(self, name, batch):
+        for kind, fields in batch:
+            self.send(name, kind, fields)
+            self.seats_and_people_agree()
+
+    @open_room
+    @rule(name=anyone, seat=seats)
+    def anyone_sits(self, name, seat):
+        self.send(name, "sit", {"seat": seat})
+
+    @open_room
+    @rule(name=anyone)
+    def anyone_leaves(self, name):
+        self.send(name, "leave", {})
 
     @open_room
     @rule(command=commands)

@@ -71,6 +71,21 @@ def test_a_play_chosen_before_the_turn_came_is_stale():
     table.refuse("stale", "Bia", "play", card=table.you("Bia")["legal"][0], seq=seq)
 
 
+def test_a_lead_chosen_before_the_trick_was_collected_is_stale():
+    table = Table.at("collecting", 4)
+    seq = table.room.seq
+    table.step()
+    table.refuse("stale", "Davi", "play", card=table.you("Davi")["legal"][0], seq=seq)
+
+
+def test_a_play_from_a_finished_round_is_stale_in_a_new_seat_too():
+    table = Table.at("playing")
+    seq = table.room.seq
+    table.play_until("round_over")
+    table.do("Ana", "sit", seat=3)
+    table.refuse("stale", "Ana", "play", card="2C", seq=seq)
+
+
 def test_a_pass_chosen_for_another_deal_is_stale():
     table = Table.at("passing")
     seq = table.room.seq

@@ -129,6 +129,8 @@ def test_it_does_not_lead_away_the_guards_of_a_high_spade(high):
 def test_it_does_not_lead_a_suit_in_which_all_others_are_void():
     earlier = OPENING, "4: AC KC QC JC", "4: TC 2D 3D 4D"
     assert plays("6C 7C 8C 9C KD", *earlier, "4:") == "KD"
+    # Even the queen is a better try: she may lose the lead, which a club never will.
+    assert plays("6C 7C 8C 9C QS", *earlier, "4:") == "QS"
 
 
 def test_it_takes_a_heart_to_stop_a_moon():
