@@ -131,7 +131,9 @@ class RayCluster:
         print(json.dumps(options), file=self._keeper.stdin, flush=True)
         if answer := self._keeper.stdout.readline():
             return json.loads(answer)
-        raise RuntimeError(f"A Ray node did not start:\n{(self._folder / 'ray.log').read_text()}")
+        logs = [self._folder / "ray.log", *self.files.glob("ray/session_latest/logs/raylet*")]
+        ends = [f"{log.name}: {log.read_text()[-1500:]}" for log in logs]
+        raise RuntimeError("\n".join(["A Ray node did not start.", *ends]))
 
 
 def _keep_cluster() -> None:

@@ -1,0 +1,137 @@
+"""The failures that the chaos run draws from. Each strikes, and then does its operator's part."""
+
+import asyncio
+import random
+import signal
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from tests.recovery.deployment import Deployment, frozen
+from tests.recovery.table import Table
+from tests.servers.tables import eventually
+
+
+class Striker:
+    """Each method gives the seconds from its blow until a move sent after it was acknowledged."""
+
+    def __init__(self, server: Deployment, chance: random.Random) -> None:
+        self._server = server
+        self._chance = chance
+
+    async def actor(self, table: Table) -> float:
+        """A spare is ready, as it is when failures come one at a time."""
+
+        async def rested() -> bool:
+            return (await self._server.status())["directory"]["spares"] > 0
+
+        await eventually(rested)
+        (await self._server.actor_of(table.code)).kill()
+        return await table.goes_on()
+
+    async def actor_and_spares(self, table: Table) -> float:
+        spares = [a["pid"] for a in (await self._server.status())["actors"] if not a["rooms"]]
+        victims = [await self._server.actor_of(table.code)]
+        victims += [process for process in self._server.processes() if process.pid in spares]
+        _kill(*victims)
+        return await table.goes_on()
+
+    async def directory(self, table: Table) -> float:
+        (await self._server.directory()).kill()
+        return await table.goes_on()
+
+    async def actor_and_directory(self, table: Table) -> float:
+        _kill(await self._server.directory(), await self._server.actor_of(table.code))
+        return await table.goes_on()
+
+    async def gateway(self, table: Table) -> float:
+        gateway = self._chance.choice(self._server.gateways)
+        await asyncio.to_thread(gateway.stop, signal.SIGKILL)
+        return await _restarted(table, gateway.start)
+
+    async def node(self, table: Table) -> float:
+        node = self._server.node_of(await self._server.actor_of(table.code))
+        struck = time.monotonic()
+        await asyncio.to_thread(node.kill)
+        await table.goes_on()
+        seconds = time.monotonic() - struck
+        await asyncio.to_thread(node.start)
+        return seconds
+
+    async def store(self, table: Table) -> float:
+        self._server.redis.kill()
+        return await _restarted(table, self._server.redis.start)
+
+    async def head(self, table: Table) -> float:
+        await asyncio.to_thread(self._server.ray.head.kill)
+        return await _restarted(table, self._server.replace_head)
+
+    async def everything(self, table: Table) -> float:
+        await asyncio.to_thread(self._server.kill_everything)
+        return await _restarted(table, self._server.start_everything)
+
+    async def frozen_actor(self, table: Table) -> float:
+        with frozen(await self._server.actor_of(table.code)):
+            return await table.goes_on()
+
+    async def frozen_store(self, table: Table) -> float:
+        self._server.redis.freeze()
+        try:
+            await asyncio.sleep(self._chance.uniform(1.2, 3))  # Past the store's time limit.
+        finally:
+            self._server.redis.thaw()
+        return await table.goes_on()
+
+
+@dataclass(frozen=True)
+class Fault:
+    strike: Callable[[Striker, Table], Awaitable[float]]
+    share: int
+    """Of a hundred kills. A freeze comes on top of those."""
+    kills: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.strike.__name__.replace("_", " ")
+
+
+# Those that take longest to mend are the rarest, which keeps 200 kills to about ten minutes.
+FAULTS = [
+    Fault(Striker.actor, 60),
+    Fault(Striker.actor_and_spares, 6),
+    Fault(Striker.directory, 8),
+    Fault(Striker.actor_and_directory, 5),
+    Fault(Striker.gateway, 8),
+    Fault(Striker.store, 8),
+    Fault(Striker.node, 3),
+    Fault(Striker.head, 1),
+    Fault(Striker.everything, 1),
+    Fault(Striker.frozen_actor, 2, kills=False),
+    Fault(Striker.frozen_store, 2, kills=False),
+]
+
+
+def schedule(kills: int, chance: random.Random) -> list[Fault]:
+    """Each fault in its share, rounded down, with dead actors for the remainder, shuffled."""
+    counts = Counter({fault: fault.share * kills // 100 for fault in FAULTS})
+    counts[FAULTS[0]] += kills - sum(count for fault, count in counts.items() if fault.kills)
+    faults = list(counts.elements())
+    chance.shuffle(faults)
+    return faults
+
+
+def _kill(*processes: psutil.Process) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+async def _restarted(table: Table, restart: Callable[[], object]) -> float:
+    struck = time.monotonic()
+    await asyncio.to_thread(restart)
+    await table.goes_on()
+    return time.monotonic() - struck

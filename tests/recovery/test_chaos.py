@@ -1,0 +1,25 @@
+"""The chaos run, shortened."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from tests.recovery import chaos
+from tests.recovery.faults import schedule
+
+
+@pytest.mark.parametrize("kills", [1, 20, 200])
+def test_a_seed_gives_one_schedule_with_as_many_kills_as_asked(kills: int) -> None:
+    faults = schedule(kills, random.Random(7))
+    assert faults == schedule(kills, random.Random(7))
+    assert sum(fault.kills for fault in faults) == kills
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rooms_per_actor", [1, 50])
+async def test_no_move_is_lost_or_doubled_in_twenty_kills(tmp_path: Path, rooms_per_actor) -> None:
+    chance = random.Random(rooms_per_actor)
+    outcome = await chaos.run(tmp_path, schedule(20, chance), chance, rooms_per_actor)
+    assert sum(map(len, outcome.recoveries.values())) == 20
+    assert outcome.moves >= 13 * sum(chaos.PEOPLE_AT_EACH_TABLE)
