@@ -11,10 +11,10 @@ from functools import cached_property
 from typing import Any, Self, TypeAlias, cast
 
 import msgspec
-from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
 from copas.client.errors import CloseCode, Closed, CommandError
+from copas.client.socket import Socket
 from engine.cards import Card, Level
 from engine.view_types import RoomView, YouView
 
@@ -90,7 +90,7 @@ class Player:
 
     def __init__(
         self,
-        dial: Callable[[], Awaitable[ClientConnection]],
+        dial: Callable[[], Awaitable[Socket]],
         hello: dict[str, Any],
         reconnect_seconds: float,
         on_state: Callable[[State], object] | None,
@@ -279,7 +279,7 @@ class Player:
         try:
             while True:
                 try:
-                    self._receive(await self._socket.recv(decode=False))
+                    await self._socket.deliver(self._receive)
                 except ConnectionClosed as error:
                     await self._reconnect(_closed_by(error))
         except Closed as closed:

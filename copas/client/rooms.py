@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, Self, cast
 from urllib.parse import quote
 
 import httpx
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import connect
 
 from copas.client.errors import ApiError
 from copas.client.player import Player, State
+from copas.client.socket import Socket
 from engine.view_types import Summary
 
 
@@ -41,12 +42,14 @@ class Client:
         operator_token: str | None = None,
         headers: Mapping[str, str] | None = None,
         timeout: float = 60,
+        ping_seconds: float | None = 20,
     ) -> None:
         self.url = url.rstrip("/")
         self._headers = dict(headers or {})
         if operator_token:
             self._headers["Authorization"] = f"Bearer {operator_token}"
         self._timeout = timeout
+        self._ping_seconds = ping_seconds
         self._use_proxy = not _is_loopback(httpx.URL(self.url).host)
         self._players: set[Player] = set()
         self.http = httpx.AsyncClient(
@@ -134,16 +137,18 @@ class Client:
         self._players.add(player)
         return player
 
-    async def websocket(self, path: str, **options: Any) -> ClientConnection:
+    async def websocket(self, path: str, **options: Any) -> Socket:
         """Opens a bare socket, such as `/ws/lobby`. Options go to `websockets.connect`."""
-        return await connect(
+        socket = await connect(
             f"ws{self.url.removeprefix('http')}{path}",
             additional_headers=self._headers,
             proxy=True if self._use_proxy else None,
             compression=None,  # It would double what a socket costs in memory.
             open_timeout=self._timeout,
-            **options,
+            create_connection=Socket,
+            **{"ping_interval": self._ping_seconds, **options},
         )
+        return cast(Socket, socket)
 
     async def aclose(self) -> None:
         await asyncio.gather(*(player.disconnect() for player in self._players))
