@@ -115,12 +115,14 @@ class BotRooms:
         self.codes = []
 
     async def _create(self, count: int) -> None:
-        life = self._plan.ramp + self._plan.warm_up + self._plan.seconds + _SPARE_LIFE_SECONDS
+        plan = self._plan
+        steps = 2 * plan.rooms.bit_length() if plan.search_from else 1
+        life = steps * (plan.ramp + plan.warm_up + plan.seconds) + _SPARE_LIFE_SECONDS
         request = {
             "count": count,
             "bot_only": True,
             "lifetime_seconds": min(life, _LONGEST_LIFE_SECONDS),
-            "bot_seconds": self._plan.pace,
+            "bot_seconds": plan.pace,
             "collect_seconds": 0,
         }
         asked = time.monotonic()

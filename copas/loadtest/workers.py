@@ -111,7 +111,7 @@ class Workers:
         with theirs:
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-c", f"from {__name__} import main; main()"),
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 start_new_session=True,  # Ctrl-C is for the parent to act on.
             )
         line = _Line(*await asyncio.open_connection(sock=ours))
@@ -136,8 +136,10 @@ async def _work() -> None:
     async def answer(number: int, method: str, args: tuple[object, ...]) -> None:
         line.send(number, await getattr(tables, method)(*args))
 
-    async with Client(target.url, operator_token=target.operator_token) as client:
-        tables = Tables(client, plan, share, packed=packed, operator=bool(target.operator_token))
+    token = target.operator_token
+    # A browser answers the server's pings, and sends none of that kind itself.
+    async with Client(target.url, operator_token=token, ping_seconds=None) as client:
+        tables = Tables(client, plan, share, packed=packed, operator=bool(token))
         try:
             async with asyncio.TaskGroup() as group:
                 calls: list[asyncio.Task[None]] = []

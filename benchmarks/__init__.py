@@ -1,0 +1,1 @@
+"""Benchmarks of a whole server. `python -m benchmarks.run --help` lists them."""

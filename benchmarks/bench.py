@@ -1,0 +1,110 @@
+"""What every benchmark is given: its size, a fresh server on demand, and a place for reports."""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from copas.client import Client
+from copas.loadtest import page, text
+from copas.loadtest.own_server import own_server
+from copas.loadtest.plan import Limits, Plan, Target
+from copas.loadtest.results import Point, Step
+from copas.loadtest.trial import Trial, open_trial, space
+
+Figures: TypeAlias = dict[str, Any]
+Mode: TypeAlias = Literal["bots", "players"]
+
+# Above any benchmark, so that what stops a packed server is its latency and not its admission.
+_MOST_PACKED_ROOMS = 100_000
+_SPARE_SECONDS = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    name: str
+    scale: float
+    seconds: float
+    rooms_per_actor: int
+    store: str | None
+    out: Path
+
+    def scaled(self, rooms: int) -> int:
+        return max(1, round(rooms * self.scale))
+
+    @asynccontextmanager
+    async def server(self, *, packed: bool) -> AsyncIterator[tuple[Target, Path]]:
+        shape = {"rooms_per_actor": self.rooms_per_actor, "max_rooms": _MOST_PACKED_ROOMS}
+        async with own_server(store=self.store, **(shape if packed else {})) as (target, folder):
+            # Or a spare that was still starting would count as the rooms' memory.
+            async with Client(target.url, operator_token=target.operator_token) as client:
+                await wait_for_spares(client)
+            yield target, folder
+
+    @asynccontextmanager
+    async def trial(
+        self, mode: Mode, rooms: int, limits: Limits, *, packed: bool, pace: float = 1
+    ) -> AsyncIterator[Trial]:
+        plan = Plan(mode, rooms, self.seconds, pace=pace, limits=limits)
+        async with (
+            self.server(packed=packed) as (target, _),
+            open_trial(target, plan, _show_progress) as trial,
+        ):
+            yield trial
+
+    async def load(
+        self, mode: Mode, rooms: int, limits: Limits, *, packed: bool, pace: float = 1
+    ) -> Figures:
+        rooms = self.scaled(rooms)
+        async with self.trial(mode, rooms, limits, packed=packed, pace=pace) as trial:
+            return self.keep(trial, await trial.measure(rooms))
+
+    async def ceiling(self, rungs: range, limits: Limits, *, packed: bool) -> Figures:
+        """Adds bot-only rooms until a rung fails. Each rung keeps the rooms of the one before."""
+        steps, stopped_by = [], "the last rung"
+        async with self.trial("bots", self.scaled(rungs[0]), limits, packed=packed) as trial:
+            fits = space("bots", await status(trial.client))
+            for rooms in sorted({min(fits, self.scaled(rung)) for rung in rungs}):
+                steps.append(self.keep(trial, await trial.measure(rooms)))
+                if steps[-1]["failures"] or rooms == fits:
+                    stopped_by = "its target" if steps[-1]["failures"] else "max-rooms"
+                    break
+        passed = [step["rooms"] for step in steps if not step["failures"]]
+        return {"ceiling": max(passed, default=0), "stopped_by": stopped_by, "steps": steps}
+
+    def keep(self, trial: Trial, step: Step) -> Figures:
+        """Saves the step's full reports, and gives its main figures."""
+        report, stem = trial.report(step), self.out / f"{self.name}.{step.rooms_asked}"
+        Path(f"{stem}.json").write_bytes(report.to_json())
+        Path(f"{stem}.html").write_text(page.render(report), encoding="utf-8")
+        return {
+            "rooms": step.rooms,
+            "moves_per_s": step.moves_per_s,
+            "p50_ms": step.latency_ms.p50,
+            "p99_ms": step.latency_ms.p99,
+            "cpu_ms_per_move": step.cpu_ms_per_move,
+            "kb_per_room": step.kb_per_room,
+            "server_cores": step.server_cores,
+            "generator_cores": step.generator_cores,
+            "ramp_seconds": step.ramp_seconds,
+            "failures": step.failures,
+            "warnings": step.warnings,
+        }
+
+
+async def status(client: Client) -> dict[str, Any]:
+    return dict(await client.request("GET", "/api/operator/status"))
+
+
+async def wait_for_spares(client: Client, spares: int = 2) -> None:
+    async with asyncio.timeout(_SPARE_SECONDS):
+        while (await status(client))["directory"]["spares"] < spares:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+
+
+def _show_progress(point: Point) -> None:
+    if sys.stderr.isatty():
+        print(text.progress(point), end="\033[K\r", file=sys.stderr, flush=True)

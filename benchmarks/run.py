@@ -1,0 +1,96 @@
+"""Runs benchmarks by name, each on a fresh server, and prints and saves their figures.
+
+Use an idle machine. The exit status is 2 if a benchmark could not run; a missed target is
+shown under `failures`.
+"""
+
+import argparse
+import json
+import resource
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import uvloop
+
+from benchmarks.bench import Bench, Figures
+from benchmarks.churn import churn
+from benchmarks.growth import creation, growth
+from benchmarks.peer import beside_colyseus, peer
+from copas.loadtest.plan import CannotRun, Limits
+
+_SINGLE = Limits(max_p99_ms=50)
+_SINGLE_PLAYERS = Limits(max_p99_ms=50, max_room_kb=60 * 1024)
+_PACKED = Limits(max_p99_ms=100)
+_PACKED_BOTS = Limits(max_p99_ms=100, max_room_kb=50)
+
+BENCHMARKS: dict[str, Callable[[Bench], Coroutine[Any, Any, Figures]]] = {
+    "lone-room": lambda b: b.load("players", 1, Limits(max_p50_ms=5), packed=False, pace=0.1),
+    "creation": lambda b: creation(b, 12),
+    "single-players": lambda b: b.load("players", 100, _SINGLE_PLAYERS, packed=False),
+    "single-bots": lambda b: b.load("bots", 100, _SINGLE, packed=False),
+    "single-ceiling": lambda b: b.ceiling(range(100, 501, 100), _SINGLE, packed=False),
+    "packed-players-1000": lambda b: beside_colyseus(b, 1000),
+    "packed-players-2000": lambda b: b.load("players", 2000, _PACKED, packed=True),
+    "packed-bots-5000": lambda b: b.load("bots", 5000, _PACKED_BOTS, packed=True),
+    "packed-bots-10000": lambda b: b.load("bots", 10_000, _PACKED_BOTS, packed=True),
+    "packed-ceiling": lambda b: b.ceiling(range(5000, 30_001, 5000), _PACKED, packed=True),
+    "growth": lambda b: growth(b, 500),
+    "churn-packed": lambda b: churn(b, 10_000, packed=True),
+    "churn-single": lambda b: churn(b, 300, packed=False),
+    "colyseus-2000": lambda b: peer(b, "colyseus", 2000, patch="move"),
+    "boardgame-1000": lambda b: peer(b, "boardgame", 1000),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.run", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="+", choices=BENCHMARKS, metavar="NAME", help=", ".join(BENCHMARKS))
+    add("--scale", type=float, default=1, help="multiplies every number of rooms, for a trial")
+    add("--seconds", type=float, default=15, help="each measured window (default: 15)")
+    add("--rooms-per-actor", type=int, default=5000, help="when packed (default: 5000)")
+    add("--store", metavar="URL", help="an empty Redis (default: SQLite)")
+    add("--out", type=Path, default=Path("benchmarks/results"), metavar="FOLDER")
+    args = parser.parse_args()
+    if not (args.scale > 0 and args.seconds > 0 and args.rooms_per_actor > 1):
+        parser.error("--scale and --seconds must be above 0, and --rooms-per-actor above 1")
+    args.out.mkdir(parents=True, exist_ok=True)
+    _allow_many_files()
+    for number in (signal.SIGTERM, signal.SIGHUP):  # As Ctrl-C, which stops the server too.
+        signal.signal(number, lambda *_: signal.raise_signal(signal.SIGINT))
+
+    status = 0
+    for name in args.names:
+        bench = Bench(name, args.scale, args.seconds, args.rooms_per_actor, args.store, args.out)
+        start = time.monotonic()
+        try:
+            figures = uvloop.run(BENCHMARKS[name](bench))
+        except Exception as error:  # The others are still worth running.
+            why = str(error) if isinstance(error, CannotRun) else traceback.format_exc()
+            print(f"{name} could not run: {why}", file=sys.stderr)
+            status = 2
+            continue
+        took = round(time.monotonic() - start)
+        saved = {"name": name, "scale": args.scale, "took_seconds": took, **figures}
+        (args.out / f"{name}.json").write_text(json.dumps(saved, indent=2) + "\n")
+        print(json.dumps(saved), flush=True)
+    return status
+
+
+def _allow_many_files() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 4096), hard))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)

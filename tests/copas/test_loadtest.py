@@ -1,0 +1,205 @@
+"""`copas loadtest` against real servers, with small loads."""
+
+import asyncio
+import json
+import os
+import signal
+import socket
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import httpx
+import psutil
+import pytest
+
+from copas.loadtest.plan import Plan, Target
+from copas.loadtest.trial import open_trial
+from tests.servers.gateway import COPAS, ROOT, Gateway, is_alive
+
+ENVIRONMENT = {name: text for name, text in os.environ.items() if name[:6] != "COPAS_"}
+
+
+@pytest.fixture(scope="module")
+def own(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
+    """Not shared, since these tests count all of its rooms and moves."""
+    with Gateway(tmp_path_factory.mktemp("load"), "--rooms-per-actor", "50") as gateway:
+        yield gateway
+
+
+def at(server: Gateway) -> str:
+    return f"--url {server.url} --operator-token={server.operator_token}"
+
+
+def launch(flags: str, **variables: str) -> subprocess.Popen[str]:
+    return subprocess.Popen(
+        [*COPAS, "loadtest", *flags.split()],
+        cwd=ROOT,
+        env=ENVIRONMENT | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def loadtest(flags: str, status: int = 0) -> str:
+    with launch(flags) as process:
+        output = process.communicate()[0]
+    assert process.returncode == status, output
+    assert "Traceback" not in output
+    return output
+
+
+def figures(flags: str, folder: Path, status: int = 0) -> dict[str, Any]:
+    loadtest(f"{flags} --json {folder}/report.json", status)
+    return json.loads((folder / "report.json").read_text())
+
+
+def status_of(server: Gateway) -> dict[str, Any]:
+    headers = {"Authorization": f"Bearer {server.operator_token}"}
+    url = f"{server.url}/api/operator/status"
+    return httpx.get(url, headers=headers, trust_env=False, timeout=60).json()
+
+
+def read_until(process: subprocess.Popen[str], words: str) -> None:
+    assert any(words in line for line in process.stdout)
+
+
+def test_bots_mode_reports_the_servers_own_counts(own: Gateway, tmp_path: Path) -> None:
+    before = status_of(own)["counters"].get("moves", 0)
+    flags = f"--rooms 6 --seconds 2 --pace 0.05 --warm-up 0 --html {tmp_path}/report.html"
+    report = figures(f"{at(own)} --mode bots {flags}", tmp_path)
+    after = status_of(own)
+    assert (report["rooms"], report["rooms_checked"], report["errors"]) == (6, 6, 0)
+    assert 0 < report["moves"] <= after["counters"]["moves"] - before
+    assert 0 <= report["latency_ms"]["p50"] <= report["latency_ms"]["p99"]
+    assert report["creation_ms"]["count"] == 6
+    assert report["cpu_ms_per_move"] > 0
+    assert report["server"]["rooms_per_actor"] == 50
+    assert after["rooms"] == 0
+    html = (tmp_path / "report.html").read_text()
+    assert "<polyline" in html
+    assert own.operator_token not in html + json.dumps(report)
+
+
+def test_players_keep_to_the_pace_in_several_processes(own: Gateway, tmp_path: Path) -> None:
+    flags = "--mode players --rooms 5 --processes 2 --seconds 1 --pace 0.1 --warm-up 0"
+    report = figures(f"{at(own)} {flags} --max-p50-ms 0", tmp_path, status=1)
+    assert (report["rooms"], report["rooms_checked"], report["errors"]) == (5, 5, 0)
+    assert [failure[:12] for failure in report["failures"]] == ["--max-p50-ms"]
+    # Rooms may fall behind on a slow machine, but can never be ahead of their schedule.
+    assert 0 < report["moves"] <= 5 * (report["timeline"][-1]["second"] / 0.1 + 2)
+    assert status_of(own)["rooms"] == 0
+
+
+async def test_players_go_on_through_churn_and_into_a_new_match(own: Gateway) -> None:
+    plan = Plan("players", 1, seconds=1, pace=0, warm_up=0, churn=600)
+    rounds, kinds = 0, set()
+    async with open_trial(Target(own.url, own.operator_token), plan) as trial:
+        await trial.load.resize(1)
+        # A match is over by its sixteenth round, since each hands out at least 26 points.
+        while rounds <= 16 or len(kinds) < 3:
+            await asyncio.sleep(0.2)
+            tally = await trial.load.take()
+            assert not tally.errors
+            rounds, kinds = rounds + tally.rounds, kinds | set(tally.churn)
+    assert kinds == {"drops", "reconnections", "late_entries"}
+
+
+async def test_moves_held_up_by_a_frozen_server_all_count(own: Gateway) -> None:
+    plan = Plan("players", 1, seconds=1, pace=0.05)
+    async with open_trial(Target(own.url, own.operator_token), plan) as trial:
+        await trial.load.resize(1)
+        own.process.send_signal(signal.SIGSTOP)
+        try:
+            await asyncio.sleep(1)
+            unanswered = await trial.load.finish()
+        finally:
+            own.process.send_signal(signal.SIGCONT)
+        # A generator that timed each move from when it was sent would see just one slow move.
+        slow = 0
+        async with asyncio.timeout(60):
+            while slow < 5:
+                await asyncio.sleep(0.1)
+                latency = (await trial.load.take()).latency
+                slow += sum(count for waited, count in latency.items() if waited > 500_000)
+    assert sum(count for waited, count in unanswered.latency.items() if waited > 500_000) >= 5
+
+
+async def test_a_bot_room_that_has_stopped_counts_as_stalled(own: Gateway) -> None:
+    plan = Plan("bots", 3, seconds=1, pace=0.01)
+    async with open_trial(Target(own.url, own.operator_token), plan) as trial:
+        await trial.load.resize(3)
+        await trial.load.begin()
+        stopped, *others = trial.load.codes
+        await trial.client.request("POST", "/api/operator/rooms/close", {"codes": [stopped]})
+        for code in others:
+            async with await trial.client.connect(code, "Watcher") as watcher:
+                await watcher.wait_for(lambda state, seen=watcher.state.seq: state.seq > seen + 9)
+        tally = await trial.load.finish()
+    assert (tally.stalled, tally.checked) == (1, 3)
+
+
+@pytest.mark.parametrize("mode", ["bots", "players"])
+async def test_a_load_grows_and_shrinks(own: Gateway, mode: Any) -> None:
+    plan = Plan(mode, 5, seconds=1, pace=0.1)
+    async with open_trial(Target(own.url, own.operator_token), plan) as trial:
+        for rooms in (2, 5, 3):
+            assert await trial.load.resize(rooms) == rooms
+            assert (await trial.client.request("GET", "/api/operator/status"))["rooms"] == rooms
+
+
+def test_a_search_reports_every_step(own: Gateway, tmp_path: Path) -> None:
+    flags = "--mode players --rooms 4 --search-from 2 --seconds 1 --pace 0.05 --warm-up 0"
+    report = figures(f"{at(own)} {flags} --max-p99-ms 1000000", tmp_path)
+    assert [step["rooms"] for step in report["steps"]] == [2, 4]
+    assert report["rooms"] == 4
+
+
+def test_players_need_no_operator_token(own: Gateway, tmp_path: Path) -> None:
+    flags = f"--url {own.url} --mode players --rooms 2 --seconds 1 --pace 0.1 --warm-up 0"
+    report = figures(flags, tmp_path)
+    assert (report["rooms"], report["errors"], report["cpu_ms_per_move"]) == (2, 0, None)
+    assert status_of(own)["rooms"] == 0
+
+
+@pytest.mark.parametrize("mode", ["bots", "players"])
+def test_ctrl_c_in_the_ramp_closes_every_room(own: Gateway, mode: str) -> None:
+    with launch(f"{at(own)} --mode {mode} --rooms 100 --ramp 60 --seconds 60") as process:
+        assert any(" ramp " in line and " 0 rooms" not in line for line in process.stdout)
+        workers = psutil.Process(process.pid).children()
+        os.killpg(process.pid, signal.SIGINT)
+        output = process.communicate()[0]
+    assert process.returncode == 130, output
+    assert "Traceback" not in output
+    assert status_of(own)["rooms"] == 0
+    assert not any(map(is_alive, workers))
+
+
+def test_its_own_server_goes_with_it(tmp_path: Path) -> None:
+    with launch("--rooms 1 --warm-up 0 --seconds 60", TMPDIR=str(tmp_path)) as process:
+        read_until(process, "measure")
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.terminate()
+        process.communicate()
+    assert process.returncode == 130
+    assert len(family) > 3
+    assert not any(map(is_alive, family))
+    assert not list(tmp_path.glob("copas-load-*"))
+
+
+def test_more_rooms_than_fit_are_refused_with_the_way_out(server: Gateway) -> None:
+    output = loadtest(f"{at(server)} --rooms 1000000", status=2)
+    assert "--rooms-per-actor" in output
+    assert "ramp" not in output
+
+
+def test_a_wrong_token_or_address_gets_one_clear_line(own: Gateway) -> None:
+    assert "needs the server's --operator-token" in loadtest(f"--url {own.url}", status=2)
+    assert "refused" in loadtest(f"--url {own.url} --operator-token wrong", status=2)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        assert "cannot reach" in loadtest(f"--url {url} --mode players", status=2)
