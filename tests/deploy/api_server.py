@@ -1,0 +1,156 @@
+"""A real kube-apiserver and etcd, on loopback. With no controller or kubelet, no pod runs."""
+
+import os
+import secrets
+import ssl
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import yaml
+
+from tests.deploy.chart import Manifest
+from tests.deploy.tools import free_port, program
+
+_START_SECONDS = 180
+_CUSTOM_KINDS = {
+    "RayCluster": "ray.io",
+    "ServiceMonitor": "monitoring.coreos.com",
+    "PrometheusRule": "monitoring.coreos.com",
+}
+
+
+@dataclass(frozen=True)
+class ApiServer:
+    http: httpx.Client
+    kubeconfig: Path
+
+    def create(self, manifest: Manifest, namespace: str = "", *, dry: bool = False) -> None:
+        """Under strict validation. A warning fails too."""
+        options = {"fieldValidation": "Strict"} | ({"dryRun": "All"} if dry else {})
+        path = collection(manifest["apiVersion"], manifest["kind"], namespace)
+        answer = self.http.post(path, params=options, json=manifest)
+        if answer.is_error or "warning" in answer.headers:
+            raise ValueError(answer.headers.get("warning") or answer.json()["message"])
+
+    def add_namespace(self, name: str) -> None:
+        labels = {"pod-security.kubernetes.io/enforce": "restricted"}
+        metadata = {"name": name, "labels": labels}
+        self.create({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
+        account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}}
+        self.create(account, name)
+
+
+def collection(version: str, kind: str, namespace: str = "") -> str:
+    root = "/api" if version == "v1" else "/apis"
+    plurals = {"Ingress": "ingresses", "NetworkPolicy": "networkpolicies"}
+    plural = plurals.get(kind, f"{kind.lower()}s")
+    return f"{root}/{version}{f'/namespaces/{namespace}' if namespace else ''}/{plural}"
+
+
+@contextmanager
+def api_server(folder: Path) -> Iterator[ApiServer]:
+    store, peer, url = (f"{s}://127.0.0.1:{free_port()}" for s in ("http", "http", "https"))
+    token, certificate = secrets.token_hex(16), folder / "apiserver.crt"
+    (folder / "tokens").write_text(f"{token},admin,1,system:masters\n")
+    etcd = {
+        "data-dir": folder / "etcd",
+        "listen-client-urls": store,
+        "advertise-client-urls": store,
+        "listen-peer-urls": peer,
+        "initial-advertise-peer-urls": peer,
+        "initial-cluster": f"default={peer}",
+        "unsafe-no-fsync": "true",
+    }
+    kubernetes = {
+        "etcd-servers": store,
+        "bind-address": "127.0.0.1",
+        "advertise-address": "127.0.0.1",
+        "endpoint-reconciler-type": "none",  # Any other refuses to advertise loopback.
+        "secure-port": httpx.URL(url).port,
+        "cert-dir": folder,
+        "token-auth-file": folder / "tokens",
+        "authorization-mode": "RBAC",
+        "service-cluster-ip-range": "10.96.0.0/24",
+        "service-account-issuer": url,
+        "service-account-key-file": folder / "apiserver.key",
+        "service-account-signing-key-file": folder / "apiserver.key",
+    }
+    with ExitStack() as stack:
+        processes = []
+        for name, options in (("etcd", etcd), ("kube-apiserver", kubernetes)):
+            command = [program(name), *(f"--{flag}={value}" for flag, value in options.items())]
+            log = stack.enter_context((folder / f"{name}.log").open("wb"))
+            processes.append(stack.enter_context(subprocess.Popen(command, stdout=log, stderr=log)))
+            stack.callback(processes[-1].kill)
+
+        def wait_until(check: Callable[[], bool]) -> None:
+            give_up = time.monotonic() + _START_SECONDS
+            while time.monotonic() < give_up and all(p.poll() is None for p in processes):
+                with suppress(httpx.TransportError):
+                    if check():
+                        return
+                time.sleep(0.1)
+            raise RuntimeError(f"The API server is not ready: see the logs in {folder}")
+
+        wait_until((folder / "apiserver.key").exists)  # Written after the certificate.
+        http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {token}"},
+            verify=ssl.create_default_context(cafile=certificate),
+            trust_env=False,
+            timeout=60,
+        )
+        server = ApiServer(stack.enter_context(http), folder / "kubeconfig")
+        server.kubeconfig.write_text(_kubeconfig(url, certificate, token))
+        server.kubeconfig.chmod(0o600)
+        wait_until(lambda: http.get("/readyz").is_success)
+        for definition in _definitions():
+            http.post(
+                collection(definition["apiVersion"], definition["kind"]), json=definition
+            ).raise_for_status()
+        paths = [collection(f"{group}/v1", kind) for kind, group in _CUSTOM_KINDS.items()]
+        wait_until(lambda: all(http.get(path).is_success for path in paths))
+        yield server
+
+
+def _definitions() -> list[Manifest]:
+    """The real ones among the files in COPAS_TEST_CRDS. Others accept any fields."""
+    files = filter(None, os.environ.get("COPAS_TEST_CRDS", "").split(os.pathsep))
+    real = [yaml.safe_load(Path(file).read_text()) for file in files]
+    by_kind = {definition["spec"]["names"]["kind"]: definition for definition in real}
+    return [by_kind.get(kind) or _open_definition(kind) for kind in _CUSTOM_KINDS]
+
+
+def _open_definition(kind: str) -> Manifest:
+    group, plural = _CUSTOM_KINDS[kind], f"{kind.lower()}s"
+    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{plural}.{group}"},
+        "spec": {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
+        },
+    }
+
+
+def _kubeconfig(url: str, certificate: Path, token: str) -> str:
+    cluster = {"server": url, "certificate-authority": str(certificate)}
+    return yaml.safe_dump(
+        {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "test",
+            "clusters": [{"name": "test", "cluster": cluster}],
+            "users": [{"name": "test", "user": {"token": token}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+        }
+    )
