@@ -167,7 +167,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
         <Dialog title={asking.ask[0] ?? ""} onClose={() => setAsking(null)}>
           <p>{asking.ask[1]}</p>
           <div class="buttons">
-            <button type="button" autofocus onClick={() => setAsking(null)}>
+            <button type="button" data-first-focus onClick={() => setAsking(null)}>
               {t.cancel}
             </button>
             <button type="button" class="danger" onClick={() => run(asking)}>

@@ -162,50 +162,49 @@ export function Hand({ cards, chosen, playable, children, ...on }: Props) {
       >
         <span class="ruler" ref={ruler} />
         <div class="fan" style={{ width: layout.width }}>
-          {size.card > 0 &&
-            cards.map((card) => {
-              const place = shown.indexOf(card);
-              const barred = playable.length > 0 && !playable.includes(card);
-              const leaving = state.room.phase === "passing" && you.passed.includes(card);
-              const received = you.received.includes(card);
-              const notes = [barred && "illegal", leaving && "passed", received && "received"];
-              return (
-                <button
-                  key={card}
-                  type="button"
-                  class="card"
-                  style={{
-                    left: layout.start + place * layout.step,
-                    width: place === cards.length - 1 ? size.card : layout.step,
-                    zIndex: place,
-                    "--tilt": (place - (cards.length - 1) / 2) / 6,
-                  }}
-                  tabIndex={card === tabStop ? 0 : -1}
-                  aria-label={t.card(card)}
-                  aria-pressed={chosen.includes(card)}
-                  aria-describedby={
-                    notes.flatMap((note) => (note ? [`card-${note}`] : [])).join(" ") || undefined
-                  }
-                  data-card={card}
-                  data-place={place}
-                  data-legal={playable.includes(card)}
-                  data-barred={barred}
-                  data-passed={leaving}
-                  data-received={received}
-                  data-lifted={card === lifted?.card}
-                  onFocus={() => setCurrent(card)}
-                  onKeyDown={(event) => onKey(event, card)}
-                  onPointerDown={(event) => view.current && press(event, card, view.current)}
-                  onClick={() => dragged.current || on.onTap(card)}
-                >
-                  <Held
-                    card={card}
-                    place={place}
-                    mark={chosen.includes(card) || leaving ? "check" : received ? "plus" : null}
-                  />
-                </button>
-              );
-            })}
+          {cards.map((card) => {
+            const place = shown.indexOf(card);
+            const barred = playable.length > 0 && !playable.includes(card);
+            const leaving = state.room.phase === "passing" && you.passed.includes(card);
+            const received = you.received.includes(card);
+            const notes = [barred && "illegal", leaving && "passed", received && "received"];
+            return (
+              <button
+                key={card}
+                type="button"
+                class="card"
+                style={{
+                  left: layout.start + place * layout.step,
+                  width: place === cards.length - 1 ? size.card : layout.step,
+                  zIndex: place,
+                  "--tilt": (place - (cards.length - 1) / 2) / 6,
+                }}
+                tabIndex={card === tabStop ? 0 : -1}
+                aria-pressed={chosen.includes(card)}
+                aria-describedby={
+                  notes.flatMap((note) => (note ? [`card-${note}`] : [])).join(" ") || undefined
+                }
+                data-card={card}
+                data-place={place}
+                data-legal={playable.includes(card)}
+                data-barred={barred}
+                data-passed={leaving}
+                data-received={received}
+                data-lifted={card === lifted?.card}
+                onFocus={() => setCurrent(card)}
+                onKeyDown={(event) => onKey(event, card)}
+                onPointerDown={(event) => view.current && press(event, card, view.current)}
+                onClick={() => dragged.current || on.onTap(card)}
+              >
+                <Held
+                  card={card}
+                  place={place}
+                  mark={chosen.includes(card) || leaving ? "check" : received ? "plus" : null}
+                />
+                <span class="unseen">{t.card(card)}</span>
+              </button>
+            );
+          })}
         </div>
       </div>
       <div class="actions">

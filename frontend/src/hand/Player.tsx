@@ -9,7 +9,7 @@ import { whyNot } from "../room/wording";
 import { useText } from "../text";
 import { Icon } from "../widgets/Icon";
 import { cardElement, Hand } from "./Hand";
-import { arrange } from "./order";
+import { arrange, moveTo } from "./order";
 import { cardInFlight, launchPads } from "./playing";
 import "./hand.css";
 
@@ -36,6 +36,8 @@ export function Player() {
   const [order, setOrder] = useOrder(room.code, dealOf(room));
   const decision = `${you.must}.${room.tricks_collected}`;
   const [choice, setChoice] = useState({ decision, cards: [] as Card[] });
+  /** Reordering without a drag: one tap picks a card, and the next gives its place. */
+  const [moving, setMoving] = useState<{ card?: Card } | null>(null);
   const action = useRef<HTMLButtonElement>(null);
 
   const sent = cardInFlight(stay);
@@ -67,6 +69,11 @@ export function Player() {
     send({ type: "play", card, seq: state.seq });
   }
 
+  function enter(card: Card) {
+    if (!passing && chosen.includes(card)) play(card);
+    else toggle(card);
+  }
+
   function confirm() {
     const [first] = chosen;
     if (sending) return;
@@ -76,6 +83,14 @@ export function Player() {
       warn(passing ? t.why.chooseMore(PASS_SIZE - chosen.length) : t.why.chooseOne);
     else if (passing) send({ type: "pass", cards: chosen, seq: state.seq });
     else play(first);
+  }
+
+  function move(tapped: Card) {
+    if (!moving?.card || !cards.includes(moving.card)) return setMoving({ card: tapped });
+    const place = cards.indexOf(tapped);
+    setOrder(moveTo(cards, moving.card, place));
+    say(t.hand.moved(moving.card, place + 1, cards.length));
+    setMoving(null);
   }
 
   function sort() {
@@ -90,7 +105,9 @@ export function Player() {
     const held = focused instanceof HTMLElement ? focused.dataset.card : undefined;
     const options = cards.filter((card) => passing || you.legal.includes(card));
     if (!you.must || !options[0] || (held && options.includes(held))) return;
-    if (held || focused === document.body || focused === action.current) {
+    // On a touch screen, a focus ring that nobody asked for would look like a selection.
+    const adrift = focused === document.body && !matchMedia("(pointer: coarse)").matches;
+    if (held || adrift || focused === action.current) {
       cardElement(options[0])?.focus({ preventScroll: true });
     }
   }, [decision]);
@@ -99,18 +116,22 @@ export function Player() {
     <div class="player">
       <Hand
         cards={cards}
-        chosen={chosen}
+        chosen={moving ? cards.filter((card) => card === moving.card) : chosen}
         playable={playable}
-        onTap={toggle}
-        onEnter={(card) => (!passing && chosen.includes(card) ? play(card) : toggle(card))}
+        onTap={moving ? move : toggle}
+        onEnter={moving ? move : enter}
         onThrow={(card, from) =>
           passing ? chosen.includes(card) || toggle(card) : play(card, from)
         }
         onReorder={setOrder}
       >
+        <p class="move-hint" role="status">
+          {moving && (moving.card ? t.hand.moveWhere : t.hand.moveWhich)}
+        </p>
         <button
           type="button"
           class="primary large action"
+          hidden={moving !== null}
           ref={action}
           aria-disabled={!ready}
           onClick={confirm}
@@ -125,10 +146,22 @@ export function Player() {
       </Hand>
       <div class="tools">
         <LastTrickButton />
-        <button type="button" class="quiet" onClick={sort}>
-          <Icon name="sort" />
-          {t.hand.sort}
-        </button>
+        <div>
+          <button
+            type="button"
+            class="quiet move"
+            aria-label={t.hand.move}
+            title={t.hand.move}
+            aria-pressed={moving !== null}
+            onClick={() => setMoving(moving ? null : {})}
+          >
+            <Icon name="swap" />
+          </button>
+          <button type="button" class="quiet" onClick={sort}>
+            <Icon name="sort" />
+            {t.hand.sort}
+          </button>
+        </div>
       </div>
     </div>
   );

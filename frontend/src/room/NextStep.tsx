@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { LastTrickButton } from "../dialogs/LastTrick";
 import { useText } from "../text";
 import { Icon } from "../widgets/Icon";
@@ -30,7 +30,7 @@ export function NextStep() {
   const step = hostStep();
 
   // The seat or card that had the focus may be gone. Tab should go on from here, not from the top.
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (you.seat && document.activeElement === document.body)
       steps.current?.focus({ preventScroll: true });
   }, [you.seat]);

@@ -2,7 +2,7 @@ import { CardChip, Pip } from "../cards/CardFace";
 import type { Suit } from "../cards/cards";
 import type { ResultView } from "../protocol";
 import { useRoom } from "../room/context";
-import { mayTake, nameAt } from "../room/reading";
+import { mayTake } from "../room/reading";
 import { verdict } from "../room/wording";
 import { Avatar, SitButton, seatNotes } from "../table/Seat";
 import { useText } from "../text";
@@ -52,7 +52,7 @@ export function Result({ result }: { result: ResultView }) {
                   <div class="entrant">
                     <Avatar seat={seat} />
                     <div>
-                      <b class="name">{nameAt(seat.seat, room, t)}</b>{" "}
+                      <b class="name">{seat.name ?? t.seat.free}</b>{" "}
                       <small>
                         {[
                           ...(seat.seat === you.seat ? [t.you.toLowerCase()] : []),

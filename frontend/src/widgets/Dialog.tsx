@@ -23,6 +23,7 @@ export function Dialog({ title, onClose, children }: Props) {
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
+    element?.querySelector<HTMLElement>("[data-first-focus]")?.focus();
     // Closing before it is removed hands the focus back to the button that opened it.
     return () => element?.close();
   }, []);

@@ -70,7 +70,7 @@ export function NameField({ invalid }: { invalid: boolean }) {
           enterkeyhint="go"
           aria-invalid={invalid}
           aria-describedby={errorId}
-          autofocus
+          data-first-focus
         />
       </label>
       <p class="error" id={errorId} role="alert">

@@ -1,0 +1,130 @@
+"""The built page, as `add_page` serves it."""
+
+import gzip
+import re
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+import httpx
+import pytest
+from fastapi import FastAPI
+
+from gateway.page import STATIC, add_page
+
+
+def browser_of(static: Path) -> httpx.AsyncClient:
+    app = FastAPI()
+    add_page(app, static)
+    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="https://copas.test")
+
+
+@pytest.fixture
+async def browser() -> AsyncIterator[httpx.AsyncClient]:
+    async with browser_of(STATIC) as client:
+        yield client
+
+
+def preview_tag(page: str, name: str) -> str:
+    [content] = re.findall(rf'property="og:{name}" content="([^"]*)"', page)
+    return content
+
+
+async def script_path(browser: httpx.AsyncClient) -> str:
+    [path] = re.findall(r'<script[^>]* src="([^"]+)"', (await browser.get("/")).text)
+    return path
+
+
+@pytest.mark.parametrize("path", ["/", "/r/ABC234", "/r/abc234"])
+async def test_the_page_is_never_cached_and_runs_only_its_own_scripts(browser, path):
+    response = await browser.get(path)
+
+    assert response.status_code == 200
+    assert response.headers["content-type"] == "text/html; charset=utf-8"
+    assert response.headers["cache-control"] == "no-cache"
+    policy = response.headers["content-security-policy"]
+    assert "default-src 'none'" in policy
+    assert set(re.findall(r"[\w-]+ ([^;]+)", policy)) == {"'self'", "'none'"}
+    assert "{{" not in response.text
+
+
+async def test_an_invite_has_its_own_preview_with_an_image_that_loads(browser):
+    home, invite = (await browser.get("/")).text, (await browser.get("/r/ABC234")).text
+
+    assert preview_tag(invite, "title") != preview_tag(home, "title")
+    assert preview_tag(invite, "image") == "https://copas.test/preview.jpg"
+    image = await browser.get(preview_tag(invite, "image"))
+    assert image.headers["content-type"] == "image/jpeg"
+    assert image.content.startswith(b"\xff\xd8")
+
+
+async def test_nothing_in_a_request_becomes_markup(browser):
+    response = await browser.get("/r/%22%3E%3Cb%3E", headers={"host": 'x"><b>'})
+
+    assert response.status_code == 200
+    assert "<b>" not in response.text
+
+
+async def test_every_file_that_the_page_names_is_served(browser):
+    paths = re.findall(r'(?:src|href)="([^"]+)"', (await browser.get("/")).text)
+
+    assert len(paths) >= 4
+    for path in paths:
+        assert re.match(r"/\w", path), "the page loads nothing from another host"
+        assert (await browser.get(path)).status_code == 200, path
+
+
+@pytest.mark.parametrize(
+    ("accepted", "encoding", "suffix"),
+    [
+        ("gzip, deflate, br", "br", ".br"),
+        ("GZIP", "gzip", ".gz"),
+        ("br;q=0, gzip; q=0.5", "gzip", ".gz"),
+        ("identity", None, ""),
+    ],
+)
+async def test_an_asset_comes_in_the_best_accepted_encoding(browser, accepted, encoding, suffix):
+    path = await script_path(browser)
+
+    async with browser.stream("GET", path, headers={"accept-encoding": accepted}) as response:
+        body = b"".join([chunk async for chunk in response.aiter_raw()])
+
+    assert response.headers.get("content-encoding") == encoding
+    assert response.headers["vary"] == "Accept-Encoding"
+    assert "javascript" in response.headers["content-type"]
+    assert body == (STATIC / f"{path[1:]}{suffix}").read_bytes()
+
+
+def test_each_compressed_copy_holds_its_original():
+    copies = list(STATIC.glob("assets/*.gz"))
+
+    assert copies
+    for copy in copies:
+        assert gzip.decompress(copy.read_bytes()) == copy.with_suffix("").read_bytes()
+
+
+async def test_only_files_named_by_hash_are_cached_for_good(browser):
+    hashed = await browser.get(await script_path(browser))
+    plain = await browser.get("/icon.svg")
+
+    assert "immutable" in hashed.headers["cache-control"]
+    assert "immutable" not in plain.headers["cache-control"]
+
+
+@pytest.mark.parametrize("path", ["/assets/gone.js", "/assets/..%2F..%2Fpage.py", "/index.html"])
+async def test_other_paths_are_not_found(browser, path):
+    assert (await browser.get(path)).status_code == 404
+
+
+async def test_a_page_that_was_not_built_says_how_to_build_it(tmp_path):
+    async with browser_of(tmp_path / "missing") as browser:
+        response = await browser.get("/")
+
+    assert response.status_code == 503
+    assert "make run" in response.text
+
+
+def test_the_page_stays_out_of_the_api_description():
+    app = FastAPI()
+    add_page(app)
+
+    assert app.openapi()["paths"] == {}
