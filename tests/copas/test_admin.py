@@ -1,0 +1,163 @@
+"""`copas admin`, against a real server."""
+
+import argparse
+import asyncio
+import json
+import re
+import socket
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from copas import admin
+from copas.client import CloseCode
+from tests.servers.gateway import QUICK, Gateway
+from tests.servers.tables import code_of, eventually, play_round, seat_table
+
+
+@pytest.fixture(scope="module")
+def own_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
+    """Not the shared one, because these tests drain it and make it stand by."""
+    flags = (*QUICK, "--rooms-per-actor", "600", "--cluster-name", "blue")
+    with Gateway(tmp_path_factory.mktemp("admin"), *flags) as gateway:
+        yield gateway
+
+
+class Terminal:
+    def __init__(self, capsys: pytest.CaptureFixture[str]) -> None:
+        self._capsys = capsys
+
+    async def run(self, *arguments: str) -> tuple[int, str, str]:
+        parser = argparse.ArgumentParser()
+        admin.add_arguments(parser)
+        status = await asyncio.to_thread(admin.run, parser.parse_args(arguments))
+        return status, *self._capsys.readouterr()
+
+    async def text(self, *arguments: str) -> str:
+        status, out, err = await self.run(*arguments)
+        assert (status, err) == (0, "")
+        return out
+
+    async def json(self, *arguments: str) -> dict:
+        return json.loads(await self.text(*arguments, "--json"))
+
+    async def refusal(self, *arguments: str) -> str:
+        status, out, err = await self.run(*arguments)
+        assert (status, out, err.count("\n")) == (1, "", 1)
+        return err
+
+
+@pytest.fixture
+def terminal(own_server: Gateway, monkeypatch: pytest.MonkeyPatch, capsys) -> Terminal:
+    """On the server's own machine, where no flag is needed."""
+    for name in ("COPAS_URL", "COPAS_OPERATOR_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("COPAS_PORT", str(own_server.port))
+    monkeypatch.setenv("COPAS_DATA_DIR", str(own_server.data_dir))
+    return Terminal(capsys)
+
+
+async def test_status(terminal: Terminal) -> None:
+    [node] = (await terminal.json("status"))["nodes"]
+    text = await terminal.text("status")
+    assert text.startswith("Cluster blue (active): Copas ")
+    assert re.search(rf"127\.0\.0\.1 +\d+ +open +{node['id']}\n", text)
+
+
+async def test_inspect_shows_the_table_and_no_hand(own_server: Gateway, terminal: Terminal) -> None:
+    async with own_server.client() as client:
+        ana, bia = await seat_table(client, people=2, name="Sexta")
+        await ana.start()
+        code = code_of(ana)
+        text = await terminal.text("inspect", code.lower())
+        assert f"Room {code} (private) Sexta\nRound 1, passing\n" in text
+        assert re.search(r"^2 +human +yes +0 +0 +Bia$", text, re.MULTILINE)
+        raw = await terminal.text("inspect", code, "--json")
+        assert json.loads(raw)["placement"]["seq"] >= bia.state.seq
+        assert not re.search(r'"[2-9TJQKA][CDHS]"', raw)
+
+
+async def test_rooms_lists_every_page_and_close_ends_them(own_server: Gateway, terminal) -> None:
+    async with own_server.client(operator=True) as client:
+        created = await client.request("POST", "/api/operator/rooms", {"count": 510, "name": "Uma"})
+        codes = [room["code"] for room in created["rooms"]]
+        ana = await client.connect(codes[0], "Ana")
+        listed = [room["code"] for room in (await terminal.json("rooms"))["rooms"]]
+        assert len(codes) == 510
+        assert sorted(code for code in listed if code in codes) == sorted(codes)
+        assert re.search(
+            rf"^{codes[0]} +lobby +1 +room-\S+ +Uma$", await terminal.text("rooms"), re.M
+        )
+
+        assert await terminal.text("close", codes[0].lower()) == f"Closed {codes[0]}\n"
+        assert await ana.wait_closed() == CloseCode.ROOM_CLOSED
+        refusal = await terminal.refusal("close", *codes)
+        assert f"did not answer: {codes[0]}. Closed: " in refusal
+        assert not {room["code"] for room in (await terminal.json("rooms"))["rooms"]} & set(codes)
+
+
+async def test_what_was_typed_cannot_steer_the_terminal(terminal: Terminal) -> None:
+    assert "\\x1b[2J\\n" in await terminal.refusal("close", "\x1b[2J\n")
+
+
+async def test_a_drain_with_nowhere_to_go_can_be_undone(own_server: Gateway, terminal) -> None:
+    async with own_server.client() as client:
+        players = await seat_table(client)
+        refusal = await terminal.refusal("drain", "127.0.0.1", "--wait", "--timeout", "5")
+        assert re.fullmatch(r"copas: waited 5 s for \d+ room\(s\) to move\n", refusal)
+        assert " draining " in await terminal.text("status")
+        assert " open " in await terminal.text("drain", "127.0.0.1", "--undo")
+        assert (await play_round(players)).room["phase"] == "round_over"
+
+
+async def test_a_node_that_is_gone(terminal: Terminal) -> None:
+    assert "no such node" in await terminal.refusal("drain", "gone", "--wait")
+    assert " open " in await terminal.text("drain", "gone", "--wait", "--missing-ok")
+
+
+async def test_activate_guards_against_stopping_every_game(terminal: Terminal) -> None:
+    assert "cannot tell whether gren is up" in await terminal.refusal("activate", "gren")
+    await terminal.text("drain", "127.0.0.1")
+    assert "has no node for rooms" in await terminal.refusal("activate")
+    assert (await terminal.json("drain", "127.0.0.1", "--undo"))["active_cluster"] == "blue"
+
+
+async def test_activate_takes_the_rooms_back(own_server: Gateway, terminal: Terminal) -> None:
+    async with own_server.client(operator=True) as client:
+        code = (await client.create_room()).code
+        before = await client.placement(code)
+        text = await terminal.text("activate", "green", "--force")
+        assert text.startswith("Cluster blue (standing by; green is active)")
+
+        async def handed_over() -> bool:
+            return all(room["recovering"] for room in (await terminal.json("rooms"))["rooms"])
+
+        await eventually(handed_over)
+        assert (await terminal.json("activate", "--wait"))["active_cluster"] == "blue"
+        assert (await client.placement(code))["actor_id"] != before["actor_id"]
+
+
+async def test_each_failure_is_one_clear_line(terminal: Terminal, monkeypatch, tmp_path: Path):
+    assert "401 unauthorized" in await terminal.refusal("status", "--operator-token", "wrong")
+    assert "404 no_room" in await terminal.refusal("inspect", "ZZZZZZ")
+    assert "not a room's code" in await terminal.refusal("inspect", "../status")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        assert f"cannot reach {url}" in await terminal.refusal("status", "--url", url)
+        patient = ("drain", "node", "--wait", "--timeout", "1", "--url", url)
+        assert f"waited 1 s for {url}" in await terminal.refusal(*patient)
+    monkeypatch.setenv("COPAS_DATA_DIR", str(tmp_path))
+    assert "give the operator token" in await terminal.refusal("status")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("status", "--url", "localhost:1"), ("status", "--timeout", "nan"), ("drain",), ()],
+)
+def test_bad_arguments_are_refused(arguments: tuple[str, ...]) -> None:
+    parser = argparse.ArgumentParser()
+    admin.add_arguments(parser)
+    with pytest.raises(SystemExit, match="2"):
+        parser.parse_args(arguments)
