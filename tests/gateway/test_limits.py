@@ -27,7 +27,8 @@ LIMITS = {
     "rooms-per-address": 2,
     "guesses-per-minute": 2,
     "people-per-room": 4,
-    "max-rooms": 10,
+    "max-rooms": 12,
+    "expiry-seconds": 3600,
     "rooms-per-actor": 50,
     "trusted-proxies": "127.0.0.1, 10.0.0.0/8",
     "allowed-origins": "https://Friend.example/",
@@ -41,6 +42,11 @@ _addresses = (f"192.0.2.{number}" for number in itertools.count(1))
 def strict(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
     flags = [word for name, value in LIMITS.items() for word in (f"--{name}", str(value))]
     with Gateway(tmp_path_factory.mktemp("strict"), *QUICK, *flags) as gateway:
+        # Two rooms stay open, so that actors do not exit and start again between tests.
+        headers = {"Authorization": f"Bearer {gateway.operator_token}"}
+        for _ in range(2):
+            url = f"{gateway.url}/api/rooms"
+            httpx.post(url, headers=headers, trust_env=False, timeout=60).raise_for_status()
         yield gateway
 
 
@@ -222,7 +228,7 @@ async def test_bot_only_rooms_leave_the_last_space_to_people(visitor: Visitor) -
     def create(count: int) -> Awaitable[object]:
         return operator.request("POST", "/api/operator/rooms", {**bots, "count": count})
 
-    assert [await outcome(create(n)) for n in (10, 9, 1)] == ["server_full", "done", "server_full"]
+    assert [await outcome(create(n)) for n in (9, 8, 1)] == ["server_full", "done", "server_full"]
     assert await outcome(visitor().create_room()) == "done"
 
 
