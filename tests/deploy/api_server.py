@@ -1,7 +1,6 @@
 """A real kube-apiserver and etcd, on loopback. With no controller or kubelet, no pod runs."""
 
 import os
-import secrets
 import ssl
 import subprocess
 import time
@@ -17,6 +16,10 @@ from tests.deploy.chart import Manifest
 from tests.deploy.tools import free_port, program
 
 _START_SECONDS = 180
+_MAKE_ADMIN = (
+    "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /O=system:masters/CN=admin"
+    " -keyout admin.key -out admin.crt"
+)
 _CUSTOM_KINDS = {
     "RayCluster": "ray.io",
     "ServiceMonitor": "monitoring.coreos.com",
@@ -27,7 +30,22 @@ _CUSTOM_KINDS = {
 @dataclass(frozen=True)
 class ApiServer:
     http: httpx.Client
-    kubeconfig: Path
+    folder: Path
+
+    @property
+    def kubeconfig(self) -> Path:
+        return self.folder / "kubeconfig"
+
+    @property
+    def autoscaler_environment(self) -> dict[str, str]:
+        """What leads Ray's autoscaler here."""
+        return {
+            "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+            "KUBERNETES_SERVICE_PORT_HTTPS": str(self.http.base_url.port),
+            "RAY_KUBERAY_CA_CERT_PATH": str(self.folder / "apiserver.crt"),
+            "RAY_KUBERAY_CLIENT_CERT_PATH": str(self.folder / "admin.crt"),
+            "RAY_KUBERAY_CLIENT_KEY_PATH": str(self.folder / "admin.key"),
+        }
 
     def create(self, manifest: Manifest, namespace: str = "", *, dry: bool = False) -> None:
         """Under strict validation. A warning fails too."""
@@ -55,8 +73,7 @@ def collection(version: str, kind: str, namespace: str = "") -> str:
 @contextmanager
 def api_server(folder: Path) -> Iterator[ApiServer]:
     store, peer, url = (f"{s}://127.0.0.1:{free_port()}" for s in ("http", "http", "https"))
-    token, certificate = secrets.token_hex(16), folder / "apiserver.crt"
-    (folder / "tokens").write_text(f"{token},admin,1,system:masters\n")
+    subprocess.run(_MAKE_ADMIN.split(), cwd=folder, check=True, capture_output=True)
     etcd = {
         "data-dir": folder / "etcd",
         "listen-client-urls": store,
@@ -73,7 +90,7 @@ def api_server(folder: Path) -> Iterator[ApiServer]:
         "endpoint-reconciler-type": "none",  # Any other refuses to advertise loopback.
         "secure-port": httpx.URL(url).port,
         "cert-dir": folder,
-        "token-auth-file": folder / "tokens",
+        "client-ca-file": folder / "admin.crt",
         "authorization-mode": "RBAC",
         "service-cluster-ip-range": "10.96.0.0/24",
         "service-account-issuer": url,
@@ -98,15 +115,11 @@ def api_server(folder: Path) -> Iterator[ApiServer]:
             raise RuntimeError(f"The API server is not ready: see the logs in {folder}")
 
         wait_until((folder / "apiserver.key").exists)  # Written after the certificate.
-        http = httpx.Client(
-            base_url=url,
-            headers={"Authorization": f"Bearer {token}"},
-            verify=ssl.create_default_context(cafile=certificate),
-            trust_env=False,
-            timeout=60,
-        )
-        server = ApiServer(stack.enter_context(http), folder / "kubeconfig")
-        server.kubeconfig.write_text(_kubeconfig(url, certificate, token))
+        tls = ssl.create_default_context(cafile=folder / "apiserver.crt")
+        tls.load_cert_chain(folder / "admin.crt", folder / "admin.key")
+        http = httpx.Client(base_url=url, verify=tls, trust_env=False, timeout=60)
+        server = ApiServer(stack.enter_context(http), folder)
+        server.kubeconfig.write_text(_kubeconfig(url))
         server.kubeconfig.chmod(0o600)
         wait_until(lambda: http.get("/readyz").is_success)
         for definition in _definitions():
@@ -142,15 +155,16 @@ def _open_definition(kind: str) -> Manifest:
     }
 
 
-def _kubeconfig(url: str, certificate: Path, token: str) -> str:
-    cluster = {"server": url, "certificate-authority": str(certificate)}
+def _kubeconfig(url: str) -> str:
+    cluster = {"server": url, "certificate-authority": "apiserver.crt"}
+    user = {"client-certificate": "admin.crt", "client-key": "admin.key"}
     return yaml.safe_dump(
         {
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": "test",
             "clusters": [{"name": "test", "cluster": cluster}],
-            "users": [{"name": "test", "user": {"token": token}}],
+            "users": [{"name": "test", "user": user}],
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
         }
     )

@@ -162,8 +162,9 @@ class LocalRelease:
         self._proxies: list[asyncio.Server] = []
         self._turns = itertools.count()
 
-    def url(self, service: str = "copas") -> str:
-        return f"http://127.0.0.1:{self._ports[service]}"
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self._ports['copas']}"
 
     async def start(self, *names: str) -> list[Pod]:
         """Starts a pod of each template, by the names of `Rendered.pods`, and waits for them."""
@@ -172,12 +173,12 @@ class LocalRelease:
             await pod.wait_started()
         return pods
 
-    def launch(self, name: str) -> Pod:
+    def launch(self, name: str, **variables: str) -> Pod:
         template = self.chart.pods()[name]
         folder = self._folder / f"{name}-{len(self.pods)}"
         folder.mkdir()
         cluster, _, component = name.rpartition("-")
-        env, spec = self._environment(template, folder), container(template)
+        env, spec = self._environment(template, folder) | variables, container(template)
         command = [_expand(part, env) for part in spec.get("command", []) + spec.get("args", [])]
         port = free_port()
         match component:

@@ -167,7 +167,7 @@ async def test_no_move_is_lost_to_operations(tmp_path: Path, capsys, record_prop
         await warmed_up(kept, workers=2)
 
         token = release.secrets["operator-token"]
-        async with Client(release.url(), operator_token=token) as client:
+        async with Client(release.url, operator_token=token) as client:
             tables = [Table(client) for _ in range(ROOMS)]
             for table in tables:
                 await table.open()
