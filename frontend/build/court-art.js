@@ -44,7 +44,8 @@ function figure(card) {
   const parts = card.children.filter(
     (part) => part?.tag === "defs" || part?.props.width === FIGURE_WIDTH,
   );
-  const props = { xmlns: "http://www.w3.org/2000/svg", viewBox: "-82.4 -130.4 164.8 260.8" };
+  // Cropped at the sides, to the panel that the wide index leaves free.
+  const props = { xmlns: "http://www.w3.org/2000/svg", viewBox: "-64 -130.4 128 260.8" };
   return markup({ tag: "svg", props, children: parts });
 }
 

@@ -37,15 +37,8 @@ export function CardFace({ card }: { card: Card }) {
       <path d={PIPS[suit]} transform="translate(5 45) scale(.3)" />
       {figure ? (
         <>
-          <image
-            href={figure}
-            x="39"
-            y="7"
-            width="55"
-            height="126"
-            preserveAspectRatio="xMidYMid slice"
-          />
-          <rect class="frame" x="39" y="7" width="55" height="126" rx="2" />
+          <image href={figure} x="39" y="13" width="56" height="114" />
+          <rect class="frame" x="39" y="13" width="56" height="114" rx="2" />
         </>
       ) : (
         <path d={PIPS[suit]} transform="translate(39 77) scale(.55)" />
