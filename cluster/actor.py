@@ -81,21 +81,21 @@ class RoomActor:
         self._timer: asyncio.TimerHandle | None = None
         self._woken = asyncio.Event()
         self._turn_over: list[asyncio.Future[None]] = []
-        self._task: asyncio.Task[None] | None = None
+        self._leased = False
+        context = ray.get_runtime_context()
+        self._node_id = str(context.get_node_id())
+        self._report = partial(Report, context.get_actor_id() or "", self._node_id, os.getpid())
+        # Not left to `start`: if the directory dies now, the next finds this actor by its lease.
+        self._task = asyncio.create_task(self._live(context.current_actor))
+        gc.freeze()
 
     # The directory's calls
 
     async def start(self) -> str:
-        """Returns this actor's node, once it holds a lease."""
-        context = ray.get_runtime_context()
-        if self._task is None:
-            self._report = partial(
-                Report, context.get_actor_id() or "", context.get_node_id(), os.getpid()
-            )
-            self._task = asyncio.create_task(self._live(context.current_actor))
-            gc.freeze()
+        """Returns this actor's node, once it has held a lease."""
+        if not self._leased:
             await self._next_turn()
-        return str(context.get_node_id())
+        return self._node_id
 
     async def create(self, seeds: list[Seed]) -> list[str] | None:
         """The codes that are now rooms here, or None if this actor has no space."""
@@ -269,6 +269,7 @@ class RoomActor:
             report = encode(self._report(*host.census()))
             self._store.renew(host.name, LEASE_SECONDS, report, host.counts)
             host.counts.clear()
+            self._leased = True
             self._renew_at = _now() + _RENEW_MS
 
     def _drop_quiet_links(self) -> None:
