@@ -96,9 +96,8 @@ async def _check_nothing_is_left(server: Deployment) -> None:
 
     async def only_spares() -> bool:
         # A directory that dies while starting spares can leave its successor a few more.
-        known = {actor["pid"] for actor in (await server.status())["actors"]}
-        running = {process.pid for process in server.titled("ray::RoomActor")}
-        return running == known and len(running) <= 2 * _SPARES
+        few = len(server.titled("ray::RoomActor")) <= 2 * _SPARES
+        return few and await server.knows_every_actor()
 
     try:
         await eventually(only_spares)

@@ -88,6 +88,11 @@ class Deployment:
                     found.append(process)
         return found
 
+    async def knows_every_actor(self) -> bool:
+        """One that holds no lease would never be given a room, and would never exit."""
+        known = {actor["pid"] for actor in (await self.status())["actors"]}
+        return known == {process.pid for process in self.titled("ray::RoomActor")}
+
     def node_of(self, process: psutil.Process) -> Node:
         return next(node for node in self.ray.nodes if process in node.processes())
 

@@ -135,7 +135,6 @@ async def seated(
     room = await server.ask("/api/rooms", options)
     table = Table(server, room["code"], people, pace)
     async with AsyncExitStack() as stack:
-        stack.callback(table.stop)
         for seat, name in enumerate(NAMES[:people], 1):
             client = await stack.enter_async_context(server.client(seat - 1))
             player = await client.connect(
@@ -149,6 +148,7 @@ async def seated(
             await player.sit(seat)
         for seat in range(people + 1, 5):
             await table.host.add_bot(seat)
+        stack.callback(table.stop)
         yield table
         if not table.host.closed:
             await table.host.close_room()

@@ -139,3 +139,17 @@ async def test_both_gateways_show_one_list_with_no_ghost_or_missing_room(cluster
             await asyncio.to_thread(cluster.gateways[1].kill)
             await asyncio.to_thread(cluster.gateways[1].start)
             await both_list(cluster, kept.code)
+
+
+async def test_an_actor_that_was_starting_when_the_directory_died_is_not_leaked(cluster) -> None:
+    async def rested() -> bool:
+        return (await cluster.status())["directory"]["spares"] >= 2
+
+    await eventually(rested)
+    directory, before = await cluster.directory(), set(cluster.processes())
+    for spare in cluster.titled("ray::RoomActor"):
+        spare.kill()
+    await eventually(lambda: set(cluster.processes()) - before)
+    directory.kill()
+    await eventually(rested)
+    await eventually(cluster.knows_every_actor, 30)
