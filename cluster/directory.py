@@ -256,8 +256,10 @@ class Directory:
         size = min(self._pool.config.rooms_per_actor, _ROOMS_A_CALL)
         if self._active and not self._reviving:
             orphans = await asyncio.to_thread(self._store.orphans, size * _UNATTENDED_CALLS, FORMAT)
+            # A gateway's `hurry` is ignored for a room that the sweep has already taken up.
+            attended = [room for room in orphans if msgspec.json.decode(room.summary)["people"]]
             if orphans:
-                self._tasks.spawn(self._revive(orphans, urgent=False))
+                self._tasks.spawn(self._revive(attended or orphans, urgent=bool(attended)))
         if tidy:
             await asyncio.to_thread(self._store.tidy)
 

@@ -1,4 +1,4 @@
-"""The check behind every recovery test passes a true history, and catches each kind of false one."""
+"""The check behind the recovery tests passes a true history and catches each kind of false one."""
 
 import copy
 import random

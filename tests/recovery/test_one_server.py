@@ -11,7 +11,7 @@ import pytest
 
 from copas.client import ApiError, CloseCode, Closed
 from engine.snapshot import FORMAT
-from tests.recovery.deployment import PATIENT, Deployment, embedded
+from tests.recovery.deployment import PATIENT, Deployment, embedded, frozen
 from tests.recovery.table import playing, seated
 from tests.servers.gateway import is_alive
 from tests.servers.tables import eventually
@@ -40,6 +40,18 @@ async def test_people_carry_on_in_mid_trick_after_the_whole_server_is_killed(
                 assert player.state.you == old.you
                 assert player.state.room["trick"] == old.room["trick"]
             await table.finish()
+
+
+async def test_a_room_with_people_takes_the_last_spare_before_any_gateway_asks(tmp_path) -> None:
+    with embedded(tmp_path, *PATIENT, "--spare-actors", "1") as server:
+        async with playing(server) as table:
+            await eventually(lambda: len(server.store.owners()) == 2)
+            started = {owner.name for owner in server.store.owners()}
+            actor = await server.actor_of(table.code)
+            with frozen(server.process(server.gateways[0].pid)):
+                actor.kill()
+                await eventually(lambda: server.stored(table.code).epoch == 2)
+                assert {owner.name for owner in server.store.owners()} < started
 
 
 async def test_a_server_killed_alone_leaves_no_process_and_starts_again(alone) -> None:
