@@ -218,15 +218,11 @@ class RoomActor:
             expected = self._set_timer()
             await self._woken.wait()
             self._woken.clear()
-            started = _now()
-            self._turn(lost_time=started - expected > _LOST_TIME_MS)
+            self._turn(lost_time=_now() - expected > _LOST_TIME_MS)
             self._release_replies()
             if self._stalled:
                 await asyncio.sleep(_STORE_RETRY_SECONDS)
                 self._woken.set()
-            elif not self._links and (gather := batching_seconds(len(self._host.rooms))):
-                # With links there is no need: a gateway gathers its own commands.
-                await asyncio.sleep(gather - (_now() - started) / 1000)
         self._finished = True
         self._renew_at = 0
         with suppress(StoreDown):
@@ -291,7 +287,9 @@ class RoomActor:
 
     def _set_timer(self) -> int:
         now, next_timer = _now(), self._host.next_timer
-        when = max(now, self._renew_at if next_timer is None else min(next_timer, self._renew_at))
+        when = self._renew_at if next_timer is None else min(next_timer, self._renew_at)
+        # A little longer than a gateway gathers, so that timers share its next batch's turn.
+        when = max(when, now + round(1200 * batching_seconds(len(self._host.rooms))))
         if self._timer:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later((when - now) / 1000, self._woken.set)
@@ -311,6 +309,5 @@ def _delete_own_logs() -> None:
     errors = list(logs.glob(f"worker-*-{os.getpid()}.err"))
     said = [line for path in errors for line in path.read_text(errors="replace").splitlines()]
     if all(line.startswith(":") for line in said):  # Ray's own markers, and nothing of ours.
-        for pattern in (f"worker-*-{os.getpid()}.*", f"python-core-worker-*_{os.getpid()}.log"):
-            for path in logs.glob(pattern):
-                path.unlink(missing_ok=True)
+        for path in logs.rglob(f"*[-_]{os.getpid()}.*"):
+            path.unlink(missing_ok=True)

@@ -39,6 +39,13 @@ _TUNING = {
     "RAY_health_check_failure_threshold": "3",
 }
 
+# Ray's logs would otherwise grow to gigabytes, and it would hold each dead actor's open.
+_SMALL_LOGS = {
+    "RAY_ROTATION_MAX_BYTES": str(2 * 2**20),
+    "RAY_ROTATION_BACKUP_COUNT": "1",
+    "RAY_LOG_MONITOR_MAX_OPEN_FILES": "16",
+}
+
 
 def ray_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
     """Prepares a private home for Ray, and gives the variables that its processes need."""
@@ -61,7 +68,7 @@ def ray_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
 @contextmanager
 def embedded_ray(data_dir: Path) -> Iterator[None]:
     """A one-node Ray that lasts as long as the block."""
-    os.environ.update(ray_environment(data_dir / "home"))
+    os.environ.update(_SMALL_LOGS | dict(os.environ) | ray_environment(data_dir / "home"))
     import ray
 
     folder = data_dir / "ray"

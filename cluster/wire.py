@@ -110,4 +110,4 @@ PATIENCE_SECONDS = 3.0
 def batching_seconds(members: int) -> float:
     """How long to gather work. A Ray call or a save costs far more than a move, so a busy actor
     or link waits a little and does many moves at once, while a lone room never waits."""
-    return min(0.012, members * 0.000_012) if members > 32 else 0.0
+    return min(0.020, members * 0.000_05) if members > 32 else 0.0
