@@ -51,11 +51,12 @@ async def test_portuguese_is_the_default_and_english_a_choice_that_lasts(
 async def test_the_deck_can_have_four_colours(devices: Devices):
     tab = await devices.new()
     await tab.page.goto("/")
-    faces = tab.page.locator("main .face")  # The cards of the front page have every suit.
+    await tab.press("Ajustes")
+    faces = tab.dialog.locator(".face")  # A sample, with a card of each suit.
     colours = "faces => new Set(faces.map(face => getComputedStyle(face).fill)).size"
-    await expect(faces.first).to_be_visible()
+    await expect(faces).to_have_count(4)
     assert await faces.evaluate_all(colours) == 2
-    await switch_on(tab, "Baralho de quatro cores")
+    await tab.page.get_by_label("Baralho de quatro cores").check()
     assert await faces.evaluate_all(colours) == 4
 
 

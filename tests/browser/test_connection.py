@@ -1,5 +1,6 @@
 """Links that drop, go silent and lose messages; reloads; second tabs."""
 
+import pytest_asyncio
 from playwright.async_api import expect
 
 from copas.client import Client, Player
@@ -11,6 +12,12 @@ from tests.servers.tables import eventually
 pytestmark = IN_BROWSER
 
 OFFLINE = "Sem conexão. Reconectando…"
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def table(client: Client) -> Table:
+    """With no limit, the server would soon play for someone whose link is down."""
+    return await Table.seat(client, turn_seconds=300)
 
 
 async def in_mid_trick(tab: Tab, table: Table) -> tuple[Player, Player]:
@@ -89,8 +96,7 @@ async def test_a_dropped_link_is_told_and_a_move_made_meanwhile_arrives(
     await expect(tab.log).to_contain_text("Conexão restabelecida.")
 
 
-async def test_a_silent_link_is_noticed_on_both_sides(devices: Devices, link: Link, client: Client):
-    table = await Table.seat(client, turn_seconds=300)
+async def test_a_silent_link_is_noticed_on_both_sides(devices: Devices, table: Table, link: Link):
     tab = await devices.new(url=link.url)
     await tab.freeze_clock()
     player, witness = await in_mid_trick(tab, table)

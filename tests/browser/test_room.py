@@ -200,6 +200,7 @@ async def test_the_host_pauses_and_resumes(devices: Devices, table: Table):
         ("Sair da sala", "Sair no meio da partida?", "leave", "Você saiu da sala"),
         ("Levantar", "Levantar no meio da rodada?", "stand", "Você está assistindo."),
     ],
+    ids=["close", "remove", "abandon", "leave", "stand"],
 )
 async def test_what_cannot_be_undone_asks_first(
     devices: Devices, table: Table, button: str, question: str, command: str, outcome: str

@@ -1,5 +1,5 @@
 import { useRoom } from "../room/context";
-import { nameAt } from "../room/reading";
+
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
 import { Mark } from "./Result";
@@ -17,9 +17,9 @@ export function ScoreSheet() {
             <th scope="col">
               <span class="unseen">{t.result.round}</span>
             </th>
-            {room.seats.map(({ seat }) => (
+            {room.seats.map(({ seat, name }) => (
               <th key={seat} scope="col">
-                {nameAt(seat, room, t)}
+                {name ?? t.seat.free}
               </th>
             ))}
           </tr>
