@@ -1,0 +1,108 @@
+"""Each kind of store with its back door, and short ways to write a room."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from cluster.store.base import (
+    Listing,
+    Save,
+    Store,
+    Tombstone,
+    open_store,
+)
+from cluster.store.sqlite import SqliteStore
+from tests.servers.redis import RedisServer
+
+LONG = 1_000.0
+EVERY_BYTE = bytes(range(256))
+EXPIRED = Tombstone("expired", EVERY_BYTE)
+
+
+class OnSqlite:
+    """What a test needs to do behind a store's back."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = str(folder / "rooms.sqlite")
+        self._skipped = 0.0
+
+    def open(self) -> Store:
+        return SqliteStore(self.path, lambda: time.time() + self._skipped)
+
+    def age_tombstones(self, seconds: int) -> None:
+        self._skipped += seconds
+
+    def entries(self) -> int:
+        tables = self._query("SELECT name FROM sqlite_schema WHERE type = 'table'")
+        return sum(len(self._query(f"SELECT * FROM {table}")) for (table,) in tables)
+
+    def kept_aside(self, code: str) -> dict[str, bytes]:
+        return dict(self._query("SELECT part, data FROM set_aside WHERE code = ?", code))
+
+    @contextmanager
+    def unresponsive(self) -> Iterator[None]:
+        with closing(sqlite3.connect(self.path)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield
+
+    @contextmanager
+    def full(self, store: SqliteStore) -> Iterator[None]:
+        store._db.execute("PRAGMA max_page_count = 1")
+        yield
+        store._db.execute("PRAGMA max_page_count = 1000000")
+
+    def _query(self, query: str, *values: str) -> list:
+        with closing(sqlite3.connect(self.path)) as db:
+            return db.execute(query, values).fetchall()
+
+
+class OnRedis:
+    def __init__(self, server: RedisServer) -> None:
+        self._server = server
+        self._client = server.client
+        self._client.flushall()
+
+    def open(self) -> Store:
+        return open_store(self._server.url)
+
+    def age_tombstones(self, seconds: int) -> None:
+        for key in self._client.keys("copas:tombstone:*"):
+            self._client.expire(key, self._client.ttl(key) - seconds)
+
+    def entries(self) -> int:
+        return self._client.dbsize()
+
+    def kept_aside(self, code: str) -> dict[str, bytes]:
+        keys = self._client.keys(f"copas:aside:{code}:*")
+        return {part.decode(): data for k in keys for part, data in self._client.hgetall(k).items()}
+
+    @contextmanager
+    def unresponsive(self) -> Iterator[None]:
+        self._server.freeze()
+        try:
+            yield
+        finally:
+            self._server.thaw()
+
+    @contextmanager
+    def full(self, _: Store) -> Iterator[None]:
+        self._client.config_set("maxmemory", 1)
+        try:
+            yield
+        finally:
+            self._client.config_set("maxmemory", 0)
+
+
+Backend = OnSqlite | OnRedis
+
+
+def save(code: str = "ROOM", seq: int = 1, epoch: int = 1, **fields) -> Save:
+    return replace(Save(code, epoch, 1, seq, f"{code} at {seq}".encode()), **fields)
+
+
+def create(store: Store, owner: str, code: str = "ROOM", rank: str | None = None, **fields) -> None:
+    first = save(code, new=True, listing=Listing(code.encode(), rank), **fields)
+    assert store.commit(owner, [first], {}) == set()
