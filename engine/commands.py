@@ -50,6 +50,15 @@ class AddBot(_Command):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SetBot(_Command):
+    """Change a seated bot's level, at any time."""
+
+    type: Literal["set_bot"] = "set_bot"
+    seat: SeatNumber
+    level: Level
+
+
+@dataclass(frozen=True, kw_only=True)
 class RemoveBot(_Command):
     type: Literal["remove_bot"] = "remove_bot"
     seat: SeatNumber
@@ -59,6 +68,14 @@ class RemoveBot(_Command):
 class RemovePerson(_Command):
     type: Literal["remove_person"] = "remove_person"
     person: Annotated[str, MaxLen(64)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AllowHints(_Command):
+    """The host's choice. Someone who is the only person seated has hints whatever it is."""
+
+    type: Literal["allow_hints"] = "allow_hints"
+    allowed: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,4 +101,38 @@ class Play(_Command):
     """The state in which the card was chosen."""
 
 
-Command: TypeAlias = Sit | Stand | Leave | AddBot | RemoveBot | RemovePerson | Control | Pass | Play
+@dataclass(frozen=True, kw_only=True)
+class Autoplay(_Command):
+    """Once all 26 points are taken, have one's remaining cards played, until the round ends."""
+
+    type: Literal["autoplay"] = "autoplay"
+    on: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskHint(_Command):
+    """Answered by a `hint` for one's pending pass or play."""
+
+    type: Literal["hint"] = "hint"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskReview(_Command):
+    """Answered by a `review` of one's own decisions in a finished round of the current match."""
+
+    type: Literal["review"] = "review"
+    round: Annotated[int, Interval(ge=1, le=10_000)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskTransfer(_Command):
+    """Answered by a `transfer`, whose secret lets another device be this person."""
+
+    type: Literal["transfer"] = "transfer"
+
+
+ForHost: TypeAlias = AddBot | SetBot | RemoveBot | RemovePerson | AllowHints | Control
+Command: TypeAlias = Sit | Stand | Leave | ForHost | Pass | Play | Autoplay
+"""Changes the room, and is acknowledged in a state."""
+Question: TypeAlias = AskHint | AskReview | AskTransfer
+"""Has an answer of its own, for the asker alone."""

@@ -17,6 +17,10 @@ RefusalCode: TypeAlias = Literal[
     "table_not_full",
     "no_person",
     "bot_only",
+    "hints_off",
+    "points_remain",
+    "rate_limited",
+    "busy",
     "removed",
     "room_full",
 ]

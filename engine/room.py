@@ -12,7 +12,7 @@ The caller asks `deadline` when to `tick` next.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, assert_never
 
 from engine import commands
@@ -80,6 +80,10 @@ class Room:
     def listed(self) -> bool:
         open_to_all = self.options.public and not self.options.bot_only
         return open_to_all and bool(self.connected) and not self.ended
+
+    @property
+    def hints(self) -> bool:
+        return self.options.hints or [seat.person for seat in self.seating.seats].count(None) == 3
 
     # Inputs
 
@@ -160,7 +164,7 @@ class Room:
         clocks = self.clocks
         left = [clocks.host_ms, clocks.expiry_ms, clocks.lifetime_ms]
         if not self.pause_reason:
-            left += [clocks.collect_ms, clocks.next_round_ms]
+            left += [clocks.collect_ms, clocks.next_round_ms, clocks.autoplay_ms]
             left += [seat.clock_ms for seat in self.seating.seats]
             left += [person.absence_ms for person in self.people.by_id.values()]
         running = [ms for ms in left if ms is not None]
@@ -186,6 +190,7 @@ class Room:
             return
         clocks.collect_ms = _less(clocks.collect_ms, spent)
         clocks.next_round_ms = _less(clocks.next_round_ms, spent)
+        clocks.autoplay_ms = _less(clocks.autoplay_ms, spent)
         for seat in self.seating.seats:
             seat.clock_ms = _less(seat.clock_ms, spent)
         for person in self.people.by_id.values():
@@ -199,9 +204,13 @@ class Room:
 
     def _set_clocks(self) -> None:
         options, clocks, match = self.options, self.clocks, self.match
+        autoplaying = False
         for number, seat in enumerate(self.seating.seats, 1):
             awaited = match.round is not None and match.round.duty(number) is not None
             seat.clock_ms = _run(awaited, seat.clock_ms, self._time_to_act(seat))
+            autoplaying |= awaited and seat.autoplay
+        # Apart from the seat's clock, or switching it on and off would renew a time limit.
+        clocks.autoplay_ms = _run(autoplaying, clocks.autoplay_ms, options.bot_ms)
         for person in self.people.by_id.values():
             away = person.status == "here" and person.id not in self.connected
             person.absence_ms = _run(away, person.absence_ms, options.absence_ms)
@@ -230,7 +239,8 @@ class Room:
                 self.seating.vacate(person, self.match.in_round, leave_a_bot=dealt)
                 self._note("absent", person)
         for number, seat in enumerate(self.seating.seats, 1):
-            if _out(seat.clock_ms):
+            on_turn = seat.autoplay and self.match.current().turn == number
+            if _out(seat.clock_ms) or (on_turn and _out(self.clocks.autoplay_ms)):
                 self._choose_for(number)
         if _out(self.clocks.collect_ms):
             self._collect()
@@ -246,6 +256,8 @@ class Room:
         match command:
             case commands.Pass() | commands.Play():
                 self._move(person, command)
+            case commands.Autoplay(on=on):
+                self._set_autoplay(person, on)
             case commands.Sit(seat=number):
                 self.seating.sit(person, number, self.match.in_round)
             case commands.Stand():
@@ -256,6 +268,10 @@ class Room:
                 self._see_off(person, "left")
             case commands.AddBot(seat=number, level=level):
                 self.seating.add_bot(number, level)
+            case commands.SetBot(seat=number, level=level):
+                self.seating.set_bot(number, level)
+            case commands.AllowHints(allowed=allowed):
+                self.options = replace(self.options, hints=allowed)
             case commands.RemoveBot(seat=number):
                 self.seating.remove_bot(number, self.match.in_round)
             case commands.RemovePerson():
@@ -269,10 +285,10 @@ class Room:
                 assert_never(command)
 
     def _check_may_ask(self, person: Person, command: commands.Command) -> None:
-        for_host = commands.AddBot | commands.RemoveBot | commands.RemovePerson | commands.Control
-        if isinstance(command, for_host) and person.id != self.people.host:
+        for_host = isinstance(command, commands.ForHost)
+        if for_host and person.id != self.people.host:
             raise Refusal("not_host", "Only the host can do that.")
-        takes_part = isinstance(command, for_host | commands.Sit) and command.type != "close"
+        takes_part = (for_host or command.type == "sit") and command.type != "close"
         if self.options.bot_only and takes_part:
             raise Refusal("bot_only", "A bot-only room can only be watched or closed.")
 
@@ -293,9 +309,7 @@ class Room:
                 self.ended = "closed"
 
     def _move(self, person: Person, command: commands.Pass | commands.Play) -> None:
-        number = self.seating.seat_of(person.id)
-        if number is None:
-            raise Refusal("not_seated", "You have no seat in this round.")
+        number = self.seating.own_seat(person.id)
         since = self.seating[number].decision_seq
         if command.seq is not None and not since <= command.seq <= self.seq:
             raise Refusal("stale", "That decision is no longer pending.")
@@ -305,6 +319,14 @@ class Room:
         else:
             self.match.current().play(number, command.card)
         self._moved(number)
+
+    def _set_autoplay(self, person: Person, on: bool) -> None:
+        number = self.seating.own_seat(person.id)
+        if on and not self.match.in_round:
+            raise Refusal("wrong_phase", "No round is under way.")
+        if on and self.match.current().points_remain:
+            raise Refusal("points_remain", "There are still points to be taken.")
+        self.seating[number].autoplay = on
 
     def _check_not_paused(self) -> None:
         if self.pause_reason:
@@ -318,13 +340,15 @@ class Room:
             round_.pass_cards(number, medium.choose_pass(known))
         else:
             round_.play(number, medium.choose_play(known))
-        if person_id := self.seating[number].person:
+        seat = self.seating[number]
+        if (person_id := seat.person) and not seat.autoplay:
             self.timeouts += 1
             self._note("timed_out", self.people.by_id[person_id])
         self._moved(number)
 
     def _moved(self, number: int) -> None:
         self.moves += 1
+        self.clocks.autoplay_ms = None
         self._decision_changed(number, self.match.current().turn)
 
     def _decision_changed(self, *numbers: int | None) -> None:

@@ -117,6 +117,10 @@ class Round:
             self.phase == "collecting",
         )
 
+    @property
+    def points_remain(self) -> bool:
+        return sum(self.points.values()) < ALL_POINTS
+
     def duty(self, seat: int) -> Duty | None:
         """What the round awaits from this seat."""
         if self.phase == "passing":

@@ -27,6 +27,11 @@ class Seating:
                 return number
         return None
 
+    def own_seat(self, person: str) -> int:
+        if number := self.seat_of(person):
+            return number
+        raise Refusal("not_seated", "You have no seat in this round.")
+
     def reservation_of(self, person: str) -> int | None:
         for number, seat in enumerate(self.seats, 1):
             if seat.reserved_by == person:
@@ -83,18 +88,26 @@ class Seating:
         seat.bot = level or seat.bot or DEFAULT_LEVEL
         seat.leaving = seat.stand_in = False
 
+    def set_bot(self, number: int, level: Level) -> None:
+        self._bot_seat(number).bot = level
+
     def remove_bot(self, number: int, in_round: bool) -> None:
-        if self[number].bot is None:
-            raise Refusal("no_bot", "No bot plays that seat.")
+        seat = self._bot_seat(number)
         if in_round:
-            self[number].leaving = True
+            seat.leaving = True
         else:
             self._replace(number, Seat())
 
     def settle(self) -> None:
         for number, seat in enumerate(self.seats, 1):
+            seat.autoplay = False
             if seat.reserved_by or seat.leaving:
                 self._replace(number, Seat(person=seat.reserved_by))
+
+    def _bot_seat(self, number: int) -> Seat:
+        if self[number].bot is None:
+            raise Refusal("no_bot", "No bot plays that seat.")
+        return self[number]
 
     def _replace(self, number: int, seat: Seat) -> None:
         seat.decision_seq = self[number].decision_seq

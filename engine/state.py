@@ -12,7 +12,7 @@ from engine.cards import Level
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    """Fixed when the room is created."""
+    """Chosen when the room is created. Only `hints` changes afterwards."""
 
     name: str = ""
     public: bool = False
@@ -25,6 +25,7 @@ class Options:
     lifetime_ms: int | None = None
     """Set for a bot-only room, and for no other."""
     max_people: int = 32
+    hints: bool = False
 
     @property
     def bot_only(self) -> bool:
@@ -55,6 +56,7 @@ class Seat:
     """Until the bot acts, or the server acts for the person."""
     decision_seq: int = 0
     """The state in which what is awaited from this seat last changed."""
+    autoplay: bool = False
 
     @property
     def free(self) -> bool:
@@ -67,6 +69,7 @@ class Clocks:
 
     collect_ms: int | None = None
     next_round_ms: int | None = None
+    autoplay_ms: int | None = None
     host_ms: int | None = None
     expiry_ms: int | None = None
     lifetime_ms: int | None = None

@@ -89,6 +89,10 @@ class RoomView(TypedDict):
     turn_seconds: int | None
     bot_seconds: float
     collect_seconds: float
+    hints_allowed: bool
+    """The host's choice."""
+    hints: bool
+    """Whether hints work now: the host allows them, or only one person is seated."""
     phase: Phase
     paused: bool
     pause_reason: Literal["host", "empty"] | None
@@ -127,6 +131,10 @@ class YouView(TypedDict):
     passed: list[Card]
     """One's own confirmed pass in this round."""
     received: list[Card]
+    may_autoplay: bool
+    """Seated in a round whose 26 points have all been collected."""
+    autoplay: bool
+    """The server is playing this person's remaining cards."""
 
 
 class Summary(TypedDict):

@@ -32,6 +32,8 @@ def room_view(room: Room, now: int) -> RoomView:
         "turn_seconds": _turn_seconds(room),
         "bot_seconds": options.bot_ms / 1000,
         "collect_seconds": options.collect_ms / 1000,
+        "hints_allowed": options.hints,
+        "hints": room.hints,
         "phase": phase,
         "paused": pause_reason is not None,
         "pause_reason": pause_reason,
@@ -65,6 +67,8 @@ def you_view(room: Room, person: str) -> YouView:
         "legal": [],
         "passed": [],
         "received": [],
+        "may_autoplay": False,
+        "autoplay": False,
     }
     # Only during a round: whoever takes a seat at the result must not learn its pass.
     if seat and room.match.in_round:
@@ -74,6 +78,8 @@ def you_view(room: Room, person: str) -> YouView:
         view["legal"] = round_.legal(seat)
         view["passed"] = list(round_.passes.get(seat, ()))
         view["received"] = [] if round_.tricks_collected else list(round_.received(seat))
+        view["may_autoplay"] = not round_.points_remain
+        view["autoplay"] = room.seating[seat].autoplay
     return view
 
 

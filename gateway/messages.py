@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
-from engine.commands import Command
+from engine.advice import Decision, Reason
+from engine.cards import Card
+from engine.commands import Command, Question
 from engine.names import clean_name
 from engine.refusal import RefusalCode
 from engine.view_types import RoomView, Summary, YouView
@@ -24,7 +26,7 @@ RoomName: TypeAlias = Annotated[str, AfterValidator(lambda text: clean_name(text
 Secret: TypeAlias = Annotated[str, Field(max_length=256)]
 Pause: TypeAlias = Annotated[float, Field(ge=0, le=60)]
 
-ErrorCode: TypeAlias = RefusalCode | Literal["rate_limited", "bad_message", "internal_error"]
+ErrorCode: TypeAlias = RefusalCode | Literal["bad_message", "internal_error"]
 ProblemCode: TypeAlias = Literal[
     "bad_request",
     "unauthorized",
@@ -56,6 +58,8 @@ class Hello(Model):
     """A random secret of the client's. A repeated first hello with it finds the same person."""
     watch: bool = False
     """Enter without reserving a seat."""
+    transfer: Secret | None = None
+    """The secret from a `transfer`: be that person, with a token of one's own. Send `key` too."""
 
 
 class Ping(Model):
@@ -64,8 +68,8 @@ class Ping(Model):
     type: Literal["ping"]
 
 
-ClientMessage: TypeAlias = Annotated[Hello | Ping | Command, Field(discriminator="type")]
-client_messages: TypeAdapter[Hello | Ping | Command] = TypeAdapter(ClientMessage)
+ClientMessage: TypeAlias = Annotated[Hello | Ping | Command | Question, Field(discriminator="type")]
+client_messages: TypeAdapter[Hello | Ping | Command | Question] = TypeAdapter(ClientMessage)
 
 
 class Welcome(Model):
@@ -94,6 +98,36 @@ class Error(Model):
     message: str
 
 
+class Hint(Model):
+    """A suggested pass or play, from what the asker's seat knows."""
+
+    type: Literal["hint"] = "hint"
+    id: str
+    cards: list[Card]
+    reason: Reason
+
+
+class Review(Model):
+    """The asker's costliest decisions in a finished round."""
+
+    type: Literal["review"] = "review"
+    id: str
+    round: int
+    seat: int
+    decisions: list[Decision]
+    """Costliest first. At most three, and maybe none."""
+
+
+class Transfer(Model):
+    """A secret for one hello from another device. It replaces any earlier one."""
+
+    type: Literal["transfer"] = "transfer"
+    id: str
+    secret: str
+    seconds: int
+    """How long it lasts."""
+
+
 class Status(Model):
     """The room is holding still because it cannot be saved or reached, or is going on again."""
 
@@ -106,8 +140,14 @@ class Pong(Model):
 
 
 ServerMessage: TypeAlias = Annotated[
-    Welcome | State | Error | Status | Pong, Field(discriminator="type")
+    Welcome | State | Error | Hint | Review | Transfer | Status | Pong, Field(discriminator="type")
 ]
+
+
+class Reopen(Model):
+    code: Annotated[str, Field(max_length=16)]
+    token: Secret
+    """The token that creating the room gave."""
 
 
 class NewRoom(Model):
@@ -120,9 +160,19 @@ class NewRoom(Model):
     turn_seconds: Annotated[int, Field(ge=5, le=300)] | None = None
     bot_seconds: Pause | None = None
     collect_seconds: Pause | None = None
+    hints: bool = False
+    """Allow hints even when several people are seated."""
     bot_only: bool = False
     """Needs the operator token and `lifetime_seconds`."""
     lifetime_seconds: Annotated[float, Field(gt=0, le=86_400)] | None = None
+    reopen: Reopen | None = None
+    """Opens an expired room's code again, empty, with its options. Goes with no other field."""
+
+    @model_validator(mode="after")
+    def _reopen_goes_alone(self) -> "NewRoom":
+        if self.reopen and self.model_fields_set != {"reopen"}:
+            raise ValueError("a reopened room keeps its options, so reopen goes alone")
+        return self
 
     @model_validator(mode="after")
     def _lifetime_goes_with_bot_only(self) -> "NewRoom":

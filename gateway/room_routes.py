@@ -116,4 +116,5 @@ def _options(request: NewRoom, settings: Settings) -> Options:
         expiry_ms=ms(settings.expiry_seconds),
         lifetime_ms=ms(request.lifetime_seconds) if request.bot_only else None,
         max_people=settings.people_per_room,
+        hints=request.hints,
     )

@@ -10,7 +10,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
 from cluster.tasks import Tasks
-from engine.commands import Command
+from engine.commands import Command, Question
 from gateway.context import Caller, Gateway, identify
 from gateway.messages import Error, ErrorCode, Hello, Ping, Pong, client_messages, describe
 from gateway.outbox import Outbox
@@ -36,7 +36,7 @@ class _Line:
         self._socket = socket
         self._permits = None if caller.operator else caller.gateway.limits.messages()
 
-    async def next(self) -> Hello | Command | None:
+    async def next(self) -> Hello | Command | Question | None:
         """None for a frame that was refused."""
         while True:
             event = await self._socket.receive()
@@ -135,6 +135,8 @@ async def _visit_room(code: str | None, line: _Line) -> None:
             message = await line.next()
             if isinstance(message, Hello):
                 line.refuse(None, "bad_message", "This socket has already said hello.")
+            elif isinstance(message, Question):
+                line.refuse(message.id, "busy", "This server does not answer that yet.")
             elif message:
                 await visit.ask(message)
     finally:

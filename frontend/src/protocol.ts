@@ -4,8 +4,25 @@
  * The messages and bodies of Copas.
  */
 export interface Protocol {
-  client_message: Hello | Ping | Sit | Stand | Leave | AddBot | RemoveBot | RemovePerson | Control | Pass | Play;
-  server_message: Welcome | State | Error | Status | Pong;
+  client_message:
+    | Hello
+    | Ping
+    | Sit
+    | Stand
+    | Leave
+    | AddBot
+    | SetBot
+    | RemoveBot
+    | RemovePerson
+    | AllowHints
+    | Control
+    | Pass
+    | Play
+    | Autoplay
+    | AskHint
+    | AskReview
+    | AskTransfer;
+  server_message: Welcome | State | Error | Hint | Review | Transfer | Status | Pong;
   new_room: NewRoom;
   created_room: CreatedRoom;
   room_list: RoomList;
@@ -29,6 +46,10 @@ export interface Hello {
    * Enter without reserving a seat.
    */
   watch?: boolean;
+  /**
+   * The secret from a `transfer`: be that person, with a token of one's own. Send `key` too.
+   */
+  transfer?: string | null;
 }
 /**
  * Answered by a pong, so that a browser can notice a dead link.
@@ -61,6 +82,15 @@ export interface AddBot {
   seat: number;
   level?: ("easy" | "medium" | "hard") | null;
 }
+/**
+ * Change a seated bot's level, at any time.
+ */
+export interface SetBot {
+  id: string;
+  type: "set_bot";
+  seat: number;
+  level: "easy" | "medium" | "hard";
+}
 export interface RemoveBot {
   id: string;
   type: "remove_bot";
@@ -70,6 +100,14 @@ export interface RemovePerson {
   id: string;
   type: "remove_person";
   person: string;
+}
+/**
+ * The host's choice. Someone who is the only person seated has hints whatever it is.
+ */
+export interface AllowHints {
+  id: string;
+  type: "allow_hints";
+  allowed: boolean;
 }
 /**
  * The host's controls over the match and the room.
@@ -98,6 +136,36 @@ export interface Play {
    * The state in which the card was chosen.
    */
   seq?: number | null;
+}
+/**
+ * Once all 26 points are taken, have one's remaining cards played, until the round ends.
+ */
+export interface Autoplay {
+  id: string;
+  type: "autoplay";
+  on: boolean;
+}
+/**
+ * Answered by a `hint` for one's pending pass or play.
+ */
+export interface AskHint {
+  id: string;
+  type: "hint";
+}
+/**
+ * Answered by a `review` of one's own decisions in a finished round of the current match.
+ */
+export interface AskReview {
+  id: string;
+  type: "review";
+  round: number;
+}
+/**
+ * Answered by a `transfer`, whose secret lets another device be this person.
+ */
+export interface AskTransfer {
+  id: string;
+  type: "transfer";
 }
 export interface Welcome {
   type: "welcome";
@@ -128,6 +196,14 @@ export interface RoomView {
   turn_seconds: number | null;
   bot_seconds: number;
   collect_seconds: number;
+  /**
+   * The host's choice.
+   */
+  hints_allowed: boolean;
+  /**
+   * Whether hints work now: the host allows them, or only one person is seated.
+   */
+  hints: boolean;
   phase: "lobby" | "passing" | "playing" | "collecting" | "round_over" | "match_over";
   paused: boolean;
   pause_reason: ("host" | "empty") | null;
@@ -266,6 +342,14 @@ export interface YouView {
    */
   passed: string[];
   received: string[];
+  /**
+   * Seated in a round whose 26 points have all been collected.
+   */
+  may_autoplay: boolean;
+  /**
+   * The server is playing this person's remaining cards.
+   */
+  autoplay: boolean;
 }
 /**
  * A command was refused, and nothing changed.
@@ -289,11 +373,110 @@ export interface Error {
         | "table_not_full"
         | "no_person"
         | "bot_only"
+        | "hints_off"
+        | "points_remain"
+        | "rate_limited"
+        | "busy"
         | "removed"
         | "room_full"
       )
-    | ("rate_limited" | "bad_message" | "internal_error");
+    | ("bad_message" | "internal_error");
   message: string;
+}
+/**
+ * A suggested pass or play, from what the asker's seat knows.
+ */
+export interface Hint {
+  type: "hint";
+  id: string;
+  cards: string[];
+  reason:
+    | "pass_queen"
+    | "pass_high_spades"
+    | "pass_void"
+    | "pass_high_cards"
+    | "only_card"
+    | "drop_queen"
+    | "stop_moon"
+    | "try_moon"
+    | "draw_queen"
+    | "lead_low"
+    | "duck"
+    | "win_clean"
+    | "first_trick"
+    | "cannot_duck"
+    | "shed_high_spade"
+    | "shed_heart"
+    | "shed_high"
+    | "void_suit"
+    | "best_odds";
+}
+/**
+ * The asker's costliest decisions in a finished round.
+ */
+export interface Review {
+  type: "review";
+  id: string;
+  round: number;
+  seat: number;
+  /**
+   * Costliest first. At most three, and maybe none.
+   */
+  decisions: Decision[];
+}
+/**
+ * A pass or play that cost more than another would have, judged by what its seat knew.
+ */
+export interface Decision {
+  /**
+   * The card's place among the round's 52, from 1, or null for the pass.
+   */
+  play: number | null;
+  chosen: string[];
+  better: string[];
+  /**
+   * How many more points `chosen` is expected to cost than `better`.
+   */
+  points: number;
+  /**
+   * The 95% half-width of `points`, and always less than it.
+   */
+  noise: number;
+  /**
+   * Why `better`.
+   */
+  reason:
+    | "pass_queen"
+    | "pass_high_spades"
+    | "pass_void"
+    | "pass_high_cards"
+    | "only_card"
+    | "drop_queen"
+    | "stop_moon"
+    | "try_moon"
+    | "draw_queen"
+    | "lead_low"
+    | "duck"
+    | "win_clean"
+    | "first_trick"
+    | "cannot_duck"
+    | "shed_high_spade"
+    | "shed_heart"
+    | "shed_high"
+    | "void_suit"
+    | "best_odds";
+}
+/**
+ * A secret for one hello from another device. It replaces any earlier one.
+ */
+export interface Transfer {
+  type: "transfer";
+  id: string;
+  secret: string;
+  /**
+   * How long it lasts.
+   */
+  seconds: number;
 }
 /**
  * The room is holding still because it cannot be saved or reached, or is going on again.
@@ -315,10 +498,25 @@ export interface NewRoom {
   bot_seconds?: number | null;
   collect_seconds?: number | null;
   /**
+   * Allow hints even when several people are seated.
+   */
+  hints?: boolean;
+  /**
    * Needs the operator token and `lifetime_seconds`.
    */
   bot_only?: boolean;
   lifetime_seconds?: number | null;
+  /**
+   * Opens an expired room's code again, empty, with its options. Goes with no other field.
+   */
+  reopen?: Reopen | null;
+}
+export interface Reopen {
+  code: string;
+  /**
+   * The token that creating the room gave.
+   */
+  token: string;
 }
 export interface CreatedRoom {
   code: string;
