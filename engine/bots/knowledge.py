@@ -1,6 +1,7 @@
 """All that a seat may know. Bots choose from this and never see the round itself."""
 
 from dataclasses import dataclass
+from zlib import crc32
 
 from engine.cards import Card, Played
 from engine.match import Match
@@ -40,3 +41,11 @@ def knowledge_of(match: Match, seat: int) -> Knowledge:
         points=tuple(round_.points.values()),
         totals=tuple(match.totals),
     )
+
+
+def seed_of(known: Knowledge) -> int:
+    """A bot's chance comes from its knowledge alone, so it can carry nothing of the other hands.
+
+    It also means that asking again, anywhere, gives the same hint or review.
+    """
+    return crc32(repr(known).encode())
