@@ -21,6 +21,7 @@ from copas.loadtest.results import Point, Report
 from copas.loadtest.trial import open_trial
 
 _SERVER_SETTINGS = ("rooms_per_actor", "max_rooms", "store")
+_INTERRUPTED = 130
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("its own server, as in `copas serve`").add_argument
     add("--rooms-per-actor", type=count, metavar="N", help="more than 1 packs rooms")
     add("--max-rooms", type=count, metavar="N", help="default: what the machine can hold")
-    add("--store", metavar="URL", help="a redis:// URL (default: SQLite)")
+    add("--store", metavar="URL", help="a redis:// URL that no server uses (default: SQLite)")
 
     add = parser.add_argument_group("thresholds").add_argument
     add("--max-p50-ms", type=amount, metavar="MS", help="median latency")
@@ -83,17 +84,17 @@ def run(args: argparse.Namespace) -> int:
         for path in filter(None, [args.json, args.html]):
             _check_writable(path)
         report = uvloop.run(_test(args, plan))
-        print(text.summary(report))
         if args.json:
             args.json.write_bytes(report.to_json())
         if args.html:
             args.html.write_text(page.render(report), encoding="utf-8")
+        print(text.summary(report))  # Last, because after a hang-up there is no terminal.
     except (CannotRun, OSError) as error:
         _say(f"copas: {error}")
         return 2
     except asyncio.CancelledError:
-        return 130
-    return 0 if report.passed else 1
+        return _INTERRUPTED
+    return _INTERRUPTED if report.interrupted else 0 if report.passed else 1
 
 
 def read_plan(args: argparse.Namespace) -> Plan:
@@ -127,7 +128,15 @@ def read_plan(args: argparse.Namespace) -> Plan:
 
 
 async def _test(args: argparse.Namespace, plan: Plan) -> Report:
-    _cancel_on_signals()
+    test = asyncio.current_task()
+    assert test
+
+    def stop() -> None:
+        if not test.cancelling():  # A second signal must not interrupt the cleaning up.
+            test.cancel()
+            _say("Stopping: closing the rooms...")
+
+    _on_signals(stop)
     async with AsyncExitStack() as stack:
         if args.url:
             token = args.operator_token or os.environ.get("COPAS_OPERATOR_TOKEN")
@@ -137,20 +146,17 @@ async def _test(args: argparse.Namespace, plan: Plan) -> Report:
             settings = {name: getattr(args, name) for name in _SERVER_SETTINGS}
             target, _ = await stack.enter_async_context(own_server(**settings))
         trial = await stack.enter_async_context(open_trial(target, plan, _show_progress))
-        return await trial.run()
+        try:
+            return await trial.run()
+        except asyncio.CancelledError:
+            return trial.report_interrupted()
+        finally:  # Nor must a first, which would also cost a finished test its report.
+            _on_signals(lambda: _say("Closing the rooms..."))
 
 
-def _cancel_on_signals() -> None:
-    test = asyncio.current_task()
-    assert test
-
-    def stop() -> None:
-        if not test.cancelling():  # A second signal must not interrupt the cleaning up.
-            test.cancel()
-            _say("Stopping: closing the rooms...")
-
+def _on_signals(handler: Callable[[], None]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, stop)
+        asyncio.get_running_loop().add_signal_handler(number, handler)
 
 
 def _show_progress(point: Point) -> None:

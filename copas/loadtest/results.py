@@ -85,6 +85,8 @@ class Report(msgspec.Struct):
     server: dict[str, Any]
     generator: dict[str, Any]
     started_at: str
+    interrupted: bool = False
+    """Then `result` is the step that was under way."""
 
     @property
     def passed(self) -> bool:

@@ -44,12 +44,15 @@ def figures(report: Report) -> list[tuple[str, str]]:
     if report.plan.churn:
         rows.append(("Churn", _kinds(step.churn)))
     if report.plan.search_from:
-        tried = (f"{s.rooms_asked:,} {'failed' if s.failures else 'passed'}" for s in report.steps)
-        rows.append(("Search", ", ".join(tried)))
+        whole = report.steps[:-1] if report.interrupted else report.steps
+        tried = (f"{s.rooms_asked:,} {'failed' if s.failures else 'passed'}" for s in whole)
+        rows.append(("Search", ", ".join(tried) or "no step was finished"))
     return rows
 
 
 def verdict(report: Report) -> str:
+    if report.interrupted:
+        return "Interrupted"
     if report.passed and report.plan.search_from:
         return f"Passed: the most rooms that met the target were {report.result.rooms:,}"
     return "Passed" if report.passed else "Failed"

@@ -6,6 +6,7 @@ import platform
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
@@ -24,6 +25,20 @@ from copas.loadtest.workers import Workers
 _SEARCH_PRECISION = 0.1
 _REQUEST_SECONDS = 130
 _FIRST_ANSWER_SECONDS = 15
+
+
+@dataclass(slots=True)
+class _Progress:
+    """A step as far as it has got, which is all there is to report after Ctrl-C."""
+
+    rooms_asked: int
+    rooms: int = 0
+    ramp_seconds: float = 0
+    before: Tally = field(default_factory=Tally)
+    window: Tally = field(default_factory=Tally)
+    seconds: float = 0
+    server_cpu: float = 0
+    busiest_cpu: float = 0
 
 
 class Trial:
@@ -54,68 +69,55 @@ class Trial:
         self._started_at = datetime.now(UTC)
         self._start = self._sampled = time.monotonic()
         self._rooms = 0
+        self._progress = _Progress(plan.rooms)
         self._server_cpu = self.usage.cpu_seconds() if self.usage else 0
         self._own_cpu = {os.getpid(): time.process_time()}
 
     async def measure(self, rooms: int) -> Step:
-        before, began = Tally(), time.monotonic()
+        so_far = self._progress = _Progress(rooms)
+        if self.steps:
+            await self._sample("between", shown=False)
+        began = time.monotonic()
         resizing = asyncio.ensure_future(self.load.resize(rooms))
         try:
             while not resizing.done():
                 await asyncio.wait([resizing], timeout=1)
-                before.add(await self._sample("ramp"))
+                so_far.before.add(await self._sample("ramp"))
+                so_far.rooms, so_far.ramp_seconds = self._rooms, time.monotonic() - began
         finally:
             resizing.cancel()
-        started, ramp_seconds = resizing.result(), time.monotonic() - began
-        before.add(await self._sample_for(self.plan.warm_up, "warm-up"))
+        so_far.rooms = resizing.result()
+        async for tally in self._samples(self.plan.warm_up, "warm-up"):
+            so_far.before.add(tally)
         await self.load.begin()
-        before.add(await self._sample("warm-up", shown=False))
+        so_far.before.add(await self._sample("warm-up", shown=False))
 
         opened_at, server_cpu, own_cpu = self._sampled, self._server_cpu, dict(self._own_cpu)
-        tally = await self._sample_for(self.plan.seconds, "measure")
-        seconds, server_cpu = self._sampled - opened_at, self._server_cpu - server_cpu
-        busiest = max(used - own_cpu.get(pid, 0) for pid, used in self._own_cpu.items())
-        tally.add(await self.load.finish())
-        tally.errors.update(before.errors)
-
-        step = Step(
-            rooms=started,
-            rooms_asked=rooms,
-            rooms_stalled=tally.stalled,
-            rooms_checked=tally.checked,
-            seconds=round(seconds, 3),
-            moves=tally.moves,
-            moves_per_s=round(tally.moves / seconds, 2),
-            rounds=tally.rounds,
-            errors=tally.errors.total(),
-            error_kinds=dict(tally.errors),
-            churn=dict(tally.churn),
-            latency_ms=Spread.of(tally.latency),
-            latency_hdr=results.histogram(tally.latency).encode().decode(),
-            creation_ms=Spread.of(before.creation),
-            ramp_seconds=round(ramp_seconds, 2),
-            server_cores=round(server_cpu / seconds, 3) if self.usage else None,
-            cpu_ms_per_move=(
-                round(1000 * server_cpu / tally.moves, 3) if self.usage and tally.moves else None
-            ),
-            kb_per_room=self._kb_per_room(started),
-            generator_cores=round(busiest / seconds, 3),
-            generator_lag_ms=Spread.of(tally.own_lag),
-        )
-        step.failures = results.failures(step, self.plan.limits)
-        step.warnings = results.warnings(step, self.plan.pace)
-        if self._status and self._status["rooms"]:
-            step.warnings.append(
-                f"The server already had {self._status['rooms']} rooms, which its figures include."
+        async for tally in self._samples(self.plan.seconds, "measure"):
+            so_far.window.add(tally)
+            so_far.seconds = self._sampled - opened_at
+            so_far.server_cpu = self._server_cpu - server_cpu
+            so_far.busiest_cpu = max(
+                used - own_cpu.get(pid, 0) for pid, used in self._own_cpu.items()
             )
-        self.steps.append(step)
-        await self._sample("between", shown=False)
-        return step
+        so_far.window.add(await self.load.finish())
+        return self._end_step()
 
     async def run(self) -> Report:
         if self.plan.search_from is None:
             return self.report(await self.measure(self.plan.rooms))
         return self.report(await search(self.measure, self.plan.search_from, self.plan.rooms))
+
+    def report_interrupted(self) -> Report:
+        """The step that was under way, as far as it got. It never passes."""
+        step = self._end_step()
+        step.failures = [
+            f"Only {step.seconds:.0f} of the {self.plan.seconds:g} seconds were measured, "
+            "and no threshold was checked."
+        ]
+        report = self.report(step)
+        report.interrupted = True
+        return report
 
     def report(self, result: Step) -> Report:
         address = httpx.URL(self.client.url).copy_with(userinfo=b"")
@@ -134,20 +136,61 @@ class Trial:
         started_at = self._started_at.isoformat(timespec="seconds")
         return Report(result, self.steps, self.timeline, self.plan, server, generator, started_at)
 
+    def _end_step(self) -> Step:
+        so_far, tally = self._progress, self._progress.window
+        errors = tally.errors + so_far.before.errors
+
+        def per_second(amount: float) -> float:
+            return amount / so_far.seconds if so_far.seconds else 0
+
+        step = Step(
+            rooms=so_far.rooms,
+            rooms_asked=so_far.rooms_asked,
+            rooms_stalled=tally.stalled,
+            rooms_checked=tally.checked,
+            seconds=round(so_far.seconds, 3),
+            moves=tally.moves,
+            moves_per_s=round(per_second(tally.moves), 2),
+            rounds=tally.rounds,
+            errors=errors.total(),
+            error_kinds=dict(errors),
+            churn=dict(tally.churn),
+            latency_ms=Spread.of(tally.latency),
+            latency_hdr=results.histogram(tally.latency).encode().decode(),
+            creation_ms=Spread.of(so_far.before.creation),
+            ramp_seconds=round(so_far.ramp_seconds, 2),
+            server_cores=round(per_second(so_far.server_cpu), 3) if self.usage else None,
+            cpu_ms_per_move=(
+                round(1000 * so_far.server_cpu / tally.moves, 3)
+                if self.usage and tally.moves
+                else None
+            ),
+            kb_per_room=self._kb_per_room(so_far.rooms),
+            generator_cores=round(per_second(so_far.busiest_cpu), 3),
+            generator_lag_ms=Spread.of(tally.own_lag),
+        )
+        step.failures = results.failures(step, self.plan.limits)
+        step.warnings = results.warnings(step, self.plan.pace)
+        if self._status and self._status["rooms"]:
+            step.warnings.append(
+                f"The server already had {self._status['rooms']} rooms, which its figures include."
+            )
+        self.steps.append(step)
+        return step
+
     def _kb_per_room(self, rooms: int) -> float | None:
         # A process seldom returns memory, so after a larger step this would be that step's.
         if not (self.usage and rooms) or any(step.rooms > rooms for step in self.steps):
             return None
         return round((self.usage.memory_bytes() - self._idle_memory) / 1024 / rooms, 1)
 
-    async def _sample_for(self, seconds: float, phase: str) -> Tally:
-        total, start, samples = Tally(), self._sampled, max(1, round(seconds))
+    async def _samples(self, seconds: float, phase: str) -> AsyncIterator[Tally]:
+        start, samples = self._sampled, max(1, round(seconds))
         for sample in range(1, samples + 1):
             wait = start + seconds * sample / samples - time.monotonic()
             if wait > 0 or sample == samples:
                 await asyncio.sleep(wait)
-                total.add(await self._sample(phase))
-        return total
+                yield await self._sample(phase)
 
     async def _sample(self, phase: str, *, shown: bool = True) -> Tally:
         tally = await self.load.take()

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ import httpx
 import psutil
 import pytest
 
+from cluster.store.base import open_store
 from copas.loadtest.plan import Plan, Target
 from copas.loadtest.trial import open_trial
 from tests.servers.gateway import COPAS, ROOT, Gateway, is_alive
+from tests.servers.redis import RedisServer
 
 ENVIRONMENT = {name: text for name, text in os.environ.items() if name[:6] != "COPAS_"}
 
@@ -61,10 +64,6 @@ def status_of(server: Gateway) -> dict[str, Any]:
     headers = {"Authorization": f"Bearer {server.operator_token}"}
     url = f"{server.url}/api/operator/status"
     return httpx.get(url, headers=headers, trust_env=False, timeout=60).json()
-
-
-def read_until(process: subprocess.Popen[str], words: str) -> None:
-    assert any(words in line for line in process.stdout)
 
 
 def test_bots_mode_reports_the_servers_own_counts(own: Gateway, tmp_path: Path) -> None:
@@ -166,8 +165,9 @@ def test_players_need_no_operator_token(own: Gateway, tmp_path: Path) -> None:
 
 
 @pytest.mark.parametrize("mode", ["bots", "players"])
-def test_ctrl_c_in_the_ramp_closes_every_room(own: Gateway, mode: str) -> None:
-    with launch(f"{at(own)} --mode {mode} --rooms 100 --ramp 60 --seconds 60") as process:
+def test_ctrl_c_in_the_ramp_closes_every_room(own: Gateway, mode: str, tmp_path: Path) -> None:
+    files = f"--json {tmp_path}/report.json --html {tmp_path}/report.html"
+    with launch(f"{at(own)} --mode {mode} --rooms 100 --ramp 60 --seconds 60 {files}") as process:
         assert any(" ramp " in line and " 0 rooms" not in line for line in process.stdout)
         workers = psutil.Process(process.pid).children()
         os.killpg(process.pid, signal.SIGINT)
@@ -176,11 +176,16 @@ def test_ctrl_c_in_the_ramp_closes_every_room(own: Gateway, mode: str) -> None:
     assert "Traceback" not in output
     assert status_of(own)["rooms"] == 0
     assert not any(map(is_alive, workers))
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert (report["interrupted"], report["passed"], report["seconds"]) == (True, False, 0)
+    assert 0 < report["rooms"] < report["rooms_asked"] == 100
+    assert "Interrupted" in (tmp_path / "report.html").read_text()
 
 
-def test_its_own_server_goes_with_it(tmp_path: Path) -> None:
-    with launch("--rooms 1 --warm-up 0 --seconds 60", TMPDIR=str(tmp_path)) as process:
-        read_until(process, "measure")
+def test_a_stopped_run_reports_what_it_measured_and_takes_its_server_along(tmp_path: Path) -> None:
+    flags = f"--rooms 1 --pace 0.05 --warm-up 0 --seconds 200 --json {tmp_path}/report.json"
+    with launch(flags, TMPDIR=str(tmp_path)) as process:
+        assert any(" measure " in line and " 0 moves/s" not in line for line in process.stdout)
         family = psutil.Process(process.pid).children(recursive=True)
         process.terminate()
         process.communicate()
@@ -188,6 +193,24 @@ def test_its_own_server_goes_with_it(tmp_path: Path) -> None:
     assert len(family) > 3
     assert not any(map(is_alive, family))
     assert not list(tmp_path.glob("copas-load-*"))
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert (report["interrupted"], report["passed"], report["rooms"]) == (True, False, 1)
+    assert 0 < report["seconds"] < 200
+    assert report["moves_per_s"] == pytest.approx(report["moves"] / report["seconds"], rel=0.01)
+    assert report["moves"] > 0
+
+
+@pytest.mark.slow
+def test_its_own_server_keeps_rooms_in_the_store_that_it_is_given(tmp_path: Path) -> None:
+    with RedisServer(tmp_path / "redis") as redis, closing(open_store(redis.url)) as store:
+        flags = "--mode players --rooms 3 --rooms-per-actor 10 --seconds 2 --pace 0.05 --warm-up 0"
+        report = figures(f"{flags} --store {redis.url}", tmp_path)
+        assert (report["server"]["store"], report["rooms"], report["errors"]) == ("redis", 3, 0)
+        assert 0 < report["moves"] <= store.counters()["moves"]
+        assert store.count() == 0
+        refusal = loadtest(f"--store {redis.url.replace('s3cret', 's3cret-not')}", status=2)
+    assert "cannot use the store" in refusal
+    assert "s3cret" not in json.dumps(report) + refusal
 
 
 def test_more_rooms_than_fit_are_refused_with_the_way_out(server: Gateway) -> None:
