@@ -14,7 +14,6 @@ import socket
 import sys
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from types import FrameType
 from typing import NoReturn
 
 import psutil
@@ -24,6 +23,7 @@ from pydantic import ValidationError
 from cluster import boot
 from cluster.logs import configure_logs
 from cluster.store.base import StoreDown, open_store
+from copas.signals import StopSignals
 from gateway.settings import Settings
 from gateway.tokens import kept_operator_token
 
@@ -40,17 +40,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> NoReturn:
-    _stop_on_signals()
+    signals = StopSignals()
     status = 0
     try:
-        status = _serve(_read_settings(args))
+        status = _serve(_read_settings(args), signals)
     except CannotStart as error:
         print(f"copas: {error}", file=sys.stderr)
         status = 1
     except KeyboardInterrupt:
         pass
     except SystemExit as stop:  # Ray's own answer to SIGTERM as it starts, or uvicorn's to a fault.
-        status = 0 if stop.code == signal.SIGTERM or _stopping else 1
+        status = 0 if stop.code == signal.SIGTERM or signals.stopping else 1
     except Exception:
         logging.exception("The server failed")
         status = 1
@@ -72,7 +72,7 @@ def links(host: str, port: int) -> list[str]:
     return [f"http://{address}:{port}" for address in ["127.0.0.1", *others]]
 
 
-def _serve(settings: Settings) -> int:
+def _serve(settings: Settings, signals: StopSignals) -> int:
     environment = dict(os.environ)
     configure_logs(settings.log_format)
     if settings.ray_address and "KUBERNETES_SERVICE_HOST" in environment:
@@ -84,11 +84,12 @@ def _serve(settings: Settings) -> int:
         _allow_many_files()
         print("Starting Copas...", flush=True)
         _connect_to_ray(settings, stack)
-        _stop_on_signals()  # Ray has put its own handler in.
+        signals.install()  # Ray has put its own handler in.
 
         from gateway.server import GatewayServer  # Imports Ray, so only now.
 
         server = GatewayServer(settings, token, lambda: _announce(links(settings.host, port)))
+        signals.raise_if_missed()
         server.serve_on(listener)
     if server.ray_lost and not settings.ray_address:
         _start_afresh(environment, port)
@@ -191,20 +192,6 @@ def _start_afresh(environment: dict[str, str], port: int) -> NoReturn:
         with suppress(OSError):
             os.set_inheritable(int(entry.name), int(entry.name) <= 2)
     os.execve(sys.executable, [*sys.orig_argv, "--port", str(port)], environment)
-
-
-_stopping = False
-
-
-def _stop_on_signals() -> None:
-    def stop(number: int, frame: FrameType | None) -> None:
-        global _stopping
-        if not _stopping:  # A second signal must not interrupt the cleaning up.
-            _stopping = True
-            raise KeyboardInterrupt
-
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, stop)
 
 
 def _flag(setting: str) -> str:

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
@@ -167,6 +168,7 @@ MOMENTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=lambda how: how.name)
 @pytest.mark.parametrize("moment", MOMENTS)
 async def test_a_signal_during_start_up_leaves_no_process(
@@ -176,4 +178,27 @@ async def test_a_signal_during_start_up_leaves_no_process(
     await eventually(lambda: MOMENTS[moment](gateway), 120)
     assert gateway.stop(how) == 0
     assert gateway.processes() == []
+    assert "Traceback" not in gateway.output
+
+
+SIGNALLED_IN_A_FINALIZER = """
+import runpy, signal, sys
+
+class Garbage:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+
+sys.addaudithook(lambda event, args: event == "import" and args[0] == "ray" and Garbage())
+runpy.run_module("copas", run_name="__main__")
+"""
+
+
+def test_a_signal_whose_exception_is_swallowed_still_stops_the_server(tmp_path: Path) -> None:
+    gateway = Gateway(tmp_path, command=(sys.executable, "-c", SIGNALLED_IN_A_FINALIZER))
+    gateway.launch()
+    try:
+        assert gateway.process.wait(120) == 0
+        assert gateway.processes() == []
+    finally:
+        gateway.kill()
     assert "Traceback" not in gateway.output
