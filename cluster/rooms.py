@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -27,6 +28,7 @@ _DIRECTORY = "directory"
 _WATCH_SECONDS = 1.0
 _START_SECONDS = 60.0
 _RAY_LOST_SECONDS = 10.0
+_READ_SECONDS = 5.0
 
 _RemoteDirectory = ray.remote(Directory)
 
@@ -42,6 +44,8 @@ class Rooms:
         self._on_ray_lost = on_ray_lost
         self._directory: Any = None
         self._connecting = asyncio.Lock()
+        # Apart from the threads that call Ray, which would seem dead behind a slow store's queue.
+        self._readers = ThreadPoolExecutor(thread_name_prefix="store")
         self._tasks = Tasks()
 
     @property
@@ -65,8 +69,9 @@ class Rooms:
 
     async def read(self, query: Callable[[Store], T]) -> T:
         try:
-            return await asyncio.to_thread(query, self.store)
-        except StoreDown as error:
+            answer = asyncio.wrap_future(self._readers.submit(query, self.store))
+            return await asyncio.wait_for(answer, _READ_SECONDS)
+        except (StoreDown, TimeoutError) as error:
             raise Unavailable("The store cannot be reached.") from error
 
     async def locate(self, code: str) -> Located | Tombstone | None:

@@ -3,7 +3,9 @@
 import asyncio
 import signal
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from copas.client import ApiError
@@ -120,6 +122,23 @@ async def test_rooms_hold_still_and_say_so_while_redis_is(cluster, failure) -> N
         finally:
             mend()
         await eventually(lambda: not any(player.stalled for player in table.players))
+        assert table.reconnections == 0
+
+
+async def test_a_crowd_waiting_on_a_frozen_store_is_not_taken_for_a_dead_ray(cluster) -> None:
+    async with playing(cluster, pace=0.2) as table, cluster.client() as client:
+
+        async def keep_asking() -> None:
+            while True:
+                with suppress(ApiError):
+                    await client.summary(table.code)
+
+        # Each request holds a thread for the store's time limit, and many more wait for one.
+        with frozen(psutil.Process(cluster.redis.process.pid)), suppress(TimeoutError):
+            async with asyncio.timeout(15), asyncio.TaskGroup() as crowd:
+                for _ in range(100):
+                    crowd.create_task(keep_asking())
+        await table.goes_on()
         assert table.reconnections == 0
 
 
