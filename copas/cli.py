@@ -10,6 +10,7 @@ COMMANDS = {
     "admin": "look after a running server",
     "replay": "check and score recorded matches",
     "loadtest": "load a server, and report what it holds",
+    "arena": "compare two bots on the same deals",
 }
 
 

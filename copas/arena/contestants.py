@@ -1,0 +1,131 @@
+"""The bots that the arena can seat. Each is given its seat's knowledge and nothing else."""
+
+import json
+import os
+import select
+import shlex
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from random import Random
+from typing import Protocol
+
+import psutil
+
+from engine.bots import easy, medium
+from engine.bots.knowledge import Knowledge
+from engine.cards import Card
+
+OUTSIDE = "exec:"
+_LONGEST_ANSWER = 65_536
+
+
+class Foul(Exception):
+    """A bot did not make a legal move."""
+
+
+class Contestant(Protocol):
+    name: str
+
+    def choose(self, known: Knowledge, seed: int) -> list[Card]: ...
+
+    def cpu_seconds(self) -> float: ...
+
+
+def _random(known: Knowledge, seed: int) -> list[Card]:
+    return Random(seed).sample(known.legal or known.hand, 1 if known.legal else 3)
+
+
+def _easy(known: Knowledge, seed: int) -> list[Card]:
+    chance = Random(seed)
+    return [easy.choose_play(known, chance)] if known.legal else easy.choose_pass(known, chance)
+
+
+def _medium(known: Knowledge, seed: int) -> list[Card]:
+    return [medium.choose_play(known)] if known.legal else medium.choose_pass(known)
+
+
+def _hard(known: Knowledge, seed: int) -> list[Card]:
+    from engine.bots.hard import player  # Numba takes a while to import.
+
+    return player.choose(known, seed)
+
+
+BUILT_IN: dict[str, Callable[[Knowledge, int], list[Card]]] = {
+    "random": _random,
+    "easy": _easy,
+    "medium": _medium,
+    "hard": _hard,
+}
+
+
+def enter(name: str, move_seconds: float) -> Contestant:
+    return _Program(name, move_seconds) if name.startswith(OUTSIDE) else _Ours(name)
+
+
+class _Ours:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._spent = 0.0
+
+    def choose(self, known: Knowledge, seed: int) -> list[Card]:
+        began = time.thread_time()
+        cards = BUILT_IN[self.name](known, seed)
+        self._spent += time.thread_time() - began
+        return cards
+
+    def cpu_seconds(self) -> float:
+        return self._spent
+
+
+class _Program:
+    def __init__(self, name: str, move_seconds: float) -> None:
+        self.name = name
+        self._move_seconds = move_seconds
+        self._unread = b""
+        try:
+            self._process = subprocess.Popen(
+                shlex.split(name.removeprefix(OUTSIDE)),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                bufsize=0,
+            )
+        except OSError as error:
+            raise Foul(f"{name} cannot be started: {error.strerror}.") from None
+
+    def choose(self, known: Knowledge, seed: int) -> list[Card]:
+        question = {"type": "play" if known.legal else "pass", "seed": seed, **asdict(known)}
+        question["plays"] = [play._asdict() for play in known.plays]
+        assert self._process.stdin
+        with suppress(BrokenPipeError):  # Reading then says that it has exited.
+            self._process.stdin.write(json.dumps(question).encode() + b"\n")
+        line = self._read_line()
+        with suppress(ValueError, RecursionError):
+            match json.loads(line):
+                case {"cards": [*cards]} if all(isinstance(card, str) for card in cards):
+                    return cards
+        said = json.dumps(line[:80].decode(errors="replace"))
+        raise Foul(f'{self.name} answered {said}, and not a line such as {{"cards": ["QS"]}}.')
+
+    def cpu_seconds(self) -> float:
+        with suppress(psutil.Error):
+            root = psutil.Process(self._process.pid)
+            return sum(sum(p.cpu_times()[:4]) for p in (root, *root.children(recursive=True)))
+        return 0.0
+
+    def _read_line(self) -> bytes:
+        output, deadline = self._process.stdout, time.monotonic() + self._move_seconds
+        assert output
+        while b"\n" not in self._unread and len(self._unread) < _LONGEST_ANSWER:
+            if not select.select([output], [], [], max(0, deadline - time.monotonic()))[0]:
+                raise Foul(
+                    f"{self.name} gave no answer in {self._move_seconds:g} s. "
+                    "Does it flush its output after each line?"
+                )
+            if not (more := os.read(output.fileno(), _LONGEST_ANSWER)):
+                raise Foul(f"{self.name} ended without answering.")
+            self._unread += more
+        line, _, self._unread = self._unread.partition(b"\n")
+        return line

@@ -1,0 +1,103 @@
+"""Duplicate play: one deal in several seatings, and the figures over many deals."""
+
+import json
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from random import Random
+
+from copas.arena.contestants import Contestant, Foul
+from engine.bots.knowledge import knowledge_of, seed_of
+from engine.cards import SEATS, Card
+from engine.match import Match, shuffled_hands
+from engine.refusal import Refusal
+from engine.round import Score
+
+Seating = tuple[int, ...]
+"""Which of the two bots plays each seat."""
+
+_MIXED = [seating for seating in product((0, 1), repeat=4) if 0 < sum(seating) < 4]
+_TWO_EACH = [seating for seating in _MIXED if sum(seating) == 2]
+
+
+def seatings(count: int, deal: int) -> list[Seating]:
+    """In each of these sets, each bot has each seat half of the time."""
+    if count == 2:
+        return [_TWO_EACH[deal % 3], _TWO_EACH[-1 - deal % 3]]
+    return _TWO_EACH if count == 6 else _MIXED
+
+
+@dataclass(slots=True)
+class Side:
+    """What one bot did in one deal."""
+
+    points: list[int] = field(default_factory=list)
+    """For each seat that it had in each seating."""
+    moons: int = 0
+    moves: int = 0
+    cpu_seconds: float = 0
+
+
+def play_deal(bots: Sequence[Contestant], seed: int, deal: int, count: int) -> list[Side]:
+    chance = Random(f"{seed} {deal}")
+    hands, salt = shuffled_hands(chance), chance.getrandbits(32)
+    sides = [Side(cpu_seconds=-bot.cpu_seconds()) for bot in bots]
+    for seating in seatings(count, deal):
+        match = Match(first_round=deal + 1)
+        score = _play_round(match, hands, [bots[side] for side in seating], salt)
+        for seat, side in zip(SEATS, seating, strict=True):
+            sides[side].points.append(score.points[seat - 1])
+            sides[side].moons += score.moon == seat
+            sides[side].moves += 13 + bool(match.current().passes)
+    for bot, played in zip(bots, sides, strict=True):
+        played.cpu_seconds += bot.cpu_seconds()
+    return sides
+
+
+def _play_round(match: Match, hands: list[list[Card]], bots: list[Contestant], salt: int) -> Score:
+    round_ = match.deal(hands)
+    while match.in_round:
+        if round_.phase == "collecting":
+            match.collect()
+            continue
+        seat = next(seat for seat in SEATS if round_.duty(seat))
+        bot, known = bots[seat - 1], knowledge_of(match, seat)
+        cards = bot.choose(known, seed_of(known) ^ salt)
+        try:
+            if not known.legal:
+                round_.pass_cards(seat, cards)
+            elif len(cards) == 1:
+                round_.play(seat, cards[0])
+            else:
+                raise Refusal("illegal_play", "A play is one card.")
+        except Refusal as refusal:
+            allowed = " ".join(known.legal or known.hand)
+            raise Foul(
+                f"{bot.name} chose {json.dumps(cards)[:80]} from {allowed}. {refusal}"
+            ) from None
+    return round_.score()
+
+
+def figures(deals: Sequence[Sequence[Side]]) -> dict[str, float | None]:
+    leads = [statistics.fmean(b.points) - statistics.fmean(a.points) for a, b in deals]
+    rounds = sum(len(a.points) for a, _ in deals) // 2
+    report: dict[str, float | None] = {"deals": len(deals), "rounds": rounds}
+    for name, sides in zip("ab", zip(*deals, strict=True), strict=True):
+        report[f"{name}_points"] = sum(sum(side.points) for side in sides) / (2 * rounds)
+        report[f"{name}_moons"] = sum(side.moons for side in sides)
+        spent, moves = sum(side.cpu_seconds for side in sides), sum(side.moves for side in sides)
+        report[f"{name}_ms_per_move"] = 1000 * spent / moves
+    return report | {"advantage": statistics.fmean(leads), "ci95": _half_width(leads)}
+
+
+def _half_width(samples: list[float]) -> float | None:
+    """Of Student's 95% interval. One sample has none."""
+    freedom = len(samples) - 1
+    if not freedom:
+        return None
+    # The first two exactly, then a series that is within 1% from there on.
+    series = 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
+    t = {1: 12.706, 2: 4.303}.get(freedom, series)
+    return t * statistics.stdev(samples) / math.sqrt(len(samples))

@@ -1,0 +1,131 @@
+import json
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from copas.arena.duel import Side, figures, seatings
+
+COMMAND = [sys.executable, "-m", "copas", "arena"]
+
+
+def arena(*args) -> subprocess.CompletedProcess:
+    return subprocess.run([*COMMAND, *map(str, args)], capture_output=True, text=True)
+
+
+def result(*args) -> dict:
+    done = arena(*args, "--json")
+    assert done.returncode == 0, done.stderr
+    return {key: value for key, value in json.loads(done.stdout).items() if "_ms_" not in key}
+
+
+def program(source: str) -> str:
+    return "exec:" + shlex.join([sys.executable, "-c", source])
+
+
+@pytest.mark.parametrize("count", [2, 6, 14])
+def test_each_bot_holds_each_hand_half_of_the_time(count):
+    for deal in range(3):
+        tables = seatings(count, deal)
+        assert len(set(tables)) == count
+        assert [sum(seat) for seat in zip(*tables, strict=True)] == [count // 2] * 4
+
+
+def test_the_interval_is_students_over_deals():
+    deals = [[Side([4, 4], 0, 28, 0.028), Side([b, b], 1, 28, 0.056)] for b in (5, 6, 7, 8, 9)]
+    assert figures(deals) == pytest.approx(
+        {
+            "deals": 5,
+            "rounds": 5,
+            "a_points": 4,
+            "b_points": 7,
+            "a_moons": 0,
+            "b_moons": 5,
+            "a_ms_per_move": 1,
+            "b_ms_per_move": 2,
+            "advantage": 3,
+            "ci95": 2.776 * 0.5**0.5,
+        },
+        rel=0.005,
+    )
+    assert figures(deals[:1])["ci95"] is None
+
+
+def test_a_bot_has_no_advantage_over_itself():
+    same = result("easy", "easy", "--deals", 4, "--seatings", 14)
+    assert (same["rounds"], same["advantage"], same["ci95"]) == (56, 0, 0)
+
+
+def test_the_seed_fixes_the_result_whatever_the_number_of_processes():
+    duel = "easy", "random", "--deals", 30
+    first = result(*duel, "--seed", 7, "--processes", 1)
+    assert result(*duel, "--seed", 7, "--processes", 3) == first
+    assert result(*duel, "--seed", 8) != first
+    assert first["advantage"] == pytest.approx(first["b_points"] - first["a_points"])
+    assert first["advantage"] > first["ci95"] > 0
+
+
+def test_medium_beats_easy():
+    duel = result("medium", "easy", "--deals", 30)
+    assert duel["advantage"] > duel["ci95"] > 0
+
+
+def test_hard_plays_open_spiels_search_through_the_outside_protocol():
+    rival = "exec:" + shlex.join([sys.executable, "-m", "benchmarks.ismcts"])
+    done = arena("hard", rival, "--deals", 1, "--seatings", 2)
+    assert done.returncode == 0, done.stderr
+    assert "1 deals, 2 rounds" in done.stdout
+
+
+def test_the_manuals_program_plays():
+    manual = (Path(__file__).parents[2] / "docs" / "bots.md").read_text()
+    (source,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    duel = result("medium", program(source), "--deals", 8)
+    assert duel["rounds"] == 48
+    assert duel["advantage"] > 0
+
+
+@pytest.mark.parametrize(
+    ("bot", "status", "said"),
+    [
+        ("expert", 2, "a bot is random, easy, medium, hard or exec:COMMAND"),
+        ("exec:", 2, "a bot is"),
+        ("exec:'unclosed", 2, "the command cannot be read"),
+        ("exec:./no-such-program", 1, "cannot be started"),
+        (program("pass"), 1, "ended without answering"),
+        (program("input(); print('\\x1b[2Jhello')"), 1, r'answered "\u001b[2Jhello"'),
+        (program('input(); print(\'{"cards": ["ZZ"]}\')'), 1, "three different cards"),
+        ("exec:sleep 600", 1, "gave no answer in 1 s"),
+    ],
+    ids=["unknown", "empty", "unclosed", "missing", "exits", "babbles", "illegal", "silent"],
+)
+def test_a_bad_bot_gets_a_clear_error(bot, status, said):
+    done = arena("medium", bot, "--deals", 2, "--move-seconds", 1 if "sleep" in bot else 60)
+    assert (done.returncode, done.stdout) == (status, "")
+    assert said in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_ctrl_c_reports_the_finished_deals_and_leaves_no_process():
+    slow = program(
+        "import json, sys\n"
+        "for n, line in enumerate(sys.stdin):\n"
+        "    if n == 600: print('stuck', file=sys.stderr, flush=True); input()\n"
+        "    asked = json.loads(line)\n"
+        "    print(json.dumps({'cards': asked['legal'][:1] or asked['hand'][:3]}), flush=True)"
+    )
+    command = [*COMMAND, "medium", slow, "--json", "--processes", "1"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
+        assert running.stderr.readline() == b"stuck\n"
+        family = psutil.Process(running.pid).children(recursive=True)
+        running.send_signal(signal.SIGINT)
+        output, errors = running.communicate()
+    assert (running.returncode, errors) == (130, b"")
+    assert 1 <= json.loads(output)["deals"] <= 3
+    assert len(family) == 2
+    assert not [p for p in family if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]

@@ -1,0 +1,102 @@
+"""What holds for more than one level: fairness, and the plays that a player expects."""
+
+from dataclasses import asdict
+from random import Random
+
+import pytest
+
+from benchmarks.ismcts import imagine
+from copas.arena.contestants import BUILT_IN
+from engine.bots.knowledge import knowledge_of
+from engine.cards import SEATS
+from engine.match import Match
+from tests.engine.bots.positions import MOON_UNDER_WAY, OPENING, position
+from tests.engine.deals import any_hands
+
+GOOD_LEVELS = pytest.mark.parametrize("level", ["medium", "hard"])
+
+
+def advance(match: Match, cards: list[str]) -> None:
+    round_ = match.current()
+    while cards:
+        seat = next(seat for seat in SEATS if round_.duty(seat))
+        if round_.phase == "passing":
+            round_.pass_cards(seat, cards[:3])
+            cards = cards[3:]
+        else:
+            round_.play(seat, cards[0])
+            cards = cards[1:]
+        if round_.phase == "collecting":
+            match.collect()
+
+
+@pytest.mark.parametrize("level", ["easy", "medium", "hard"])
+def test_no_choice_changes_when_the_hidden_cards_are_redealt(level):
+    chance, redealt = Random(level), 0
+    for number in range(1, 25):
+        real = Match(number)
+        round_ = real.deal(any_hands(chance))
+        for _ in range(chance.choice([0, 2, *range(4, 40, 5)])):
+            seat = next(seat for seat in SEATS if round_.duty(seat))
+            legal = round_.legal(seat)
+            advance(real, chance.sample(legal or round_.hands[seat], 1 if legal else 3))
+        seat = next(seat for seat in SEATS if round_.duty(seat))
+        known = knowledge_of(real, seat)
+        question = asdict(known) | {
+            "type": "play" if known.legal else "pass",
+            "plays": [play._asdict() for play in known.plays],
+            "passed": list(known.passed),
+            "received": list(known.received),
+        }
+        hands, moves = imagine(question)
+        other = Match(number)
+        other.deal(hands)
+        advance(other, moves)
+        redealt += other.current().hands != round_.hands
+        choice = BUILT_IN[level](known, number)
+        assert BUILT_IN[level](knowledge_of(other, seat), number) == choice
+        advance(real, choice)  # It is legal, too.
+    assert redealt >= 18
+
+
+def plays(level: str, hand: str, *tricks: str) -> set[str]:
+    known = position(hand, *tricks, pass_to="none")
+    assert len(known.hand) == 13 - len(known.plays) // 4
+    return {BUILT_IN[level](known, seed)[0] for seed in range(3)}
+
+
+@GOOD_LEVELS
+@pytest.mark.parametrize(
+    "rest",
+    ["7C 9C 2D 5D 9D JD 3H 7H TH", "6C KC 3D 4D 8D KD 2H 4H QH", "TC 6D 7D QD 2H 3H 5H 8H 9H"],
+)
+def test_last_to_play_it_ducks_the_queen(level, rest):
+    assert plays(level, f"4S JS AS {rest}", OPENING, "4: 5S QS 2S") <= {"4S", "JS"}
+
+
+@GOOD_LEVELS
+@pytest.mark.parametrize("trick", ["4: AS", "4: 5S AS", "4: 5S AS 2S"])
+@pytest.mark.parametrize("rest", ["3S 7C 9C 2D 5D 9D JD 3H 7H TH", "6C 8C KC 3D 4D 8D KD 2H 4H QH"])
+def test_holding_the_king_and_queen_it_drops_the_queen_under_the_ace(level, trick, rest):
+    assert plays(level, f"QS KS {rest}", OPENING, trick) == {"QS"}
+
+
+@GOOD_LEVELS
+def test_it_takes_a_heart_to_stop_a_moon(level):
+    low = "7D 2D 4D 5D 4S 5S"
+    assert plays(level, f"6H AH 6D {low}", *MOON_UNDER_WAY, "2: KH 7H 8H") == {"AH"}
+    late = *MOON_UNDER_WAY, "2: AH 7H 8H 9H", "2: AC 9C TC 6H"
+    assert plays(level, "2D AD 4D 5D 4S 5S 6S", *late, "2: KD TH 3D") == {"AD"}
+
+
+@GOOD_LEVELS
+def test_it_ducks_the_same_trick_when_no_moon_is_possible(level):
+    split = *MOON_UNDER_WAY, "2: 6C AC 9C 9H", "3: 4D 5D 6D QD"
+    assert plays(level, "6H AH 2D 3D 7D 4S 5S", *split, "2: KH 7H 8H") == {"6H"}
+
+
+@GOOD_LEVELS
+@pytest.mark.parametrize("rest", ["5D 9D 3S 8S 2H 6H", "6D KD 2S JS 3H 9H"])
+def test_it_does_not_keep_leading_a_suit_in_which_everyone_else_is_void(level, rest):
+    earlier = OPENING, "4: AC KC QC JC", "4: TC 2D 3D 4D"
+    assert all(card[1] != "C" for card in plays(level, f"6C 7C 8C 9C {rest}", *earlier, "4:"))
