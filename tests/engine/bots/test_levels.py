@@ -82,9 +82,11 @@ def test_holding_the_king_and_queen_it_drops_the_queen_under_the_ace(level, tric
 
 
 @GOOD_LEVELS
-def test_it_takes_a_heart_to_stop_a_moon(level):
-    low = "7D 2D 4D 5D 4S 5S"
-    assert plays(level, f"6H AH 6D {low}", *MOON_UNDER_WAY, "2: KH 7H 8H") == {"AH"}
+def test_it_takes_a_heart_to_stop_a_moon_that_is_about_to_succeed(level):
+    # Only the shooter can hold the last diamond, which would win the last trick.
+    black = "2: AC 6C 9C 2D", "2: QC TC JC 3D", "2: KS 4S 5S 6S", "2: JS 7S 8S 9S"
+    red = "2: AD 4D 5D 6D", "2: KD 7D 8D 9D", "2: QD 9H TH TD"
+    assert plays(level, "6H AH", *MOON_UNDER_WAY, *black, *red, "2: KH 7H 8H") == {"AH"}
     late = *MOON_UNDER_WAY, "2: AH 7H 8H 9H", "2: AC 9C TC 6H"
     assert plays(level, "2D AD 4D 5D 4S 5S 6S", *late, "2: KD TH 3D") == {"AD"}
 
