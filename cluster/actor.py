@@ -22,10 +22,13 @@ import ray
 from msgspec.json import encode
 
 from cluster.config import ClusterConfig
+from cluster.counsel import Counsel
+from cluster.errands import Errand, Wake
 from cluster.host import Host
-from cluster.hosted import Peer
+from cluster.hosted import HostedRoom, Peer
 from cluster.logs import configure_logs
 from cluster.store.base import StoreDown, open_store
+from cluster.tasks import Tasks
 from cluster.wire import (
     PATIENCE_SECONDS,
     POLL_SECONDS,
@@ -70,6 +73,8 @@ class RoomActor:
         configure_logs(config.log_format)
         self._store = open_store(config.store)
         self._host = Host(name, self._store, _now)
+        self._counsel = Counsel(self._store)
+        self._errands = Tasks()
         self._capacity = config.rooms_per_actor
         self._links: dict[str, _Link] = {}
         self._queue: deque[Callable[[], None]] = deque()
@@ -220,6 +225,9 @@ class RoomActor:
             self._woken.clear()
             self._turn(lost_time=_now() - expected > _LOST_TIME_MS)
             self._release_replies()
+            for hosted, errand in self._host.errands:
+                self._errands.spawn(self._run_errand(hosted, errand))
+            self._host.errands.clear()
             if self._stalled:
                 await asyncio.sleep(_STORE_RETRY_SECONDS)
                 self._woken.set()
@@ -229,6 +237,15 @@ class RoomActor:
             self._renew()  # For the last counts.
             self._store.retire(self._host.name)
         self._release_replies()
+
+    async def _run_errand(self, hosted: HostedRoom, errand: Errand) -> None:
+        answer = None
+        try:
+            answer = await self._counsel.run(errand)
+        finally:  # Even after a bug, someone is waiting to hear.
+            if not isinstance(errand, Wake):
+                self._queue.append(partial(self._host.conclude, hosted, errand.done, answer))
+                self._woken.set()
 
     def _turn(self, *, lost_time: bool) -> None:
         host = self._host

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from cluster.logs import LogFormat
 
+DIRECTORY = "directory"
+"""The directory actor's name."""
 ACTIVE_MARK = "active"
 """Its value names the one cluster that may hold rooms."""
 DRAIN_MARK = "drain:"
@@ -19,6 +21,9 @@ class ClusterConfig:
     name: str = "default"
     room_resource: str | None = None
     log_format: LogFormat = "text"
+    thinkers: int = 2
+    thinker_resource: str | None = None
+    thinker_idle_seconds: float = 900
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +33,12 @@ class NodeStatus:
     hostname: str
     draining: bool
     rooms: int
+
+
+@dataclass(frozen=True, slots=True)
+class ThinkerStatus:
+    pid: int
+    node_id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +54,8 @@ class DirectoryStatus:
     max_rooms: int
     max_bot_only_rooms: int
     """Bot-only rooms are refused once there are this many rooms of any kind."""
+    thinkers: list[ThinkerStatus]
+    """Those that are warm."""
 
 
 class ClusterFull(Exception):

@@ -1,4 +1,4 @@
-"""The directory actor: places new rooms, and finds new owners for orphans.
+"""The directory actor: places new rooms, finds new owners for orphans, and keeps the thinkers.
 
 No move passes through it, and it holds nothing that it cannot rebuild from Ray and the store, so
 any gateway simply makes another when it dies.
@@ -32,6 +32,7 @@ from cluster.nodes import survey
 from cluster.pool import Member, Pool
 from cluster.store.base import Located, Owner, StoreDown, open_store
 from cluster.tasks import Tasks
+from cluster.thinker_pool import ThinkerPool
 from cluster.wire import PATIENCE_SECONDS, Report, Seed
 from engine.snapshot import FORMAT
 
@@ -54,6 +55,7 @@ class Directory:
         self._leaving: set[str] = set()
         self._store = open_store(config.store)
         self._pool = Pool(config, self._bury)
+        self._thinkers = ThinkerPool(self._pool)
         self._admission = asyncio.Lock()
         self._creating = 0
         self._reviving: set[str] = set()
@@ -90,7 +92,12 @@ class Directory:
             spares=len(pool.spares),
             max_rooms=most,
             max_bot_only_rooms=most - math.ceil(most * _SHARE_KEPT_FOR_PEOPLE),
+            thinkers=[thinker.status for thinker in self._thinkers.ready],
         )
+
+    async def want_thinkers(self) -> list[Any]:
+        """Those that are ready, which a room actor then calls by itself."""
+        return self._thinkers.want()
 
     async def create(self, seeds: list[Seed], seconds: float) -> list[str]:
         """The codes that became rooms. The others were taken, or found no actor in time."""
@@ -124,6 +131,7 @@ class Directory:
         }
         pool.nodes = await asyncio.to_thread(survey, pool.config.room_resource, draining)
         pool.refill()
+        self._thinkers.refill()
         for gone in draining - pool.nodes.keys():
             await asyncio.to_thread(self._store.mark, DRAIN_MARK + gone, None)
         leaving = pool.misplaced()

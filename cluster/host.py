@@ -10,13 +10,17 @@ import logging
 import traceback
 from collections import Counter
 from collections.abc import Callable
+from typing import TypeVar
 
+from cluster.errands import Errand
 from cluster.hosted import HostedRoom, Peer
 from cluster.store.base import End, Save, Store
 from cluster.wire import Attach, Detach, Input, Moved, Refused, Seed
 from engine import snapshot
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 MOST_FAULTS = 3
 _RECHECK_MS = 20
@@ -32,6 +36,8 @@ class Host:
         """For the cluster's counters. Sent with the lease."""
         self.suspects: set[Peer] = set()
         """Gateways that must be heard from before one of their people is timed out."""
+        self.errands: list[tuple[HostedRoom, Errand]] = []
+        """For the caller to clear, run, and bring back to `conclude`."""
         self._store = store
         self._clock = clock
         self._timers: list[tuple[int, str]] = []
@@ -45,7 +51,9 @@ class Host:
         return self._timers[0][0] if self._timers else None
 
     def create(self, seed: Seed) -> None:
-        self.rooms[seed.code] = self._touched[seed.code] = HostedRoom.create(seed, self._clock())
+        if seed.code not in self.rooms:  # Two pages may reopen a room at once.
+            hosted = HostedRoom.create(seed, self._clock())
+            self.rooms[seed.code] = self._touched[seed.code] = hosted
 
     def adopt(self, code: str, epoch: int) -> None:
         stale = self.rooms.get(code)
@@ -92,6 +100,11 @@ class Host:
             # The answer goes ahead of `Moved`, or the gateway would send the command again.
             answer = Refused(connection.id, message.command.id, "internal_error", _FAULT)
             peer.outbox.insert(peer.outbox.index(Moved(connection.id)), answer)
+
+    def conclude(self, hosted: HostedRoom, done: Callable[[T, int], None], answer: T) -> None:
+        """Gives a room the answer to its errand, unless it has ended, moved or fallen back."""
+        if self.rooms.get(hosted.room.code) is hosted:
+            self._touch(hosted, lambda _: done(answer, self._clock()))
 
     def cut_off(self, peer: Peer) -> None:
         for number in list(peer.connections):
@@ -175,12 +188,17 @@ class Host:
             self.counts["timeouts"] += room.timeouts
         if room.finished_rounds:
             self.counts["rounds"] += len(room.finished_rounds)
+        if room.counts:
+            self.counts.update(room.counts)
+            room.counts.clear()
         room.moves = room.timeouts = 0
         hosted.confirm(write)
         if isinstance(write, End):
             del self.rooms[write.code]
         else:
             self._schedule(hosted, room.deadline())
+            for errand in hosted.take_errands():
+                self.errands.append((hosted, errand))
 
     def _schedule(self, hosted: HostedRoom, when: int | None) -> None:
         # A wake-up that comes too early is harmless, so one is added only to bring it forward.

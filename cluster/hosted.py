@@ -6,17 +6,40 @@ from random import SystemRandom
 
 from msgspec.json import encode
 
+from cluster.coach import Coach
+from cluster.errands import Choose, Errand, Findings, Wake
 from cluster.store.base import End, Listing, Save, Tombstone
-from cluster.wire import Admitted, Attach, Dismissed, Farewell, Moved, Output, Refused, Seed, Shown
+from cluster.wire import (
+    Admitted,
+    Attach,
+    Dismissed,
+    Farewell,
+    Hinted,
+    Moved,
+    Offered,
+    OfferTransfer,
+    Output,
+    Refused,
+    Request,
+    Reviewed,
+    Seed,
+    Shown,
+)
 from engine import snapshot, views
-from engine.commands import Command
+from engine.bots.reasons import explain
+from engine.coaching import Choice
+from engine.commands import AddBot, AskHint, AskReview, SetBot
 from engine.match import shuffled_hands
-from engine.people import CREATOR
 from engine.refusal import Refusal
 from engine.room import Room
 from engine.view_types import Summary
 
 _deal = partial(shuffled_hands, SystemRandom())
+_NOT_ADMITTED: dict[str, Farewell] = {
+    "removed": "removed",
+    "room_full": "room_full",
+    "no_person": "no_transfer",
+}
 
 
 @dataclass(slots=True, eq=False)
@@ -51,10 +74,19 @@ class HostedRoom:
         self._saved_summary: Summary | None = None
         self._saved_match = room.match_number
         self._untold: list[tuple[Peer, Output]] = []
+        self._replaces: bytes | None = None
+        self._errands: list[Errand] = []
+        self._coach: Coach | None = None
 
     @classmethod
     def create(cls, seed: Seed, now: int) -> "HostedRoom":
-        return cls(Room(seed.code, seed.options, seed.creator_credential, _deal, now), 1, None)
+        if seed.remains is None:
+            return cls(Room(seed.code, seed.options, seed.creator_credential, _deal, now), 1, None)
+        remains = snapshot.load_remains(seed.remains)
+        # The epochs go on counting, so that no owner of the earlier room can write to this one.
+        hosted = cls(snapshot.reopen(seed.code, remains, _deal, now), remains.epoch + 1, None)
+        hosted._replaces = seed.remains
+        return hosted
 
     @classmethod
     def recover(cls, data: bytes, epoch: int, now: int) -> "HostedRoom":
@@ -69,29 +101,36 @@ class HostedRoom:
             # They went while the link was down, and coming back is for them to ask.
             self._untold.append((peer, Dismissed(hello.connection, self._why_gone(known.id))))
             return
-        if hello.known_only and not known:
+        invited = hello.transfer and self.room.people.offering(hello.transfer)
+        if hello.known_only and not (known or invited):
             self._untold.append((peer, Dismissed(hello.connection, "no_room")))
             return
         try:
-            person = self.room.enter(hello.credentials, hello.name, now, watch=hello.watch)
+            person = self.room.enter(
+                hello.credentials, hello.name, now, watch=hello.watch, transfer=hello.transfer
+            )
         except Refusal as refusal:
-            reason: Farewell = "removed" if refusal.code == "removed" else "room_full"
-            self._untold.append((peer, Dismissed(hello.connection, reason)))
+            self._untold.append((peer, Dismissed(hello.connection, _NOT_ADMITTED[refusal.code])))
             return
         connection = peer.connections[hello.connection] = Connection(
             peer, hello.connection, self, person.id
         )
         self.connections.append(connection)
-        self._untold.append((peer, Admitted(connection.id, person.credential)))
+        credential = next(each for each in hello.credentials if each in person.credentials)
+        self._untold.append((peer, Admitted(connection.id, credential)))
 
-    def ask(self, connection: Connection, command: Command, now: int) -> None:
+    def ask(self, connection: Connection, command: Request, now: int) -> None:
         try:
+            if isinstance(command, (AskHint, AskReview, OfferTransfer)):
+                self._question(connection, command, now)
+                return
             self.room.apply(connection.person, command, now)
         except Refusal as refusal:
-            refused = Refused(connection.id, command.id, refusal.code, refusal.message)
-            self._untold.append((connection.peer, refused))
+            self._refuse(connection, command.id, refusal)
             return
         connection.acks.append(command.id)
+        if isinstance(command, (AddBot, SetBot)) and command.level == "hard":
+            self._errands.append(Wake())
         for gone in [c for c in self.connections if c.person not in self.room.connected]:
             self._drop(gone, Dismissed(gone.id, self._why_gone(gone.person)))
 
@@ -110,8 +149,8 @@ class HostedRoom:
         if room.ended:
             for connection in list(self.connections):
                 self._drop(connection, Dismissed(connection.id, room.ended))
-            kept = {"options": room.options, "creator": room.people.by_id[CREATOR].credential}
-            tombstone = Tombstone(room.ended, encode(kept) if room.ended == "expired" else b"")
+            remains = snapshot.remains_of(room, self.epoch)
+            tombstone = Tombstone("expired", remains) if remains else Tombstone("closed", b"")
             return End(room.code, self.epoch, None if room.options.bot_only else tombstone)
         self._show(now)
         rounds = [r for r in room.finished_rounds if r.match == room.match_number]
@@ -123,18 +162,28 @@ class HostedRoom:
             snapshot.dump(room),
             listing=self._new_listing(),
             new=self.saved is None,
+            replaces=self._replaces,
             forget_rounds=room.match_number != self._saved_match,
             rounds=[(finished.number, snapshot.dump_round(finished)) for finished in rounds],
         )
 
     def confirm(self, write: Save | End) -> None:
         if isinstance(write, Save):
-            self.saved = write.snapshot
+            self.saved, self._replaces = write.snapshot, None
         self._saved_match = self.room.match_number
         self.room.finished_rounds.clear()
         for peer, output in self._untold:
             peer.outbox.append(output)
         self._untold.clear()
+
+    def take_errands(self) -> list[Errand]:
+        room = self.room
+        errands, self._errands = self._errands, []
+        for thought in room.to_think:
+            done = partial(room.conclude, thought)
+            errands.append(Choose(thought.known, thought.allowed_ms / 1000, done))
+        room.to_think.clear()
+        return errands
 
     def abandon(self) -> None:
         """Forgets what was not saved, and sends every connection to find the room again."""
@@ -143,6 +192,44 @@ class HostedRoom:
         for peer, number in {(peer, output.connection) for peer, output in self._untold}:
             peer.outbox.append(Moved(number))
         self._untold.clear()
+
+    def _question(
+        self, connection: Connection, question: AskHint | AskReview | OfferTransfer, now: int
+    ) -> None:
+        person = connection.person
+        if isinstance(question, OfferTransfer):
+            self.room.offer_transfer(person, question.secret_hash, now)
+            self._tell(connection, Offered(connection.id, question.id, question.secret_hash))
+            return
+        self._coach = self._coach or Coach(self.room, lambda errand: self._errands.append(errand))
+        if isinstance(question, AskHint):
+            self._coach.hint(person, partial(self._give_hint, connection, question))
+        else:
+            reply = partial(self._give_review, connection, question)
+            self._coach.review(person, question.round, reply, now)
+
+    def _give_hint(self, connection: Connection, asked: AskHint, hint: Choice | Refusal) -> None:
+        if isinstance(hint, Refusal):
+            self._refuse(connection, asked.id, hint)
+        else:
+            reason = explain(hint.known, hint.cards)
+            self._tell(connection, Hinted(connection.id, asked.id, hint.cards, reason))
+
+    def _give_review(
+        self, connection: Connection, asked: AskReview, found: Findings | Refusal
+    ) -> None:
+        if isinstance(found, Refusal):
+            self._refuse(connection, asked.id, found)
+        else:
+            review = Reviewed(connection.id, asked.id, asked.round, found.seat, found.decisions)
+            self._tell(connection, review)
+
+    def _refuse(self, connection: Connection, id_: str, refusal: Refusal) -> None:
+        self._tell(connection, Refused(connection.id, id_, refusal.code, refusal.message))
+
+    def _tell(self, connection: Connection, output: Output) -> None:
+        if connection in self.connections:  # It may have gone while a thinker worked.
+            self._untold.append((connection.peer, output))
 
     def _show(self, now: int) -> None:
         room, public = self.room, b""

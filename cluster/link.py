@@ -18,19 +18,17 @@ from cluster.tasks import Tasks
 from cluster.wire import (
     PATIENCE_SECONDS,
     POLL_SECONDS,
-    Admitted,
     Ask,
     Attach,
     Detach,
     Dismissed,
     Input,
     Moved,
-    Refused,
     Reply,
-    Shown,
+    Request,
+    Told,
     batching_seconds,
 )
-from engine.commands import Command
 
 _INPUTS_A_BATCH = 400
 
@@ -43,9 +41,9 @@ class Guest(Protocol):
 
     def hello(self) -> Attach: ...
 
-    def unanswered(self) -> list[Command]: ...
+    def unanswered(self) -> list[Request]: ...
 
-    def receive(self, output: Admitted | Shown | Refused | Dismissed) -> None: ...
+    def receive(self, output: Told) -> None: ...
 
     def set_stalled(self, stalled: bool) -> None: ...
 
@@ -80,7 +78,7 @@ class Link:
         if self._stalled:
             guest.set_stalled(True)
 
-    def ask(self, guest: Guest, command: Command) -> None:
+    def ask(self, guest: Guest, command: Request) -> None:
         self._send(Ask(guest.number, command))
 
     def detach(self, guest: Guest, *, outage: bool) -> None:

@@ -11,7 +11,14 @@ from typing import Any, TypeVar
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from cluster.config import ACTIVE_MARK, DRAIN_MARK, ClusterConfig, DirectoryStatus, Unavailable
+from cluster.config import (
+    ACTIVE_MARK,
+    DIRECTORY,
+    DRAIN_MARK,
+    ClusterConfig,
+    DirectoryStatus,
+    Unavailable,
+)
 from cluster.directory import Directory
 from cluster.nodes import live_nodes
 from cluster.router import Router
@@ -24,7 +31,6 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_DIRECTORY = "directory"
 _WATCH_SECONDS = 1.0
 _START_SECONDS = 60.0
 _RAY_LOST_SECONDS = 10.0
@@ -158,7 +164,7 @@ class Rooms:
         async with self._connecting:
             if self._directory is None:
                 options: Any = _RemoteDirectory.options(
-                    name=_DIRECTORY,
+                    name=DIRECTORY,
                     lifetime="detached",
                     get_if_exists=True,
                     num_cpus=0,

@@ -7,8 +7,7 @@ from contextlib import suppress
 from cluster.link import Guest, Link
 from cluster.store.base import Located, Store, StoreDown, Tombstone
 from cluster.tasks import Tasks
-from cluster.wire import Dismissed
-from engine.commands import Command
+from cluster.wire import Dismissed, Request
 from engine.snapshot import FORMAT
 
 _QUICKEST_RETRY_SECONDS = 0.02
@@ -32,7 +31,7 @@ class Router:
     def connect(self, guest: Guest) -> None:
         self._search(guest, 0)
 
-    def ask(self, guest: Guest, command: Command) -> None:
+    def ask(self, guest: Guest, command: Request) -> None:
         """A guest that has no link now keeps the command among its unanswered ones."""
         if link := self._link_of.get(guest.number):
             link.ask(guest, command)

@@ -4,11 +4,15 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from engine.commands import Command
+from engine.advice import Decision, Reason
+from engine.cards import Card
+from engine.commands import AskHint, AskReview, Command
 from engine.refusal import RefusalCode
 from engine.state import Options
 
-Farewell: TypeAlias = Literal["left", "removed", "room_full", "closed", "expired", "no_room"]
+Farewell: TypeAlias = Literal[
+    "left", "removed", "room_full", "closed", "expired", "no_room", "no_transfer"
+]
 
 
 class Seed(Struct):
@@ -17,6 +21,8 @@ class Seed(Struct):
     code: str
     options: Options
     creator_credential: str
+    remains: bytes | None = None
+    """To reopen an expired room: its tombstone's data."""
 
 
 class Attach(Struct):
@@ -29,11 +35,24 @@ class Attach(Struct):
     """The socket was welcomed before, over a link that has since failed. It is no new hello."""
     known_only: bool = False
     """Treat a stranger as if there were no such room."""
+    transfer: str | None = None
+    """The hash of a transfer's secret."""
+
+
+class OfferTransfer(Struct):
+    """Stands in for a client's `transfer`. The gateway draws the secret and keeps it."""
+
+    id: str
+    secret_hash: str
+    type: Literal["transfer"] = "transfer"
+
+
+Request: TypeAlias = Command | AskHint | AskReview | OfferTransfer
 
 
 class Ask(Struct):
     connection: int
-    command: Command
+    command: Request
 
 
 class Detach(Struct):
@@ -68,6 +87,29 @@ class Refused(Struct):
     message: str
 
 
+class Hinted(Struct):
+    connection: int
+    id: str
+    cards: list[Card]
+    reason: Reason
+
+
+class Reviewed(Struct):
+    connection: int
+    id: str
+    round: int
+    seat: int
+    decisions: list[Decision]
+
+
+class Offered(Struct):
+    """The transfer is saved, so its secret may be told."""
+
+    connection: int
+    id: str
+    secret_hash: str
+
+
 class Dismissed(Struct):
     connection: int
     reason: Farewell
@@ -79,7 +121,9 @@ class Moved(Struct):
     connection: int
 
 
-Output: TypeAlias = Admitted | Shown | Refused | Dismissed | Moved
+Answer: TypeAlias = Hinted | Reviewed | Offered
+Told: TypeAlias = Admitted | Shown | Refused | Answer | Dismissed
+Output: TypeAlias = Told | Moved
 
 
 class Reply(Struct):

@@ -1,45 +1,37 @@
 """A room: people, seats and a match, moved by inputs and by time.
 
-The inputs are `enter`, `disconnect`, `apply` (a command), `tick` and `outage`. Each takes `now`,
-in milliseconds from any steady clock, and goes through the same three steps:
+The inputs are `enter`, `disconnect`, `apply` (a command), `offer_transfer`, `tick` and `outage`.
+Each takes `now`, in milliseconds from any steady clock, and goes through the same three steps:
 
 1. `_elapse` takes the time that has passed off every running clock.
 2. The input changes the room, or raises a `Refusal` before it has changed anything.
 3. `_changed` numbers the new state, and starts or stops each clock as that state requires.
 
-So no input handles clocks by itself, and `_set_clocks` is the whole list of when each one runs.
+So no input handles clocks by itself, and `engine.clocks` is the whole list of when each one runs.
 The caller asks `deadline` when to `tick` next.
 """
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, assert_never
 
-from engine import commands
-from engine.bots import medium
+from engine import clocks, commands
+from engine.bots import quick
 from engine.bots.knowledge import knowledge_of
-from engine.cards import SEATS
+from engine.cards import SEATS, Card
+from engine.clocks import is_out
 from engine.match import Dealer, Match
 from engine.people import CREATOR, People
 from engine.refusal import Refusal
-from engine.round import RoundLog
 from engine.seating import DEFAULT_LEVEL, Seating
-from engine.state import Clocks, Options, Person, Seat
+from engine.state import THE_PASS, Clocks, FinishedRound, Options, OwnMoves, Person, Seat
+from engine.thinking import Thought, is_forced
 from engine.view_types import EventKind, EventView
 
 RECENT_IDS = 32
 RECENT_EVENTS = 3
 LEAST_MS_AFTER_OUTAGE = 5_000
-EXPIRY_FACTOR_AFTER_OUTAGE = 5
-
-
-@dataclass(frozen=True, slots=True)
-class FinishedRound:
-    match: int
-    number: int
-    log: RoundLog
-    players: list[str | None]
-    """The person in each seat at the last trick, or None for a bot."""
 
 
 class Room:
@@ -58,10 +50,17 @@ class Room:
         self.events: list[EventView] = []
         self.ended: Literal["closed", "expired"] | None = None
         self.connected: set[str] = set()
+        self.own_moves: dict[str, OwnMoves] = {}
+        """By person, in the round under way."""
         self.finished_rounds: list[FinishedRound] = []
         """For the caller to store and clear."""
+        self.to_think: list[Thought] = []
+        """For the caller to clear, and to answer with `conclude`."""
         self.moves = 0
         self.timeouts = 0
+        self.counts: Counter[str] = Counter()
+        """Rarer things that the caller counts and clears, such as who moved for a hard bot."""
+        self._thoughts: dict[int, Thought] = {}
         self._cut_off: set[str] = set()
         self._dealer = dealer
         self._now = now
@@ -87,23 +86,39 @@ class Room:
 
     # Inputs
 
-    def enter(self, credentials: list[str], name: str, now: int, *, watch: bool = False) -> Person:
-        """A hello. The first known credential finds the person; else the last makes a new one."""
+    def enter(
+        self,
+        credentials: list[str],
+        name: str,
+        now: int,
+        *,
+        watch: bool = False,
+        transfer: str | None = None,
+    ) -> Person:
+        """A hello. The first known credential finds the person. Failing that, the last becomes
+        a new person's, or with the hash of a transfer's secret, that of whoever offered it."""
         self._elapse(now)
         if any(self.people.was_removed(credential) for credential in credentials):
             raise Refusal("removed", "The host removed you from this room.")
         person = next(filter(None, map(self.people.find, credentials)), None)
         if person and person.id in self.connected:
             return person
+        offerer = None
+        if transfer and person is None:
+            person = offerer = self.people.offering(transfer)
+            if person is None:
+                raise Refusal("no_person", "That transfer was used, has lapsed or never was.")
         if person is None or person.status != "here":
             full = len(list(self.people.here())) >= self.options.max_people
             if full and not (person and person.id == CREATOR):
                 raise Refusal("room_full", "This room holds no more people.")
             person = person or self.people.add(credentials[-1])
-            self.people.admit(person, name)
+            self.people.admit(person, person.name if transfer else name)
             self._note("entered", person)
             if self.match.in_round and not (watch or self.options.bot_only):
                 self.seating.reserve_for(person)
+        if offerer:
+            self.people.complete_transfer(offerer, credentials[-1])
         self.connected.add(person.id)
         self._cut_off.discard(person.id)
         if person.id == CREATOR and self.people.creator_may_reclaim:
@@ -123,21 +138,31 @@ class Room:
         person = self.people.by_id.get(person_id)
         if person and command.id in person.recent_ids:
             return
-        # A command may already be on its way when its sender leaves or is removed.
-        if person is None or person.status != "here":
-            raise Refusal("no_person", "You are no longer in this room.")
+        person = self.people.present(person_id)
         self._obey(person, command)
         person.recent_ids = [*person.recent_ids, command.id][-RECENT_IDS:]
         self._changed()
+
+    def offer_transfer(self, person_id: str, secret_hash: str, now: int) -> None:
+        self._elapse(now)
+        self.people.offer_transfer(self.people.present(person_id), secret_hash)
+        self._changed()
+
+    def conclude(self, thought: Thought, cards: list[Card] | None, now: int) -> None:
+        """The hard bot's answer, or None if it has none. It shows only when the bot moves."""
+        self._elapse(now)
+        if self._thoughts.get(thought.known.seat) is thought:
+            thought.conclude(cards, self.seating[thought.known.seat])
 
     def tick(self, now: int) -> None:
         """Acts on every clock that has run out."""
         self._elapse(now)
         if (deadline := self.deadline()) is None or deadline > now:
             return
-        if _out(self.clocks.expiry_ms) or _out(self.clocks.lifetime_ms):
+        if is_out(self.clocks.expiry_ms) or is_out(self.clocks.lifetime_ms):
             self.ended = "expired"
-        if _out(self.clocks.host_ms):
+        self.people.forget_lapsed_transfers()
+        if is_out(self.clocks.host_ms):
             self._pass_hosting()
         if not (self.pause_reason or self.ended):
             self._tick_play()
@@ -145,13 +170,14 @@ class Room:
 
     def outage(self, cut_off: Iterable[str], now: int) -> None:
         """The server failed these people, or lost track of time. That counts against nobody."""
-        self.clocks.lifetime_ms = _less(self.clocks.lifetime_ms, now - self._now)
+        clocks.elapse_unstoppable(self, now - self._now)
         self._now = now
         self._cut_off.update(cut_off)
         self.connected -= self._cut_off
         for person in self.people.here():
             person.absence_ms = None
         self.clocks.host_ms = self.clocks.expiry_ms = None
+        self._thoughts.clear()
         self._changed()
         for seat in self.seating.seats:
             if seat.person and seat.clock_ms is not None:
@@ -161,14 +187,8 @@ class Room:
 
     def deadline(self) -> int | None:
         """When the first running clock runs out."""
-        clocks = self.clocks
-        left = [clocks.host_ms, clocks.expiry_ms, clocks.lifetime_ms]
-        if not self.pause_reason:
-            left += [clocks.collect_ms, clocks.next_round_ms, clocks.autoplay_ms]
-            left += [seat.clock_ms for seat in self.seating.seats]
-            left += [person.absence_ms for person in self.people.by_id.values()]
-        running = [ms for ms in left if ms is not None]
-        return self._now + min(running) if running and not self.ended else None
+        left = None if self.ended else clocks.soonest(self)
+        return None if left is None else self._now + left
 
     def time_left(self, seat: Seat, now: int) -> int | None:
         if seat.clock_ms is None or self.pause_reason:
@@ -181,58 +201,21 @@ class Room:
         return [seat.person for seat in seats if seat.person and self.time_left(seat, now) == 0]
 
     def _elapse(self, now: int) -> None:
-        spent, self._now = now - self._now, now
-        clocks = self.clocks
-        clocks.host_ms = _less(clocks.host_ms, spent)
-        clocks.expiry_ms = _less(clocks.expiry_ms, spent)
-        clocks.lifetime_ms = _less(clocks.lifetime_ms, spent)
-        if self.pause_reason:
-            return
-        clocks.collect_ms = _less(clocks.collect_ms, spent)
-        clocks.next_round_ms = _less(clocks.next_round_ms, spent)
-        clocks.autoplay_ms = _less(clocks.autoplay_ms, spent)
-        for seat in self.seating.seats:
-            seat.clock_ms = _less(seat.clock_ms, spent)
-        for person in self.people.by_id.values():
-            person.absence_ms = _less(person.absence_ms, spent)
+        clocks.elapse(self, now - self._now)
+        self._now = now
 
     def _changed(self) -> None:
         if self.people.host is None:
             self._pass_hosting()
         self.seq += 1
-        self._set_clocks()
-
-    def _set_clocks(self) -> None:
-        options, clocks, match = self.options, self.clocks, self.match
-        autoplaying = False
+        clocks.start_and_stop(self, after_outage=bool(self._cut_off))
         for number, seat in enumerate(self.seating.seats, 1):
-            awaited = match.round is not None and match.round.duty(number) is not None
-            seat.clock_ms = _run(awaited, seat.clock_ms, self._time_to_act(seat))
-            autoplaying |= awaited and seat.autoplay
-        # Apart from the seat's clock, or switching it on and off would renew a time limit.
-        clocks.autoplay_ms = _run(autoplaying, clocks.autoplay_ms, options.bot_ms)
-        for person in self.people.by_id.values():
-            away = person.status == "here" and person.id not in self.connected
-            person.absence_ms = _run(away, person.absence_ms, options.absence_ms)
-        clocks.collect_ms = _run(match.phase == "collecting", clocks.collect_ms, options.collect_ms)
-        if options.bot_only:
-            clocks.next_round_ms = _run(not match.in_round, clocks.next_round_ms, options.bot_ms)
-            return
-        host_away = bool(self.connected) and self.people.host not in self.connected
-        clocks.host_ms = _run(host_away, clocks.host_ms, options.grace_ms)
-        patience = EXPIRY_FACTOR_AFTER_OUTAGE if self._cut_off else 1
-        clocks.expiry_ms = _run(not self.connected, clocks.expiry_ms, options.expiry_ms * patience)
-
-    def _time_to_act(self, seat: Seat) -> int | None:
-        if seat.bot:
-            return self.options.bot_ms
-        if self.options.turn_ms is None and seat.person not in self.connected:
-            return self.options.grace_ms
-        return self.options.turn_ms
+            if seat.bot == "hard" and seat.clock_ms is not None and number not in self._thoughts:
+                self._begin_thought(number)
 
     def _tick_play(self) -> None:
         for person in self.people.here():
-            if _out(person.absence_ms):
+            if is_out(person.absence_ms):
                 person.status = "absent"
                 self._cut_off.discard(person.id)
                 dealt = self.match.phase != "lobby"
@@ -240,11 +223,11 @@ class Room:
                 self._note("absent", person)
         for number, seat in enumerate(self.seating.seats, 1):
             on_turn = seat.autoplay and self.match.current().turn == number
-            if _out(seat.clock_ms) or (on_turn and _out(self.clocks.autoplay_ms)):
+            if is_out(seat.clock_ms) or (on_turn and is_out(self.clocks.autoplay_ms)):
                 self._choose_for(number)
-        if _out(self.clocks.collect_ms):
+        if is_out(self.clocks.collect_ms):
             self._collect()
-        if _out(self.clocks.next_round_ms):
+        if is_out(self.clocks.next_round_ms):
             if self.match.winner:
                 self._new_match()
             self._deal()
@@ -314,10 +297,13 @@ class Room:
         if command.seq is not None and not since <= command.seq <= self.seq:
             raise Refusal("stale", "That decision is no longer pending.")
         self._check_not_paused()
+        round_ = self.match.current()
         if isinstance(command, commands.Pass):
-            self.match.current().pass_cards(number, command.cards)
+            round_.pass_cards(number, command.cards)
         else:
-            self.match.current().play(number, command.card)
+            round_.play(number, command.card)
+        own = self.own_moves.setdefault(person.id, OwnMoves(number, []))
+        own.plays.append(len(round_.plays) or THE_PASS)
         self._moved(number)
 
     def _set_autoplay(self, person: Person, on: bool) -> None:
@@ -335,16 +321,24 @@ class Room:
     # The match
 
     def _choose_for(self, number: int) -> None:
-        round_, known = self.match.current(), knowledge_of(self.match, number)
-        if round_.duty(number) == "pass":
-            round_.pass_cards(number, medium.choose_pass(known))
+        seat, known = self.seating[number], knowledge_of(self.match, number)
+        thought = self._thoughts.get(number) if seat.bot == "hard" else None
+        cards = (thought and thought.cards) or quick.choose(known, seat.bot)
+        if known.legal:
+            self.match.current().play(number, cards[0])
         else:
-            round_.play(number, medium.choose_play(known))
-        seat = self.seating[number]
-        if (person_id := seat.person) and not seat.autoplay:
+            self.match.current().pass_cards(number, cards)
+        if thought:
+            self.counts["hard_moves" if thought.cards else "hard_fallbacks"] += 1
+        if seat.person and not seat.autoplay:
             self.timeouts += 1
-            self._note("timed_out", self.people.by_id[person_id])
+            self._note("timed_out", self.people.by_id[seat.person])
         self._moved(number)
+
+    def _begin_thought(self, number: int) -> None:
+        if not is_forced(known := knowledge_of(self.match, number)):
+            self._thoughts[number] = Thought.begin(known, self.seating[number])
+            self.to_think.append(self._thoughts[number])
 
     def _moved(self, number: int) -> None:
         self.moves += 1
@@ -355,6 +349,7 @@ class Room:
         for number in filter(None, numbers):
             self.seating[number].clock_ms = None
             self.seating[number].decision_seq = self.seq + 1
+            self._thoughts.pop(number, None)
 
     def _deal(self) -> None:
         self.match.deal(self._dealer())
@@ -366,14 +361,16 @@ class Room:
         self._decision_changed(match.current().turn)
         if not match.in_round:
             players = [seat.person for seat in self.seating.seats]
+            log, own_moves, self.own_moves = match.current().log(), self.own_moves, {}
             self.finished_rounds.append(
-                FinishedRound(self.match_number, match.round_number, match.current().log(), players)
+                FinishedRound(self.match_number, match.round_number, log, players, own_moves)
             )
             self.seating.settle()
 
     def _new_match(self) -> None:
         self.match = Match()
         self.match_number += 1
+        self.own_moves = {}
         self.host_paused = False
         self.seating.settle()
         self._decision_changed(*SEATS)
@@ -400,18 +397,3 @@ class Room:
     def _note(self, kind: EventKind, person: Person) -> None:
         event = EventView(seq=self.seq + 1, kind=kind, name=person.name)
         self.events = [*self.events, event][-RECENT_EVENTS:]
-
-
-def _run(running: bool, left: int | None, full: int | None) -> int | None:
-    """A clock starts full, goes on for as long as it should run, and is then cleared."""
-    if not running or full is None:
-        return None
-    return full if left is None else left
-
-
-def _less(left: int | None, spent: int) -> int | None:
-    return None if left is None else max(0, left - spent)
-
-
-def _out(left: int | None) -> bool:
-    return left == 0

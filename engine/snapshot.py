@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
-from engine.cards import DECK
+from engine.cards import DECK, SEATS
 from engine.match import Dealer, Match
 from engine.people import CREATOR, People
 from engine.refusal import Refusal
-from engine.room import FinishedRound, Room
+from engine.room import Room
 from engine.round import Round, RoundLog, Score
 from engine.seating import Seating
-from engine.state import Clocks, Options
+from engine.state import Clocks, FinishedRound, Options, OwnMoves
 from engine.view_types import EventView
 
 FORMAT = 1
@@ -48,6 +48,23 @@ class _Snapshot:
     totals: list[int]
     sheet: list[Score]
     round: RoundLog | None
+    own_moves: dict[str, OwnMoves] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Remains:
+    """What an expired room leaves, for its creator to open it again."""
+
+    options: Options
+    creator: str
+    devices: list[str] = field(default_factory=list)
+    # A release that did not store these two had counted to less.
+    seq: int = 1_000_000
+    epoch: int = 1_000_000
+
+    @property
+    def credentials(self) -> list[str]:
+        return [self.creator, *self.devices]
 
 
 def dump(room: Room) -> bytes:
@@ -68,6 +85,7 @@ def dump(room: Room) -> bytes:
             match.totals,
             match.sheet,
             match.round.log() if match.round else None,
+            room.own_moves,
         )
     )
 
@@ -80,6 +98,35 @@ def recover(data: bytes, dealer: Dealer, now: int) -> Room:
         return _rebuild(msgspec.json.decode(data, type=_Snapshot), dealer, now)
 
 
+def creator_credentials(data: bytes) -> list[str]:
+    """Those that a saved room takes for its creator's."""
+    with _reading("snapshot"):
+        people = msgspec.json.decode(data, type=_Snapshot).people
+        _require(CREATOR in people.by_id)
+    return people.creator_credentials()
+
+
+def remains_of(room: Room, epoch: int) -> bytes | None:
+    """None if nobody may open it again."""
+    credentials = room.people.creator_credentials()
+    if room.ended != "expired" or not credentials:
+        return None
+    remains = Remains(room.options, credentials[0], credentials[1:], room.seq, epoch)
+    return msgspec.json.encode(remains)
+
+
+def load_remains(data: bytes) -> Remains:
+    with _reading("expired room"):
+        return msgspec.json.decode(data, type=Remains)
+
+
+def reopen(code: str, remains: Remains, dealer: Dealer, now: int) -> Room:
+    room = Room(code, remains.options, remains.creator, dealer, now)
+    room.people.by_id[CREATOR].devices = list(remains.devices)
+    room.seq += remains.seq  # A page that stayed open ignores states that seem older.
+    return room
+
+
 def dump_round(finished: FinishedRound) -> bytes:
     return msgspec.json.encode(finished)
 
@@ -88,6 +135,7 @@ def load_round(data: bytes) -> FinishedRound:
     with _reading("round"):
         finished = msgspec.json.decode(data, type=FinishedRound)
         _require(_replay(finished.log).phase == "round_over" and len(finished.players) == 4)
+        _require(all(own.seat in SEATS for own in finished.own_moves.values()))
         return finished
 
 
@@ -108,6 +156,7 @@ def _rebuild(saved: _Snapshot, dealer: Dealer, now: int) -> Room:
     room.clocks = saved.clocks
     room.host_paused = saved.host_paused
     room.events = saved.events
+    room.own_moves = saved.own_moves
     room.match_number = saved.match_number
     room.match = Match(saved.round_number + 1, saved.totals)
     room.match.sheet = saved.sheet
@@ -134,6 +183,8 @@ def _check(saved: _Snapshot) -> None:
     _require(CREATOR in people.by_id and people.host in (None, *people.by_id))
     for key, person in people.by_id.items():
         _require(key == person.id and int(key.removeprefix("p")) <= people.ever)
+    _require(all(transfer.person in people.by_id for transfer in people.transfers))
+    _require(all(own.seat in SEATS for own in saved.own_moves.values()))
     _require(options.bot_only == (clocks.lifetime_ms is not None))
     if options.bot_only:
         _require(not saved.host_paused and clocks.host_ms is None and clocks.expiry_ms is None)
@@ -148,6 +199,7 @@ def _check_seats(room: Room) -> None:
     _require(set(holders) <= {person.id for person in room.people.here()})
     for seat in seats:
         _require(not (seat.person and seat.bot) and seat.decision_seq <= room.seq)
+        _require(not seat.autoplay or (seat.person is not None and room.match.in_round))
         _require(not (seat.free and room.match.in_round))
         _require(seat.bot is not None or not room.options.bot_only)
         if seat.leaving or seat.stand_in or seat.reserved_by:

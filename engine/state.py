@@ -8,6 +8,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from engine.cards import Level
+from engine.round import RoundLog
+
+THE_PASS = 0
+"""Stands for the pass among the numbers of a round's plays, which count from 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +47,22 @@ class Person:
     former_seat: int | None = None
     absence_ms: int | None = None
     recent_ids: list[str] = field(default_factory=list)
+    devices: list[str] = field(default_factory=list)
+    """The hashes of the further tokens that transfers have given them."""
+
+    @property
+    def credentials(self) -> list[str]:
+        return [self.credential, *self.devices]
+
+
+@dataclass(slots=True)
+class Transfer:
+    """An offer for one more device to be this person."""
+
+    person: str
+    secret: str
+    """Its hash."""
+    left_ms: int
 
 
 @dataclass(slots=True)
@@ -73,3 +93,21 @@ class Clocks:
     host_ms: int | None = None
     expiry_ms: int | None = None
     lifetime_ms: int | None = None
+
+
+@dataclass(slots=True)
+class OwnMoves:
+    """What a person chose by themselves in a round, as against what was chosen for them."""
+
+    seat: int
+    plays: list[int]
+
+
+@dataclass(frozen=True, slots=True)
+class FinishedRound:
+    match: int
+    number: int
+    log: RoundLog
+    players: list[str | None]
+    """The person in each seat at the last trick, or None for a bot."""
+    own_moves: dict[str, OwnMoves] = field(default_factory=dict)

@@ -61,6 +61,9 @@ def create_app(settings: Settings, operator_token: str, on_ray_lost: Callable[[]
             settings.cluster_name,
             settings.room_resource,
             settings.log_format,
+            settings.thinkers,
+            settings.thinker_resource,
+            settings.thinker_idle_seconds,
         )
         rooms, tasks = Rooms(config, on_ray_lost), Tasks()
         public_list = PublicList(rooms)

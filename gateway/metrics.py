@@ -39,6 +39,10 @@ _STORED = {
     "moves": "Confirmed passes and cards played, by people and bots",
     "rounds": "Rounds finished",
     "timeouts": "Moves that the server made for a person who ran out of time",
+    "hard_moves": "Decisions of hard bots that a thinker made",
+    "hard_fallbacks": "Decisions of hard bots that medium made, for want of a thinker in time",
+    "hints": "Decisions for which a hint was worked out",
+    "reviews": "Reviews worked out",
     "recoveries": "Rooms that a new actor took over from the store",
     "store_failures": "Failed attempts of room actors to use the store",
     "faults": "Times that a bug sent a room back to its last save",
@@ -108,6 +112,7 @@ class _Cluster(Collector):
             yield GaugeMetricFamily("copas_nodes", "Nodes for rooms", len(status.nodes))
             yield GaugeMetricFamily("copas_actors", "Actors that hold rooms", status.actors)
             yield GaugeMetricFamily("copas_spare_actors", "Actors that are ready", status.spares)
+            yield GaugeMetricFamily("copas_thinkers", "Warm thinkers", len(status.thinkers))
 
     def _rooms(self) -> Metric:
         family = GaugeMetricFamily("copas_rooms", "Live rooms", labels=["kind", "phase"])

@@ -1,5 +1,7 @@
-"""The HTTP routes that players use: create a room, list rooms, and look one up."""
+"""The HTTP routes that players use: create or reopen a room, list rooms, and look one up."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -8,12 +10,12 @@ from cluster.config import Unavailable
 from cluster.store.base import Located, Tombstone
 from cluster.wire import Seed
 from engine.records import Record, public_record
-from engine.snapshot import load_round
+from engine.snapshot import Unreadable, creator_credentials, load_remains, load_round
 from engine.state import Options
 from engine.view_types import Summary
 from gateway import tokens
 from gateway.context import Caller, Gateway, Identified
-from gateway.messages import CreatedRoom, NewRoom, RoomList
+from gateway.messages import CreatedRoom, NewRoom, Reopen, RoomList
 from gateway.problems import DOCUMENTED, Rejected
 from gateway.settings import Settings
 
@@ -26,18 +28,13 @@ _JSON = "application/json"
 @router.post("", status_code=201)
 async def create_room(caller: Identified, request: NewRoom | None = None) -> CreatedRoom:
     request = request or NewRoom()
-    if caller.operator:
-        return (await create_rooms(caller.gateway, request, 1, _CREATE_SECONDS))[0]
-    if request.bot_only:
+    if request.reopen:
+        return await _reopen(caller, request.reopen)
+    if request.bot_only and not caller.operator:
         raise Rejected("unauthorized", "A bot-only room needs the operator token.")
-    await _check_room_allowance(caller)
-    allowance = caller.allowance
-    allowance.creating += 1
-    try:
+    async with _allowance_for_a_room(caller) as own_rooms:
         (room,) = await create_rooms(caller.gateway, request, 1, _CREATE_SECONDS)
-    finally:
-        allowance.creating -= 1
-    allowance.rooms.add(room.code)
+        own_rooms.append(room.code)
     return room
 
 
@@ -77,18 +74,72 @@ async def create_rooms(
 
 
 async def find_room(caller: Caller, text: str) -> Located:
+    found = await _find_live_or_expired(caller, text)
+    if isinstance(found, Tombstone):
+        raise Rejected("room_expired", "This room expired with nobody in it.")
+    return found
+
+
+async def _find_live_or_expired(caller: Caller, text: str) -> Located | Tombstone:
     if not caller.may_guess:
         raise Rejected("rate_limited", "Too many unknown room codes. Wait a moment.")
     code = tokens.read_code(text)
     match await caller.gateway.rooms.locate(code) if code else None:
-        case Located() as room:
-            return room
         case Tombstone(reason="closed"):
             raise Rejected("room_closed", "The host closed this room.")
-        case Tombstone():
-            raise Rejected("room_expired", "This room expired with nobody in it.")
+        case Located() | Tombstone() as found:
+            return found
     caller.guessed_wrong()
     raise Rejected("no_room", "No room has that code.")
+
+
+async def _reopen(caller: Caller, request: Reopen) -> CreatedRoom:
+    """The store lets one of several attempts through, and the others then find the room live."""
+    rooms, code = caller.gateway.rooms, request.code.upper()
+    for last_look in (False, False, True):
+        found = await _find_live_or_expired(caller, code)
+        credentials = await _creator_credentials(caller.gateway, found)
+        if credentials is None:
+            continue  # It ended just now.
+        if not tokens.is_among(request.token, credentials):
+            caller.guessed_wrong()
+            raise Rejected("forbidden", "Only its creator's token reopens a room.")
+        if isinstance(found, Located):
+            return CreatedRoom(code=code, token=request.token)
+        if not last_look:
+            seed = Seed(code, load_remains(found.data).options, credentials[0], found.data)
+            async with _allowance_for_a_room(caller) as own_rooms:
+                own_rooms += await rooms.create([seed], _CREATE_SECONDS / 2)
+                if own_rooms:
+                    return CreatedRoom(code=code, token=request.token)
+    raise Unavailable("No actor was ready in time.")
+
+
+async def _creator_credentials(gateway: Gateway, found: Located | Tombstone) -> list[str] | None:
+    try:
+        if isinstance(found, Tombstone):
+            return load_remains(found.data).credentials
+        data = await gateway.rooms.read(lambda store: store.snapshot(found.code))
+        return None if data is None else creator_credentials(data)
+    except Unreadable:
+        raise Unavailable("This release cannot read that room.") from None
+
+
+@asynccontextmanager
+async def _allowance_for_a_room(caller: Caller) -> AsyncIterator[list[str]]:
+    """Holds a place among the address's rooms, for the code that the block adds to the list."""
+    codes: list[str] = []
+    if caller.operator:
+        yield codes
+        return
+    await _check_room_allowance(caller)
+    allowance = caller.allowance
+    allowance.creating += 1
+    try:
+        yield codes
+    finally:
+        allowance.creating -= 1
+        allowance.rooms.update(codes)
 
 
 async def _check_room_allowance(caller: Caller) -> None:

@@ -39,6 +39,12 @@ class Settings(BaseSettings):
     """Tells this Ray cluster from others on the same store. Only the active one holds rooms."""
     room_resource: str | None = None
     """A Ray resource of which each room actor takes one (default: use any node with CPUs)."""
+    thinkers: int = Field(2, ge=1, le=256)
+    """Actors that think for hard bots, hints and reviews. They start when first needed."""
+    thinker_resource: str | None = None
+    """A Ray resource of which each thinker takes one (default: use the nodes that hold rooms)."""
+    thinker_idle_seconds: float = Field(900, ge=10, le=86_400)
+    """How long thinkers are kept after a room last wanted one."""
     log_format: LogFormat = "text"
     """text or json."""
     operator_token: str | None = Field(None, min_length=1, repr=False)

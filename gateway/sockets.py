@@ -135,8 +135,6 @@ async def _visit_room(code: str | None, line: _Line) -> None:
             message = await line.next()
             if isinstance(message, Hello):
                 line.refuse(None, "bad_message", "This socket has already said hello.")
-            elif isinstance(message, Question):
-                line.refuse(message.id, "busy", "This server does not answer that yet.")
             elif message:
                 await visit.ask(message)
     finally:

@@ -26,14 +26,18 @@ def new_token() -> str:
     return secrets.token_urlsafe(24)
 
 
-def token_from_key(key: str, code: str) -> str:
+def token_from_key(key: str, scope: str) -> str:
     """The same for a repeated hello, so a lost welcome can be sent again with nothing stored."""
-    return _text(hmac.digest(key.encode(), code.encode(), "sha256")[:24])
+    return _text(hmac.digest(key.encode(), scope.encode(), "sha256")[:24])
 
 
 def credential(token: str) -> str:
     """Tokens are long and random, so a quick hash is enough."""
     return _text(hashlib.sha256(token.encode()).digest()[:18])
+
+
+def is_among(token: str, credentials: list[str]) -> bool:
+    return any(hmac.compare_digest(credential(token).encode(), c.encode()) for c in credentials)
 
 
 def is_bearer_of(token: str, authorization: str) -> bool:

@@ -5,12 +5,27 @@ import itertools
 import time
 from enum import IntEnum
 
-from cluster.wire import Admitted, Attach, Dismissed, Farewell, Refused, Shown
-from engine.commands import Command
+from cluster.wire import (
+    Admitted,
+    Answer,
+    Attach,
+    Dismissed,
+    Farewell,
+    Hinted,
+    Offered,
+    OfferTransfer,
+    Refused,
+    Request,
+    Reviewed,
+    Shown,
+    Told,
+)
+from engine.commands import AskTransfer, Command, Question
+from engine.people import TRANSFER_MS
 from engine.room import RECENT_IDS
 from gateway import tokens
 from gateway.context import Caller
-from gateway.messages import Error, Hello, Status, Welcome
+from gateway.messages import Error, Hello, Hint, Review, Status, Transfer, Welcome
 from gateway.outbox import Outbox
 
 
@@ -19,6 +34,7 @@ class CloseCode(IntEnum):
     BAD_HELLO = 1008
     RESTART = 1012
     TRY_LATER = 1013
+    NO_TRANSFER = 4401
     REMOVED = 4403
     NO_ROOM = 4404
     ROOM_FULL = 4409
@@ -40,34 +56,47 @@ class Visit:
         self._metrics = caller.gateway.metrics
         self._outbox = outbox
         self._hello = hello
-        fresh = tokens.token_from_key(hello.key, code) if hello.key else tokens.new_token()
-        self._tokens = {tokens.credential(token): token for token in (hello.token, fresh) if token}
+        self._transfer = None if hello.transfer is None else tokens.credential(hello.transfer)
+        # A device that takes a transfer may already be someone else here, by its token or its key.
+        held, scope = (None, code + self._transfer) if self._transfer else (hello.token, code)
+        fresh = tokens.token_from_key(hello.key, scope) if hello.key else tokens.new_token()
+        self._tokens = {tokens.credential(token): token for token in (held, fresh) if token}
         # Out of guesses, an address can still return to its rooms, but learns of no others.
         self._known_only = not caller.may_guess
         self._welcomed = False
         self._stalled = False
-        self._pending: list[tuple[Command, float]] = []
+        self._pending: list[tuple[Request, float]] = []
+        self._secrets: dict[str, str] = {}
+        """Of the pending transfers, by their hashes."""
         self._answered: asyncio.Event | None = None
 
-    async def ask(self, command: Command) -> None:
+    async def ask(self, command: Command | Question) -> None:
         # The room must still remember every id that this socket might have to send again.
         while len(self._pending) >= RECENT_IDS // 2:
             self._answered = asyncio.Event()
             await self._answered.wait()
-        self._pending.append((command, time.monotonic()))
-        self._router.ask(self, command)
+        request = self._offer(command) if isinstance(command, AskTransfer) else command
+        self._pending.append((request, time.monotonic()))
+        self._router.ask(self, request)
 
     def hello(self) -> Attach:
         name, watch = self._hello.name, self._hello.watch
         credentials = list(self._tokens)
         return Attach(
-            self.number, self.code, credentials, name, watch, self._welcomed, self._known_only
+            self.number,
+            self.code,
+            credentials,
+            name,
+            watch,
+            self._welcomed,
+            self._known_only,
+            self._transfer,
         )
 
-    def unanswered(self) -> list[Command]:
+    def unanswered(self) -> list[Request]:
         return [command for command, _ in self._pending]
 
-    def receive(self, output: Admitted | Shown | Refused | Dismissed) -> None:
+    def receive(self, output: Told) -> None:
         match output:
             case Shown():
                 for id_ in output.acks:
@@ -78,6 +107,8 @@ class Visit:
                 self._metrics.refusals.labels(output.code).inc()
                 error = Error(id=output.id, code=output.code, message=output.message)
                 self._outbox.put(error.model_dump_json())
+            case Hinted() | Reviewed() | Offered():
+                self._answer(output)
             case Admitted():
                 self._admitted(output.credential)
             case Dismissed():
@@ -93,6 +124,28 @@ class Visit:
     def give_up_unless_welcomed(self) -> None:
         if not self._welcomed:
             self._outbox.close(CloseCode.TRY_LATER)
+
+    def _offer(self, command: AskTransfer) -> OfferTransfer:
+        secret = tokens.new_token()
+        self._secrets[tokens.credential(secret)] = secret
+        return OfferTransfer(command.id, tokens.credential(secret))
+
+    def _answer(self, answer: Answer) -> None:
+        message: Hint | Review | Transfer
+        match answer:
+            case Hinted():
+                message = Hint(id=answer.id, cards=answer.cards, reason=answer.reason)
+            case Reviewed():
+                message = Review(
+                    id=answer.id, round=answer.round, seat=answer.seat, decisions=answer.decisions
+                )
+            case Offered():
+                secret = self._secrets.pop(answer.secret_hash, None)
+                if secret is None:
+                    return  # Told already.
+                message = Transfer(id=answer.id, secret=secret, seconds=TRANSFER_MS // 1000)
+        self._settle(answer.id)
+        self._outbox.put(message.model_dump_json())
 
     def _admitted(self, credential: str) -> None:
         self._router.arrived(self)
@@ -118,6 +171,8 @@ class Visit:
                 return CloseCode.DONE
             case "removed":
                 return CloseCode.REMOVED
+            case "no_transfer":
+                return CloseCode.NO_TRANSFER
             case "room_full":
                 return CloseCode.ROOM_FULL
         if self._welcomed:

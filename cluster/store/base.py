@@ -43,6 +43,8 @@ class Save:
     """A new match has begun. Applied before `rounds`."""
     rounds: Sequence[tuple[int, bytes]] = ()
     """Rounds finished since the last save, by number."""
+    replaces: bytes | None = None
+    """With `new`, reopens: refused unless a tombstone holds this very data, which it deletes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +125,10 @@ class Store(ABC):
     @abstractmethod
     def public(self, after: str, limit: int) -> list[Listing]:
         """Listed rooms whose owner holds a lease, in order of rank."""
+
+    @abstractmethod
+    def snapshot(self, code: str) -> bytes | None:
+        """A room as it was last saved."""
 
     @abstractmethod
     def rounds(self, code: str) -> list[bytes]:

@@ -79,19 +79,27 @@ local function add(counts)
   for _, count in ipairs(counts) do call('HINCRBY', 'copas:counters', count[1], count[2]) end
 end
 
+-- A fresh room needs a code with no tombstone, and a reopened one the very tombstone that it names.
+local function may_begin(code, replaces)
+  local data = call('HGET', 'copas:tombstone:' .. code, 'data')
+  if replaces == '' then return not data end
+  return data == replaces
+end
+
 -- The two kinds of write. Each takes all of its arguments first, and returns false if refused.
 local writes = {}
 
 function writes.save(owner, code, epoch)
   local format, seq, snapshot = take(), take(), take()
-  local new, forget_rounds = take() == '1', take() == '1'
+  local new, forget_rounds, replaces = take() == '1', take() == '1', take()
   local listing, summary, rank = take(), take(), take()
   local rounds = take_pairs()
   local room = 'copas:room:' .. code
 
   local holder, held_epoch, held_seq = read(code, 'owner', 'epoch', 'seq')
-  if not holder and new and call('EXISTS', 'copas:tombstone:' .. code) == 0 then
+  if not holder and new and may_begin(code, replaces) then
     own(owner, code, epoch)
+    call('DEL', 'copas:tombstone:' .. code)
     call('ZADD', 'copas:rooms', 0, code)
   elseif holder ~= owner or held_epoch ~= epoch then
     return false

@@ -72,6 +72,11 @@ class RedisStore(Store):
         rows = self._run("public", after, limit)
         return [Listing(summary, rank.decode()) for summary, rank in rows]
 
+    def snapshot(self, code: str) -> bytes | None:
+        with self._or_down():
+            data: Any = self._redis.hget(f"copas:room:{code}", "snapshot")
+        return bytes(data) if data is not None else None
+
     def rounds(self, code: str) -> list[bytes]:
         rounds = self._hash(f"copas:rounds:{code}")
         return [rounds[number] for number in sorted(rounds, key=int)]
@@ -151,7 +156,7 @@ def _write(write: Save | End) -> list[_Argument]:
         return ["finish", write.code, write.epoch, reason, data, TOMBSTONE_SECONDS]
     return [
         *("save", write.code, write.epoch, write.format, write.seq, write.snapshot),
-        *(int(write.new), int(write.forget_rounds)),
+        *(int(write.new), int(write.forget_rounds), write.replaces or b""),
         *_listing(write.listing),
         *_pairs(write.rounds),
     ]

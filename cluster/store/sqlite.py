@@ -151,6 +151,10 @@ class SqliteStore(Store):
         )
         return [Listing(*row) for row in rows]
 
+    def snapshot(self, code: str) -> bytes | None:
+        rows = self._read("SELECT CAST(data AS BLOB) FROM snapshots WHERE code = :code", code=code)
+        return rows[0][0] if rows else None
+
     def rounds(self, code: str) -> list[bytes]:
         rows = self._read("SELECT data FROM rounds WHERE code = :code ORDER BY number", code=code)
         return [data for (data,) in rows]
@@ -188,8 +192,11 @@ class SqliteStore(Store):
                 self._db = None
 
     def _insert(self, db: sqlite3.Connection, owner: str, save: Save) -> tuple[str, int] | None:
-        if self._tombstone(db, save.code):
+        tombstone = self._tombstone(db, save.code)
+        if (tombstone and tombstone.data) != save.replaces:
             return None
+        if tombstone:
+            db.execute("DELETE FROM tombstones WHERE code = ?", (save.code,))
         db.execute("INSERT INTO rooms VALUES (?, ?, ?, x'', NULL)", (save.code, owner, save.epoch))
         db.execute("INSERT INTO snapshots (code, seq) VALUES (?, ?)", (save.code, save.seq))
         return owner, save.epoch

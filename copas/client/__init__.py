@@ -1,5 +1,6 @@
 """An asyncio client for a Copas server: `Client` speaks HTTP, and gives a `Player` for a room."""
 
+from copas.client.answers import Hint, Review, Transfer
 from copas.client.errors import ApiError, CloseCode, Closed, CommandError, CopasError
 from copas.client.player import Player, State
 from copas.client.rooms import Client, NewRoom, RoomPage
@@ -11,8 +12,11 @@ __all__ = [
     "Closed",
     "CommandError",
     "CopasError",
+    "Hint",
     "NewRoom",
     "Player",
+    "Review",
     "RoomPage",
     "State",
+    "Transfer",
 ]

@@ -12,6 +12,8 @@ class CloseCode(IntEnum):
     TOO_LARGE = 1009
     RESTART = 1012
     TRY_LATER = 1013
+    NO_TRANSFER = 4401
+    """The transfer's secret was used, has lapsed or is wrong."""
     REMOVED = 4403
     NO_ROOM = 4404
     ROOM_FULL = 4409

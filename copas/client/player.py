@@ -13,6 +13,7 @@ from typing import Any, Self, TypeAlias, cast
 import msgspec
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
+from copas.client.answers import ANSWERS, Hint, Review, Transfer
 from copas.client.errors import CloseCode, Closed, CommandError
 from copas.client.socket import Socket
 from engine.cards import Card, Level
@@ -23,6 +24,7 @@ _WELCOME_SECONDS = 30
 _FINAL = {
     CloseCode.NORMAL,
     CloseCode.BAD_HELLO,
+    CloseCode.NO_TRANSFER,
     CloseCode.REMOVED,
     CloseCode.NO_ROOM,
     CloseCode.ROOM_FULL,
@@ -107,7 +109,7 @@ class Player:
         self._on_state = on_state
         # Ids must differ from those of the same person's other connections, past and present.
         self._ids = map(f"{secrets.token_urlsafe(6)}{{}}".format, itertools.count())
-        self._unanswered: dict[str, tuple[bytes, asyncio.Future[State]]] = {}
+        self._unanswered: dict[str, tuple[bytes, asyncio.Future[Any]]] = {}
         self._waiting: dict[asyncio.Future[State], Condition] = {}
 
     # Commands
@@ -121,11 +123,17 @@ class Player:
     async def add_bot(self, seat: int, level: Level | None = None) -> State:
         return await self.command("add_bot", seat=seat, level=level)
 
+    async def set_bot(self, seat: int, level: Level) -> State:
+        return await self.command("set_bot", seat=seat, level=level)
+
     async def remove_bot(self, seat: int) -> State:
         return await self.command("remove_bot", seat=seat)
 
     async def remove_person(self, person: str) -> State:
         return await self.command("remove_person", person=person)
+
+    async def allow_hints(self, allowed: bool = True) -> State:
+        return await self.command("allow_hints", allowed=allowed)
 
     async def start(self) -> State:
         return await self.command("start")
@@ -145,6 +153,18 @@ class Player:
     async def play(self, card: Card, seq: int | None = None) -> State:
         return await self.command("play", card=card, seq=seq)
 
+    async def autoplay(self, on: bool = True) -> State:
+        return await self.command("autoplay", on=on)
+
+    async def hint(self) -> Hint:
+        return cast(Hint, await self._ask("hint", None, {}))
+
+    async def review(self, round: int) -> Review:
+        return cast(Review, await self._ask("review", None, {"round": round}))
+
+    async def transfer(self) -> Transfer:
+        return cast(Transfer, await self._ask("transfer", None, {}))
+
     async def leave(self) -> None:
         await self._command_that_closes("leave", CloseCode.NORMAL)
 
@@ -152,7 +172,10 @@ class Player:
         await self._command_that_closes("close", CloseCode.ROOM_CLOSED)
 
     async def command(self, type: str, *, id: str | None = None, **fields: object) -> State:
-        """Sends any command, leaving out fields that are None, and waits for its answer."""
+        """Sends any command that a state acknowledges, leaving out fields that are None."""
+        return cast(State, await self._ask(type, id, fields))
+
+    async def _ask(self, type: str, id: str | None, fields: dict[str, object]) -> object:
         self._check_open()
         id = id or next(self._ids)
         given = {name: value for name, value in fields.items() if value is not None}
@@ -161,7 +184,7 @@ class Player:
             raise ValueError(f"A command takes at most {LARGEST_FRAME} bytes.")
         if id in self._unanswered:
             raise ValueError(f"The command {id} is still waiting for its answer.")
-        answer: asyncio.Future[State] = asyncio.get_running_loop().create_future()
+        answer: asyncio.Future[object] = asyncio.get_running_loop().create_future()
         self._unanswered[id] = frame, answer
         try:
             await self._send(frame)
@@ -313,8 +336,12 @@ class Player:
                     answer.set_exception(CommandError(frame.code, frame.message))
             case "welcome":
                 self.token = self._hello["token"] = frame.token
+                self._hello.pop("transfer", None)
             case "status":
                 self.stalled = frame.stalled
+            case kind if kind in ANSWERS:
+                if answer := self._answer_to(frame.id):
+                    answer.set_result(msgspec.json.decode(data, type=ANSWERS[kind]))
         return frame.type
 
     def _show(self, state: State) -> None:
@@ -331,7 +358,7 @@ class Player:
             except Exception as error:
                 found.set_exception(error)
 
-    def _answer_to(self, id: str | None) -> asyncio.Future[State] | None:
+    def _answer_to(self, id: str | None) -> asyncio.Future[Any] | None:
         _, answer = self._unanswered.get(id or "", (None, None))
         return answer if answer and not answer.done() else None
 

@@ -69,6 +69,7 @@ class Client:
         turn_seconds: int | None = None,
         bot_seconds: float | None = None,
         collect_seconds: float | None = None,
+        hints: bool = False,
         bot_only: bool = False,
         lifetime_seconds: float | None = None,
     ) -> NewRoom:
@@ -78,11 +79,19 @@ class Client:
             "turn_seconds": turn_seconds,
             "bot_seconds": bot_seconds,
             "collect_seconds": collect_seconds,
+            "hints": hints,
             "bot_only": bot_only,
             "lifetime_seconds": lifetime_seconds,
         }
         created = await self.request("POST", "/api/rooms", options)
         return NewRoom(created["code"], created["token"])
+
+    async def reopen(self, code: str, token: str) -> NewRoom:
+        """Opens an expired room's code again, with its creator's token."""
+        opened = await self.request(
+            "POST", "/api/rooms", {"reopen": {"code": code, "token": token}}
+        )
+        return NewRoom(opened["code"], opened["token"])
 
     async def list_rooms(self, cursor: str | None = None) -> RoomPage:
         query = f"?cursor={quote(cursor, safe='')}" if cursor else ""
@@ -120,6 +129,7 @@ class Client:
         token: str | None = None,
         key: str | None = None,
         watch: bool = False,
+        transfer: str | None = None,
         reconnect_seconds: float = 0,
         on_state: Callable[[State], object] | None = None,
     ) -> Player:
@@ -127,10 +137,13 @@ class Client:
 
         With `reconnect_seconds`, each time that the socket cannot be opened or is lost, the player
         keeps trying for that long, and then resends the commands that had no answer.
-        `on_state` is called with every state that arrives.
+        `on_state` is called with every state that arrives. With `transfer`, the secret from
+        `Player.transfer`, the player is that same person.
         """
         key = key or secrets.token_urlsafe(24)
         hello = {"type": "hello", "name": name, "token": token, "key": key, "watch": watch}
+        if transfer is not None:
+            hello["transfer"] = transfer
         dial = partial(self.websocket, f"/ws/rooms/{_segment(code)}")
         player = Player(dial, hello, reconnect_seconds, on_state)
         await player.open(on_end=partial(self._players.discard, player))

@@ -1,0 +1,98 @@
+"""A room actor's way to the thinkers. Every errand comes back in time, with an answer or not."""
+
+import asyncio
+import random
+import time
+from contextlib import suppress
+from typing import Any
+
+import ray
+from ray.exceptions import RayError
+
+from cluster.config import DIRECTORY
+from cluster.errands import Choose, Errand, Findings, Judge, Wake
+from cluster.store.base import Store, StoreDown
+from cluster.wire import PATIENCE_SECONDS
+from engine import coaching, snapshot
+from engine.cards import Card
+from engine.refusal import Refusal
+
+_REVIEW_SECONDS = 20
+_FRESH_SECONDS = 5.0
+_FRESH_AFTER_FAILURE_SECONDS = 0.25
+
+
+class Counsel:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._directory: Any = None
+        self._thinkers: list[Any] = []
+        self._doubted = True
+        self._asked_at = -_FRESH_SECONDS
+        self._asking: asyncio.Task[None] | None = None
+
+    async def run(self, errand: Errand) -> Any:
+        """None means that the thinkers are warming up, busy or dead."""
+        try:
+            match errand:
+                case Wake():
+                    await self._find_thinkers()
+                case Choose():
+                    return await asyncio.wait_for(self._choose(errand), errand.seconds)
+                case Judge():
+                    return await asyncio.wait_for(self._judge(errand), _REVIEW_SECONDS)
+        except Refusal as refusal:
+            return refusal
+        except (RayError, TimeoutError, StoreDown):
+            self._doubted = True
+        return None
+
+    async def _choose(self, errand: Choose) -> list[Card] | None:
+        give_up = time.monotonic() + errand.seconds
+        thinkers = await self._find_thinkers()
+        attempts = [(thinker, False) for thinker in random.sample(thinkers, len(thinkers))]
+        # The first is the one that reviews, and is interrupted only if no other will do.
+        for thinker, insist in [*attempts, *((first, True) for first in thinkers[:1])]:
+            left = give_up - time.monotonic()
+            try:
+                cards: list[Card] | None = await thinker.choose.remote(errand.known, left, insist)
+            except RayError:
+                self._doubted = True
+                continue
+            if cards:
+                return cards
+        return None
+
+    async def _judge(self, errand: Judge) -> Findings | None:
+        stored = await asyncio.to_thread(self._store.rounds, errand.code)
+        # The rounds of a match are numbered from 1, and a new match may have begun meanwhile.
+        finished = [snapshot.load_round(data) for data in stored[errand.round - 1 : errand.round]]
+        if not finished or finished[0].match != errand.match:
+            raise Refusal("wrong_phase", "This match has no such finished round.")
+        seat, choices = coaching.own_choices(finished[0], errand.person, errand.totals)
+        if not choices:
+            return Findings(seat, [])
+        thinkers = await self._find_thinkers()
+        # Always the same thinker, which leaves the others free for games.
+        judgements = thinkers and await thinkers[0].review.remote(choices, _REVIEW_SECONDS)
+        return Findings(seat, coaching.costliest(choices, judgements)) if judgements else None
+
+    async def _find_thinkers(self) -> list[Any]:
+        """Asking the directory is also what tells it that thinkers are wanted."""
+        fresh = _FRESH_AFTER_FAILURE_SECONDS if self._doubted else _FRESH_SECONDS
+        if self._asking is None and time.monotonic() - self._asked_at > fresh:
+            self._asking = asyncio.create_task(self._ask_directory())
+        if self._asking and (self._doubted or not self._thinkers):
+            await asyncio.wait([self._asking], timeout=_FRESH_AFTER_FAILURE_SECONDS)
+        return self._thinkers
+
+    async def _ask_directory(self) -> None:
+        directory, self._directory = self._directory, None
+        try:
+            with suppress(RayError, TimeoutError, ValueError):  # ValueError: there is none now.
+                directory = directory or await asyncio.to_thread(ray.get_actor, DIRECTORY)
+                answer = directory.want_thinkers.remote()
+                self._thinkers = await asyncio.wait_for(answer, PATIENCE_SECONDS)
+                self._directory, self._doubted = directory, not self._thinkers
+        finally:
+            self._asking, self._asked_at = None, time.monotonic()

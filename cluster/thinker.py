@@ -1,0 +1,109 @@
+"""The thinker actor: runs the hard bot for any room, one decision at a time. It keeps no state.
+
+Only its own process imports the hard bot, and its answers hold none of that package's types.
+"""
+
+import asyncio
+import logging
+import os
+import time
+import traceback
+from collections.abc import Callable
+from typing import TypeVar
+
+import ray
+
+from cluster.config import ThinkerStatus
+from cluster.logs import LogFormat, configure_logs
+from engine.bots.knowledge import Knowledge, seed_of
+from engine.cards import Card
+from engine.coaching import Choice, Judgement
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+MOST_REVIEWS = 4
+_STUCK_SECONDS = 30
+
+
+class Thinker:
+    def __init__(self, log_format: LogFormat) -> None:
+        configure_logs(log_format)
+        from engine.bots.hard import player
+
+        self._player = player
+        self._mind = asyncio.Lock()
+        self._busy_since: float | None = None
+        self._live = 0
+        self._nothing_live = asyncio.Event()
+        self._reviews = 0
+        self._one_review = asyncio.Lock()
+
+    async def start(self) -> ThinkerStatus:
+        await asyncio.to_thread(self._player.warm_up)
+        return ThinkerStatus(os.getpid(), ray.get_runtime_context().get_node_id())
+
+    async def is_sound(self) -> bool:
+        return self._busy_since is None or time.monotonic() - self._busy_since < _STUCK_SECONDS
+
+    async def choose(self, known: Knowledge, seconds: float, insist: bool) -> list[Card] | None:
+        """None when it is too busy to answer in time, or without `insist`, is reviewing."""
+        if self._reviews and not insist:
+            return None
+        self._live += 1
+        try:
+            # Work begun at the last moment would be late, and under load all of it would be.
+            async with asyncio.timeout(seconds / 2):
+                await self._mind.acquire()
+            try:
+                return await self._think(lambda: self._player.choose(known, seed_of(known)))
+            finally:
+                self._mind.release()
+        except TimeoutError:
+            return None
+        finally:
+            self._live -= 1
+            if not self._live:
+                self._nothing_live.set()
+
+    async def review(self, choices: list[Choice], seconds: float) -> list[Judgement] | None:
+        """One choice at a time, and only while no game waits. None when it cannot finish."""
+        if self._reviews >= MOST_REVIEWS:
+            return None
+        self._reviews += 1
+        give_up, judgements = time.monotonic() + seconds, []
+        try:
+            async with self._one_review:
+                for choice in choices:
+                    while self._live:
+                        self._nothing_live.clear()
+                        await self._nothing_live.wait()
+                    if time.monotonic() > give_up or not (judgement := await self._judge(choice)):
+                        return None
+                    judgements.append(judgement)
+            return judgements
+        finally:
+            self._reviews -= 1
+
+    async def _judge(self, choice: Choice) -> Judgement | None:
+        known = choice.known
+        async with self._mind:
+            found = await self._think(
+                lambda: self._player.weigh(known, choice.cards, seed_of(known))
+            )
+        return (
+            Judgement(list(found.best), float(found.points), float(found.noise)) if found else None
+        )
+
+    async def _think(self, work: Callable[[], T]) -> T | None:
+        self._busy_since = time.monotonic()
+        try:
+            return await asyncio.to_thread(work)
+        except Exception as error:
+            # The error's own text could hold a hidden card.
+            trace = "".join(traceback.format_tb(error.__traceback__))
+            log.error("The hard bot failed with %s\n%s", type(error).__name__, trace)
+            return None
+        finally:
+            self._busy_since = None

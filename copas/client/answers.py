@@ -1,0 +1,38 @@
+"""The answers that come to the asker alone. A reason is text, since a newer server may add more."""
+
+from msgspec import Struct
+
+from engine.cards import Card
+
+
+class Hint(Struct, frozen=True):
+    cards: list[Card]
+    reason: str
+
+
+class Decision(Struct, frozen=True):
+    play: int | None
+    """The card's place among the round's 52, from 1, or None for the pass."""
+    chosen: list[Card]
+    better: list[Card]
+    points: float
+    """How many more points `chosen` is expected to cost, give or take `noise`."""
+    noise: float
+    reason: str
+
+
+class Review(Struct, frozen=True):
+    round: int
+    seat: int
+    decisions: list[Decision]
+
+
+class Transfer(Struct, frozen=True):
+    secret: str
+    seconds: int
+
+    def __repr__(self) -> str:
+        return f"Transfer(seconds={self.seconds})"
+
+
+ANSWERS: dict[str, type[Struct]] = {"hint": Hint, "review": Review, "transfer": Transfer}

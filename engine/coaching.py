@@ -1,0 +1,105 @@
+"""Which positions a person may have a hint or a review of, and what a review then says.
+
+A position is the `Knowledge` of the asker's own seat, so nothing worked out from it can tell
+them more than they knew.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from engine.advice import Decision
+from engine.bots.knowledge import Knowledge, knowledge_of
+from engine.bots.reasons import explain
+from engine.cards import SEATS, Card
+from engine.match import Match
+from engine.refusal import Refusal
+from engine.room import Room
+from engine.round import Round
+from engine.state import THE_PASS, FinishedRound
+from engine.thinking import is_forced
+
+DECISIONS_SHOWN = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    known: Knowledge
+    cards: list[Card]
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """The hard bot's opinion of a `Choice`."""
+
+    best: list[Card]
+    points: float
+    noise: float
+
+
+def position_for_hint(room: Room, person: str) -> Knowledge:
+    seat = room.seating.own_seat(person)
+    if not room.hints:
+        raise Refusal("hints_off", "The host has not allowed hints.")
+    if room.match.phase not in ("passing", "playing"):
+        raise Refusal("wrong_phase", "No card is being passed or played now.")
+    if room.match.current().duty(seat) is None:
+        raise Refusal("not_your_turn", "Nothing is awaited from you now.")
+    return knowledge_of(room.match, seat)
+
+
+def totals_before(match: Match, number: int) -> list[int]:
+    """The totals at the deal of a finished round."""
+    if not 1 <= number <= len(match.sheet):
+        raise Refusal("wrong_phase", "This match has no such finished round.")
+    earlier = match.sheet[: number - 1]
+    return [sum(score.points[seat - 1] for score in earlier) for seat in SEATS]
+
+
+def own_choices(
+    finished: FinishedRound, person: str, totals: Sequence[int]
+) -> tuple[int, list[Choice]]:
+    """The person's seat in that round, and what they chose by themselves while it mattered."""
+    if own := finished.own_moves.get(person):
+        choices = _choices(finished, own.seat, totals)
+        return own.seat, [choice for choice in choices if (_play(choice) or THE_PASS) in own.plays]
+    if person in finished.players:
+        return finished.players.index(person) + 1, []
+    raise Refusal("not_seated", "You had no seat in that round.")
+
+
+def costliest(choices: Sequence[Choice], judgements: Sequence[Judgement]) -> list[Decision]:
+    decisions = [
+        Decision(
+            play=_play(choice),
+            chosen=choice.cards,
+            better=judgement.best,
+            points=round(judgement.points, 2),
+            noise=round(judgement.noise, 2),
+            reason=explain(choice.known, judgement.best),
+        )
+        for choice, judgement in zip(choices, judgements, strict=True)
+        if set(judgement.best) != set(choice.cards)
+    ]
+    clear = [decision for decision in decisions if decision["points"] > decision["noise"]]
+    return sorted(clear, key=lambda decision: -decision["points"])[:DECISIONS_SHOWN]
+
+
+def _choices(finished: FinishedRound, seat: int, totals: Sequence[int]) -> Iterator[Choice]:
+    log, match = finished.log, Match(finished.number, totals)
+    round_ = match.round = Round(log.hands, log.pass_to)
+    if round_.phase == "passing":
+        yield Choice(knowledge_of(match, seat), log.passes[seat - 1])
+        for giver, cards in zip(SEATS, log.passes, strict=True):
+            round_.pass_cards(giver, cards)
+    for card in log.plays:
+        if not (round_.points_remain and round_.turn):
+            return
+        if round_.turn == seat and not is_forced(known := knowledge_of(match, seat)):
+            yield Choice(known, [card])
+        round_.play(round_.turn, card)
+        if round_.phase == "collecting":
+            round_.collect()
+
+
+def _play(choice: Choice) -> int | None:
+    return len(choice.known.plays) + 1 if choice.known.legal else None
