@@ -4,6 +4,8 @@ import { precompress } from "./build/precompress.js";
 
 export default defineConfig({
   plugins: [courtArt(), precompress()],
+  // The viewer's tests read the records that `copas replay` is tested with.
+  server: { fs: { allow: [".", "../tests/copas/records"] } },
   build: {
     outDir: "../gateway/static",
     emptyOutDir: true,

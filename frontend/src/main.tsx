@@ -5,7 +5,7 @@ import { type Preferences, preferences } from "./device/preferences";
 import { Home } from "./home/Home";
 import { useObserved } from "./observable";
 import { RoomPage } from "./room/RoomPage";
-import { codeInPath, path } from "./route";
+import { codeInPath, path, takeSeatLink } from "./route";
 
 function App() {
   const code = codeInPath(useObserved(path));
@@ -20,6 +20,9 @@ function applyToPage({ language, fourColours, largeCards, lessMotion }: Preferen
   root.classList.toggle("less-motion", lessMotion);
 }
 
+takeSeatLink();
+// Such a link, opened in a tab that already shows its room, changes only the fragment.
+addEventListener("hashchange", () => takeSeatLink() && location.reload());
 applyToPage(preferences.value);
 preferences.subscribe(applyToPage);
 addEventListener("click", readySound);

@@ -1,5 +1,6 @@
 """A person at a browser: what they see and do, and what the server last told their page."""
 
+import asyncio
 import json
 import re
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from playwright.async_api import (
 )
 
 from copas.client import Player
+from tests.servers.gateway import ROOT
 from tests.servers.tables import code_of, eventually
 
 PATIENCE_SECONDS = 60
@@ -74,8 +76,10 @@ class Tab:
         self.touch = touch
         self.state: dict[str, Any] = {}
         self.sent: list[dict[str, Any]] = []
+        self.replies: dict[str, dict[str, Any]] = {}
+        """The latest message of each other type."""
         self.problems: list[str] = []
-        self._expected_failures: list[tuple[str, int]] = []
+        self._expected_failures: set[tuple[str, int]] = set()
 
         self.hand = page.locator("[data-hand] [data-card]")
         self.chosen = page.locator("[data-hand] [aria-pressed=true]")
@@ -92,8 +96,8 @@ class Tab:
     # What must not happen
 
     def expect_failure(self, path: str, status: int) -> None:
-        """Chromium logs every refused request as an error. This excuses one."""
-        self._expected_failures.append((path, status))
+        """Chromium logs every refused request as an error. This excuses one kind."""
+        self._expected_failures.add((path, status))
 
     def _logged(self, message: ConsoleMessage) -> None:
         if message.type != "error":
@@ -101,9 +105,7 @@ class Tab:
         address = message.location["url"]
         status = re.match(r"Failed to load resource: .* status of (\d+)", message.text)
         failure = status and (address.removeprefix(self.url), int(status[1]))
-        if failure in self._expected_failures:
-            self._expected_failures.remove(failure)
-        else:
+        if failure not in self._expected_failures:
             self.problems.append(f"Console error at {address}: {message.text}")
 
     def _reached(self, address: str) -> None:
@@ -120,6 +122,8 @@ class Tab:
     def _received(self, frame: str | bytes) -> None:
         if (message := json.loads(frame))["type"] == "state":
             self.state = message
+        else:
+            self.replies[message["type"]] = message
 
     @property
     def you(self) -> dict[str, Any]:
@@ -180,6 +184,12 @@ class Tab:
         except TimeoutError:
             pytest.fail(f"The hand shows {await self.cards()}, not {cards}")
 
+    async def expect_qr_code(self, text: str) -> None:
+        picture = self.dialog.get_by_role("img", name="QR code")
+        path = await picture.locator("path").get_attribute("d") or ""
+        drawn = {(int(x), int(y)) for x, y in re.findall(r"M(\d+) (\d+)", path)}
+        assert drawn == await _qr_squares(text)
+
     # Doing things
 
     async def become(self, player: Player) -> None:
@@ -231,6 +241,14 @@ class Tab:
             await devtools.send("Input.dispatchTouchEvent", touch)
         await devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
+    async def open_record(self, name: str, content: bytes) -> None:
+        """From the first page, or from the dialog that refused another file."""
+        button = self.page.get_by_role("button", name=re.compile("Gravações|outro arquivo"))
+        async with self.page.expect_file_chooser() as choosing:
+            await self.press(button.last)
+        file = {"name": name, "mimeType": "application/json", "buffer": content}
+        await (await choosing.value).set_files([file])
+
     async def close_dialog(self) -> None:
         dialogs = self.page.get_by_role("dialog")
         count = await dialogs.count()
@@ -270,3 +288,13 @@ async def centre(target: Locator) -> Point:
     box = await target.bounding_box()
     assert box
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+async def _qr_squares(text: str) -> set[tuple[int, int]]:
+    script = "console.log(JSON.stringify(require('uqr').encode(process.argv[1], %s).data))"
+    script %= "{ border: 4, ecc: 'M' }"
+    node = await asyncio.create_subprocess_exec(
+        "node", "-e", script, text, cwd=ROOT / "frontend", stdout=asyncio.subprocess.PIPE
+    )
+    rows = json.loads((await node.communicate())[0])
+    return {(x, y) for y, row in enumerate(rows) for x, dark in enumerate(row) if dark}

@@ -17,7 +17,7 @@ pytestmark = IN_BROWSER
 
 @pytest.fixture(scope="module")
 def tiny_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
-    flags = ("--max-rooms", "1", "--expiry-seconds", "0.2", "--rooms-per-actor", "2")
+    flags = ("--max-rooms", "1", "--expiry-seconds", "2", "--rooms-per-actor", "2")
     with Gateway(tmp_path_factory.mktemp("tiny"), *flags, "--spare-actors", "1") as gateway:
         yield gateway
 
@@ -100,25 +100,57 @@ async def room_when_there_is_space(client: Client, **options):
     return await eventually(create)
 
 
-async def test_an_expired_room(devices: Devices, tiny_server: Gateway):
-    async with tiny_server.client(operator=True) as client:
-        room = await room_when_there_is_space(client)
+async def test_an_expired_room_awaits_its_creator_and_a_closed_one_stays_closed(
+    devices: Devices, tiny_server: Gateway
+):
+    host, guest = [await devices.new(DESKTOP, url=tiny_server.url) for _ in range(2)]
+    await host.page.goto("/")
+    await host.press("Criar sala")
+    await host.page.get_by_label("Seu nome").fill("Ana")
+    await host.page.get_by_label("30 s").check()
+    await host.press("Criar e entrar")
+    await host.page.wait_for_url("**/r/*")
+    code = host.page.url[-6:]
+    for tab in (host, guest):
+        tab.expect_failure(f"/api/rooms/{code}", 404)
+    await host.press("Sentar na cadeira 1")
+    await expect(host.seat_of("Ana")).to_be_visible()
 
-        async def expired() -> bool:
-            return (await client.http.get(f"/api/rooms/{room.code}")).status_code == 404
+    async def host_goes_to_send_the_invite() -> None:
+        await host.page.goto("about:blank")
+        async with tiny_server.client() as client:
 
-        await eventually(expired)
+            async def expired() -> bool:
+                return (await client.http.get(f"/api/rooms/{code}")).status_code == 404
 
-    tab = await devices.new(DESKTOP, url=tiny_server.url)
-    tab.expect_failure(f"/api/rooms/{room.code}", 404)
-    await tab.page.goto(f"/r/{room.code}")
-    await expect_ending(tab, "Esta sala expirou")
+            await eventually(expired)
 
-    tab = await devices.new(url=tiny_server.url)
-    tab.expect_failure(f"/api/rooms/{room.code}", 404)
-    await tab.return_to(room.code, "Ana", room.token)
-    await expect(tab.heading("Esta sala expirou")).to_be_visible()
-    await expect(tab.button("Criar sala")).to_be_visible()
+    await host_goes_to_send_the_invite()
+    await host.page.go_back()
+    await expect(host.log).to_contain_text("A sala tinha expirado e foi reaberta.")
+    await expect(host.page.locator("button[data-seat]")).to_have_count(4)
+
+    await host_goes_to_send_the_invite()
+    await guest.page.goto(f"/r/{code}")
+    await expect(guest.page.get_by_text("A mesa espera o anfitrião.")).to_be_visible()
+    await audit(guest, "an early guest")
+    await guest.page.get_by_label("Seu nome").fill("Bia")
+    await guest.press("Entrar")
+    await expect_ending(guest, "A mesa espera o anfitrião")
+
+    await host.page.goto("/")
+    await host.press(host.page.get_by_role("link", name="Entre para reabrir o mesmo convite"))
+    await expect(guest.prompt).to_have_text("Escolha uma cadeira para jogar.")
+    await guest.until(lambda: len(guest.room["people"]) == 2)
+    assert {one["name"]: one["host"] for one in guest.room["people"]} == {"Ana": True, "Bia": False}
+    assert (guest.room["code"], guest.room["turn_seconds"]) == (code, 30)
+
+    await host.press("Sala")
+    await host.press("Encerrar sala")
+    await host.press(host.button("Encerrar sala", host.dialog))
+    await expect(guest.heading("Esta sala foi encerrada")).to_be_visible()
+    await host.page.reload()
+    await expect(host.heading("Esta sala foi encerrada")).to_be_visible()
 
 
 async def test_a_full_server(devices: Devices, tiny_server: Gateway):
@@ -130,6 +162,8 @@ async def test_a_full_server(devices: Devices, tiny_server: Gateway):
         tab = await devices.new(DESKTOP, url=tiny_server.url)
         tab.expect_failure("/api/rooms", 503)
         await tab.page.goto("/")
+        await tab.press("Jogar agora")
+        await tab.press("Voltar ao início")
         await tab.press("Criar sala")
         await tab.page.get_by_label("Seu nome").fill("Ana")
         await tab.press("Criar e entrar")

@@ -1,5 +1,6 @@
 """What a first visit costs, and what a link's preview shows."""
 
+import json
 import re
 
 from playwright.async_api import expect
@@ -53,3 +54,15 @@ async def test_an_invite_has_a_preview_that_needs_no_script(
     assert "mesa de Copas" in title
     assert image.startswith(f"{tab.url}/")
     assert (await client.http.get(image)).headers["Content-Type"] == "image/jpeg"
+
+
+async def test_the_page_can_be_installed_and_has_no_service_worker(devices: Devices):
+    tab = await devices.new()
+    await tab.page.goto("/")
+    await expect(tab.button("Jogar agora")).to_be_visible()
+    devtools = await tab.page.context.new_cdp_session(tab.page)
+    found = await devtools.send("Page.getAppManifest")
+    assert found["errors"] == []
+    assert (found["manifest"]["name"], found["manifest"]["startUrl"]) == ("Copas", f"{tab.url}/")
+    assert json.loads(found["data"])["display"] == "standalone"
+    assert await tab.page.evaluate("navigator.serviceWorker.getRegistrations()") == []

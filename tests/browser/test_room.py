@@ -1,16 +1,11 @@
 """Making a room, getting people into it, and running it."""
 
-import asyncio
-import json
-import re
-
 import pytest
 from playwright.async_api import expect
 
 from copas.client import Client
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
 from tests.browser.table import Table, to_play
-from tests.servers.gateway import ROOT
 from tests.servers.tables import code_of, play_round, seat_table
 
 pytestmark = IN_BROWSER
@@ -41,16 +36,6 @@ async def test_the_host_chooses_the_limit_and_the_pace_and_the_name_is_remembere
     assert [(person["name"], person["host"]) for person in fast["people"]] == [("Ana", True)]
 
 
-async def qr_squares(text: str) -> set[tuple[int, int]]:
-    script = "console.log(JSON.stringify(require('uqr').encode(process.argv[1], %s).data))"
-    script %= "{ border: 4, ecc: 'M' }"
-    node = await asyncio.create_subprocess_exec(
-        "node", "-e", script, text, cwd=ROOT / "frontend", stdout=asyncio.subprocess.PIPE
-    )
-    rows = json.loads((await node.communicate())[0])
-    return {(x, y) for y, row in enumerate(rows) for x, dark in enumerate(row) if dark}
-
-
 async def test_an_invite_can_be_copied_shared_scanned_and_read_aloud(
     devices: Devices, table: Table
 ):
@@ -67,9 +52,7 @@ async def test_an_invite_can_be_copied_shared_scanned_and_read_aloud(
     assert await tab.page.evaluate("navigator.clipboard.readText()") == invite
     await tab.press("Compartilhar")
     assert (await tab.until_script("window.shared"))["url"] == invite
-    path = await tab.dialog.get_by_role("img", name="QR code").locator("path").get_attribute("d")
-    drawn = {(int(x), int(y)) for x, y in re.findall(r"M(\d+) (\d+)", path or "")}
-    assert drawn == await qr_squares(invite)
+    await tab.expect_qr_code(invite)
 
 
 async def test_a_code_is_typed_in_any_case(devices: Devices, table: Table):
@@ -178,7 +161,9 @@ async def test_the_host_pauses_and_resumes(devices: Devices, table: Table):
     await table.deal()
     host, guest = [await devices.of(player) for player in table.players[:2]]
     await guest.press("Sala")
-    await expect(guest.dialog.get_by_role("button")).to_have_text(["", "Levantar", "Sair da sala"])
+    await expect(guest.dialog.get_by_role("button")).to_have_text(
+        ["", "Levantar", "Usar outro aparelho", "Sair da sala"]
+    )
     await guest.close_dialog()
 
     await host.press("Sala")

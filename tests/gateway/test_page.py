@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import struct
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -71,6 +72,19 @@ async def test_every_file_that_the_page_names_is_served(browser):
     for path in paths:
         assert re.match(r"/\w", path), "the page loads nothing from another host"
         assert (await browser.get(path)).status_code == 200, path
+
+
+async def test_the_manifest_names_icons_of_the_sizes_that_it_claims(browser):
+    [path] = re.findall(r'rel="manifest" href="([^"]+)"', (await browser.get("/r/ABC234")).text)
+    response = await browser.get(path)
+
+    assert response.headers["content-type"] == "application/manifest+json"
+    icons = response.json()["icons"]
+    assert {"192x192", "512x512"} <= {icon["sizes"] for icon in icons}
+    for icon in icons:
+        image = await browser.get(icon["src"])
+        assert image.headers["content-type"] == icon["type"]
+        assert "{}x{}".format(*struct.unpack(">II", image.content[16:24])) == icon["sizes"]
 
 
 @pytest.mark.parametrize(

@@ -19,3 +19,8 @@ export function save(key: string, value: object): void {
     fallback.set(key, value);
   }
 }
+
+// Not `crypto.randomUUID`, which plain HTTP on a home network lacks.
+export function randomText(bytes: number): string {
+  return btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(bytes))));
+}

@@ -8,7 +8,17 @@ export interface Visit {
   /** Set from entering until leaving: a reload then skips the name form. */
   name: string | null;
   /** The person's own order of the cards, and the deal that it belongs to. */
-  hand: { deal: string; order: string[] };
+  hand: { deal: string; order: string[] } | null;
+  /** The token that creating the room gave, which alone reopens it. */
+  creator: string;
+  /** Only in a room made by "play now". */
+  quick: "asked" | "dealt";
+  /** The secret of a link that carries a seat here, until the room has answered it. */
+  transfer: { secret: string; key: string } | null;
+  /** When the room last welcomed this browser, or null once there is no going back to it. */
+  enteredAt: number | null;
+  /** The round that will join the person's figures when it ends. */
+  playing: { person: string; match: number; round: number; seat: number } | null;
 }
 
 type Visits = Record<string, Partial<Visit>>;
@@ -16,6 +26,12 @@ const ROOMS_REMEMBERED = 20;
 
 export function visitTo(code: string): Partial<Visit> {
   return load<Visits>("visits")[`r${code}`] ?? {};
+}
+
+/** The latest first. */
+export function allVisits(): [code: string, visit: Partial<Visit>][] {
+  const visits = Object.entries(load<Visits>("visits")).reverse();
+  return visits.map(([key, visit]) => [key.slice(1), visit ?? {}]);
 }
 
 export function remember(code: string, change: Partial<Visit>): void {

@@ -5,7 +5,11 @@ import { useRoom } from "../room/context";
 import { botCount, inRound, MAX_BOTS, matchUnderWay, mayTake } from "../room/reading";
 import { Avatar, seatNotes } from "../table/Seat";
 import { useText } from "../text";
-import { Dialog } from "../widgets/Dialog";
+import { Confirm, Dialog } from "../widgets/Dialog";
+import { Choice, Toggle } from "../widgets/fields";
+import { Icon } from "../widgets/Icon";
+
+const LEVELS = ["easy", "medium", "hard"] as const;
 
 interface Action {
   label: string;
@@ -19,7 +23,7 @@ type Offer = Action | false;
 
 export function RoomMenu({ onClose }: { onClose(): void }) {
   const t = useText();
-  const { state, send } = useRoom();
+  const { state, stay, send, open } = useRoom();
   const { room, you } = state;
   const [asking, setAsking] = useState<Action | null>(null);
   const hosting = you.host && !room.bot_only;
@@ -28,7 +32,6 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
 
   function run(action: Action) {
     send(action.request);
-    setAsking(null);
     if (action.closes) onClose();
   }
 
@@ -81,6 +84,8 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
         ask: matchUnderWay(room) && t.confirm.newMatch,
         closes: true,
       },
+  ];
+  const exits: Offer[] = [
     {
       label: t.room.leave,
       request: { type: "leave" },
@@ -106,6 +111,15 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
     );
   }
 
+  // A choice shows at once, and goes back by itself if it is refused.
+  function levelOf({ seat, level }: SeatView) {
+    const sent = stay.unanswered.filter((command) => command.type === "set_bot");
+    return sent.findLast((command) => command.seat === seat)?.level ?? level ?? "medium";
+  }
+  const hints =
+    stay.unanswered.findLast((command) => command.type === "allow_hints")?.allowed ??
+    room.hints_allowed;
+
   function describe(person: PersonView | undefined): (string | false | undefined)[] {
     return [person?.id === you.person && t.you.toLowerCase(), person?.host && t.seat.host];
   }
@@ -121,6 +135,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
   return (
     <>
       <Dialog title={t.bar.room} onClose={onClose}>
+        {hosting && <div class="buttons">{buttons(controls)}</div>}
         <h3 class="unseen">{t.room.seats}</h3>
         <ul class="roster">
           {room.seats.map((seat) => (
@@ -131,13 +146,22 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
                 <small>
                   {joined([
                     t.chair(seat.seat),
-                    seat.kind === "bot" && t.seat.bot,
+                    seat.level && (hosting ? t.seat.bot : t.seat.botAt(t.levels[seat.level])),
                     ...describe(room.people.find((person) => person.id === seat.person)),
                     ...seatNotes(seat, t),
                   ])}
                 </small>
               </p>
               <div>{buttons(seatOffers(seat), `roster-${seat.seat}`)}</div>
+              {hosting && seat.level && (
+                <Choice
+                  compact
+                  legend={t.room.levelOf(seat.name ?? "")}
+                  options={LEVELS.map((level) => [level, t.levels[level]])}
+                  value={levelOf(seat)}
+                  onChange={(level) => send({ type: "set_bot", seat: seat.seat, level })}
+                />
+              )}
             </li>
           ))}
         </ul>
@@ -157,27 +181,36 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
             </ul>
           </div>
         )}
-        <div class="buttons">{buttons(controls)}</div>
+        {hosting && (
+          <Toggle
+            label={t.coach.allow}
+            hint={t.coach.allowNote}
+            checked={hints}
+            onChange={(allowed) => send({ type: "allow_hints", allowed })}
+          />
+        )}
+        {!room.bot_only && (
+          <button type="button" aria-haspopup="dialog" onClick={() => open("transfer")}>
+            <Icon name="device" />
+            {t.transfer.title}
+          </button>
+        )}
+        <div class="buttons">{buttons(exits)}</div>
         <p class="hint">
           {joined([t.home.unnamed(room.code), t.home.limit(room.turn_seconds)])}.{" "}
           {!you.host && !room.bot_only && t.room.hostOnly}
         </p>
       </Dialog>
       {asking?.ask && (
-        <Dialog title={asking.ask[0] ?? ""} onClose={() => setAsking(null)}>
-          <p>{asking.ask[1]}</p>
-          <div class="buttons">
-            <button type="button" data-first-focus onClick={() => setAsking(null)}>
-              {t.cancel}
-            </button>
-            <button type="button" class="danger" onClick={() => run(asking)}>
-              {asking.label}
-            </button>
-          </div>
-        </Dialog>
+        <Confirm
+          ask={asking.ask}
+          label={asking.label}
+          onYes={() => run(asking)}
+          onClose={() => setAsking(null)}
+        />
       )}
     </>
   );
 }
 
-const joined = (parts: (string | false | undefined)[]) => parts.filter(Boolean).join(" · ");
+const joined = (parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join(" · ");

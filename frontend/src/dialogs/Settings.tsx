@@ -1,10 +1,11 @@
+import { useState } from "preact/hooks";
 import { CardFace } from "../cards/CardFace";
 import { buzz, canVibrate, chime, readySound } from "../device/cues";
 import { type Preferences, preferences } from "../device/preferences";
 import { useObserved } from "../observable";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
-import { Choice, Toggle } from "../widgets/fields";
+import { Choice, cleanName, Toggle } from "../widgets/fields";
 
 const SWITCHES = ["largeCards", "fourColours", "sound", "vibration", "lessMotion"] as const;
 const LANGUAGES: [Preferences["language"], string][] = [
@@ -23,6 +24,7 @@ function change(name: (typeof SWITCHES)[number], on: boolean): void {
 export function Settings({ onClose }: { onClose(): void }) {
   const t = useText();
   const chosen = useObserved(preferences);
+  const [firstName] = useState(chosen.name);
   return (
     <Dialog title={t.bar.settings} onClose={onClose}>
       <Choice
@@ -45,6 +47,19 @@ export function Settings({ onClose }: { onClose(): void }) {
           onChange={(on) => change(name, on)}
         />
       ))}
+      <label class="field">
+        {t.settings.name}
+        <input
+          type="text"
+          defaultValue={firstName}
+          placeholder={t.home.guest}
+          maxLength={24}
+          autocomplete="nickname"
+          onInput={(event) =>
+            preferences.update({ name: cleanName(event.currentTarget.value) ?? "" })
+          }
+        />
+      </label>
     </Dialog>
   );
 }

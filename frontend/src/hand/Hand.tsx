@@ -18,6 +18,7 @@ interface Props {
   cards: Card[];
   chosen: Card[];
   playable: Card[];
+  hinted: Card[];
   onTap(card: Card): void;
   onEnter(card: Card): void;
   /** The card was dropped on the table. */
@@ -48,7 +49,7 @@ function useMeasures() {
   return { view, ruler, size };
 }
 
-export function Hand({ cards, chosen, playable, children, ...on }: Props) {
+export function Hand({ cards, chosen, playable, hinted, children, ...on }: Props) {
   const t = useText();
   const { state, say } = useRoom();
   const { you } = state;
@@ -97,11 +98,13 @@ export function Hand({ cards, chosen, playable, children, ...on }: Props) {
     else if (left + size.card > scrolled + size.room) scrollTo(left + size.card * 1.5 - size.room);
   }
 
+  const firstHinted = cards.findIndex((card) => hinted.includes(card));
   const firstPlayable = cards.findIndex((card) => playable.includes(card));
   // biome-ignore lint/correctness/useExhaustiveDependencies: once a turn, or it would fight the side buttons.
   useLayoutEffect(() => {
-    if (firstPlayable >= 0) reveal(firstPlayable);
-  }, [firstPlayable >= 0, size.room]);
+    if (firstHinted >= 0) reveal(firstHinted);
+    else if (firstPlayable >= 0) reveal(firstPlayable);
+  }, [firstHinted >= 0, firstPlayable >= 0, size.room]);
 
   // Anywhere on the page: a press that comes just after the focus moved must not leave the room.
   useLayoutEffect(() => {

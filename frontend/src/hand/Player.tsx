@@ -4,7 +4,7 @@ import type { Card } from "../cards/cards";
 import { remember, visitTo } from "../device/visits";
 import { LastTrickButton } from "../dialogs/LastTrick";
 import { useRoom } from "../room/context";
-import { dealOf } from "../room/reading";
+import { dealOf, offersAutoplay } from "../room/reading";
 import { whyNot } from "../room/wording";
 import { useText } from "../text";
 import { Icon } from "../widgets/Icon";
@@ -31,7 +31,7 @@ function useOrder(code: string, deal: string): [Card[], (order: Card[]) => void]
 
 export function Player() {
   const t = useText();
-  const { state, stay, send, warn, say } = useRoom();
+  const { state, stay, send, hint, askHint, warn, say } = useRoom();
   const { room, you } = state;
   const [order, setOrder] = useOrder(room.code, dealOf(room));
   const decision = `${you.must}.${room.tricks_collected}`;
@@ -45,10 +45,11 @@ export function Player() {
   const cards = arrange(you.hand, order).filter((card) => card !== sent);
   const chosen = choice.decision === decision ? choice.cards : [];
   const passing = room.phase === "passing";
-  const ready = !room.paused && !sending && chosen.length === (passing ? PASS_SIZE : 1);
-  const playable = room.paused || sending ? [] : you.legal;
+  const ready =
+    !room.paused && !sending && !you.autoplay && chosen.length === (passing ? PASS_SIZE : 1);
+  const playable = room.paused || sending || you.autoplay ? [] : you.legal;
 
-  function refuse(card: Card): boolean {
+  function refuse(card?: Card): boolean {
     const reason = whyNot(card, state, t);
     warn(reason ?? "");
     return sending || reason !== null;
@@ -78,6 +79,7 @@ export function Player() {
     const [first] = chosen;
     if (sending) return;
     if (room.paused) warn(t.refusals.paused);
+    else if (you.autoplay) warn(t.prompt.autoplay);
     else if (!you.must) warn(passing ? t.why.passDone : t.why.notYourTurn);
     else if (!ready || !first)
       warn(passing ? t.why.chooseMore(PASS_SIZE - chosen.length) : t.why.chooseOne);
@@ -98,13 +100,46 @@ export function Player() {
     say(t.hand.sorted);
   }
 
+  // A hint only chooses. Playing it is still the person's own act.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: once a hint.
+  useLayoutEffect(() => {
+    if (!hint) return;
+    setMoving(null);
+    setChoice({ decision, cards: hint.cards });
+  }, [hint]);
+
+  function helper() {
+    if (offersAutoplay(state)) {
+      const on = !you.autoplay;
+      return (
+        <button type="button" class="helper" onClick={() => send({ type: "autoplay", on })}>
+          <Icon name={on ? "forward" : "pause"} />
+          {on ? t.hand.autoplay : t.hand.stopAutoplay}
+        </button>
+      );
+    }
+    return (
+      room.hints && (
+        <button
+          type="button"
+          class="helper"
+          aria-disabled={!you.must || room.paused}
+          onClick={() => refuse() || askHint()}
+        >
+          <Icon name="bulb" />
+          {t.coach.hint}
+        </button>
+      )
+    );
+  }
+
   // Each new decision brings the focus to a card that will do, unless it is busy somewhere else.
   // biome-ignore lint/correctness/useExhaustiveDependencies: once a decision, not once a state.
   useLayoutEffect(() => {
     const focused = document.activeElement;
     const held = focused instanceof HTMLElement ? focused.dataset.card : undefined;
     const options = cards.filter((card) => passing || you.legal.includes(card));
-    if (!you.must || !options[0] || (held && options.includes(held))) return;
+    if (!you.must || you.autoplay || !options[0] || (held && options.includes(held))) return;
     // On a touch screen, a focus ring that nobody asked for would look like a selection.
     const adrift = focused === document.body && !matchMedia("(pointer: coarse)").matches;
     if (held || adrift || focused === action.current) {
@@ -118,6 +153,7 @@ export function Player() {
         cards={cards}
         chosen={moving ? cards.filter((card) => card === moving.card) : chosen}
         playable={playable}
+        hinted={hint?.cards ?? []}
         onTap={moving ? move : toggle}
         onEnter={moving ? move : enter}
         onThrow={(card, from) =>
@@ -143,6 +179,7 @@ export function Player() {
             </small>
           )}
         </button>
+        {!moving && helper()}
       </Hand>
       <div class="tools">
         <LastTrickButton />

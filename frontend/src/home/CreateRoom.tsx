@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
-import { remember } from "../device/visits";
+import { remember, type Visit } from "../device/visits";
 import { createRoom, type Failure } from "../net/api";
+import type { NewRoom } from "../protocol";
 import { go, roomPath } from "../route";
 import { type Text, useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
@@ -15,7 +16,17 @@ const PACES = {
 };
 type Pace = keyof typeof PACES;
 
-function explain(failure: Failure, t: Text): string {
+/** Makes a room and goes into it, or gives the reason why not. */
+export async function openRoom(options: NewRoom, visit: Partial<Visit>): Promise<Failure | null> {
+  const answer = await createRoom(options);
+  if (!answer.ok) return answer.code;
+  const { code, token } = answer.body;
+  remember(code, { ...visit, token, creator: token });
+  go(roomPath(code));
+  return null;
+}
+
+export function explain(failure: Failure, t: Text): string {
   if (failure === "too_many_rooms" || failure === "rate_limited") return t.create.tooMany;
   return failure === "bad_request" ? t.create.badName : t.create.failed;
 }
@@ -26,6 +37,7 @@ export function CreateRoom({ onClose, onFull }: { onClose(): void; onFull(): voi
   const [limit, setLimit] = useState<number | null>(null);
   const [pace, setPace] = useState<Pace>("normal");
   const [listed, setListed] = useState(false);
+  const [hints, setHints] = useState(false);
   const [nameless, setNameless] = useState(false);
   const [busy, setBusy] = useState(false);
   const [failure, setFailure] = useState<Failure | null>(null);
@@ -37,21 +49,11 @@ export function CreateRoom({ onClose, onFull }: { onClose(): void; onFull(): voi
     if (!name || busy) return;
     setBusy(true);
     setFailure(null);
-    const answer = await createRoom({
-      name: roomName,
-      public: listed,
-      turn_seconds: limit,
-      ...PACES[pace],
-    });
+    const options = { name: roomName, public: listed, turn_seconds: limit, hints, ...PACES[pace] };
+    const failed = await openRoom(options, { name });
     setBusy(false);
-    if (answer.ok) {
-      remember(answer.body.code, { token: answer.body.token, name });
-      go(roomPath(answer.body.code));
-    } else if (answer.code === "server_full") {
-      onFull();
-    } else {
-      setFailure(answer.code);
-    }
+    if (failed === "server_full") onFull();
+    else setFailure(failed);
   }
 
   return (
@@ -69,6 +71,12 @@ export function CreateRoom({ onClose, onFull }: { onClose(): void; onFull(): voi
           options={(Object.keys(PACES) as Pace[]).map((name) => [name, t.create.paces[name]])}
           value={pace}
           onChange={setPace}
+        />
+        <Toggle
+          label={t.coach.allow}
+          hint={t.coach.allowNote}
+          checked={hints}
+          onChange={setHints}
         />
         <Toggle
           label={t.create.public}

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { Pip } from "../cards/CardFace";
 import { useTitle } from "../device/cues";
 import type { Ending } from "../net/session";
 import { go } from "../route";
@@ -20,6 +21,7 @@ export function Farewell({ ending: given, retry, home = () => go("/") }: Props) 
   const [step, setStep] = useState<"read" | "create" | "full">("read");
   const ending = step === "full" ? "server_full" : given;
   const [title, detail] = t.endings[ending];
+  const waits = ending === "room_expired";
   const heading = useRef<HTMLHeadingElement>(null);
   useTitle(title);
   useEffect(() => heading.current?.focus(), []);
@@ -30,13 +32,28 @@ export function Farewell({ ending: given, retry, home = () => go("/") }: Props) 
         {title}
       </h1>
       <p class="lede">{detail}</p>
+      {waits && (
+        <p class="waiting" aria-hidden="true">
+          <Pip suit="H" />
+          <Pip suit="H" />
+          <Pip suit="H" />
+        </p>
+      )}
       {FINAL.includes(given) ? (
-        <button type="button" class="primary large" onClick={() => setStep("create")}>
+        <button
+          type="button"
+          class={waits ? "" : "primary large"}
+          onClick={() => setStep("create")}
+        >
           {t.home.create}
         </button>
       ) : (
         <button type="button" class="primary large" onClick={retry}>
-          {ending === "left" ? t.wayOn.again : t.wayOn.retry}
+          {ending === "left"
+            ? t.wayOn.again
+            : ending === "bad_transfer"
+              ? t.wayOn.anyway
+              : t.wayOn.retry}
         </button>
       )}
       <button type="button" onClick={home}>

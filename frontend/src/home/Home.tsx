@@ -1,35 +1,107 @@
 import { useState } from "preact/hooks";
 import { useTitle } from "../device/cues";
+import { preferences } from "../device/preferences";
+import { FiguresDialog } from "../figures/FiguresDialog";
+import type { Failure } from "../net/api";
+import { OpenRecord } from "../review/OpenRecord";
 import { go, readCode, roomPath } from "../route";
 import { useText } from "../text";
-import { CreateRoom } from "./CreateRoom";
+import { MenuButton } from "../widgets/MenuButton";
+import { CreateRoom, explain, openRoom } from "./CreateRoom";
 import { Farewell } from "./Farewell";
 import { Porch } from "./Porch";
 import { PublicRooms } from "./PublicRooms";
+import { WayBack } from "./WayBack";
 
 export function Home() {
-  const [step, setStep] = useState<"home" | "create" | "full">("home");
-  if (step === "full") {
-    return (
-      <Farewell ending="server_full" retry={() => setStep("create")} home={() => setStep("home")} />
-    );
+  const t = useText();
+  const [dialog, setDialog] = useState<"create" | "figures" | null>(null);
+  const [full, setFull] = useState(false);
+  const close = () => setDialog(null);
+  useTitle(full && t.endings.server_full[0]);
+  if (full) {
+    const home = () => {
+      close();
+      setFull(false);
+    };
+    return <Farewell ending="server_full" retry={() => setFull(false)} home={home} />;
   }
   return (
-    <Porch>
-      <Welcome create={() => setStep("create")} />
+    <Porch
+      menu={
+        <>
+          <MenuButton name="figures" open={setDialog} />
+          <OpenRecord />
+        </>
+      }
+    >
+      <h1 class="wordmark">Copas</h1>
+      <p class="lede">{t.home.tagline}</p>
+      <WayBack />
+      <div class="ways-in">
+        <PlayNow onFull={() => setFull(true)} />
+        <div>
+          <button
+            type="button"
+            class="large"
+            aria-haspopup="dialog"
+            aria-describedby="create-note"
+            onClick={() => setDialog("create")}
+          >
+            {t.home.create}
+          </button>
+          <small id="create-note">{t.home.createNote}</small>
+        </div>
+      </div>
+      <Join />
       <PublicRooms />
-      {step === "create" && (
-        <CreateRoom onClose={() => setStep("home")} onFull={() => setStep("full")} />
-      )}
+      {dialog === "create" && <CreateRoom onClose={close} onFull={() => setFull(true)} />}
+      {dialog === "figures" && <FiguresDialog onClose={close} />}
     </Porch>
   );
 }
 
-function Welcome({ create }: { create(): void }) {
+function PlayNow({ onFull }: { onFull(): void }) {
+  const t = useText();
+  const [busy, setBusy] = useState(false);
+  const [failure, setFailure] = useState<Failure | null>(null);
+
+  async function play() {
+    if (busy) return;
+    setBusy(true);
+    setFailure(null);
+    const name = preferences.value.name || t.home.guest;
+    const failed = await openRoom({}, { name, quick: "asked" });
+    setBusy(false);
+    if (failed === "server_full") onFull();
+    else setFailure(failed);
+  }
+
+  return (
+    <>
+      <div>
+        <button
+          type="button"
+          class="primary large"
+          aria-describedby="play-note"
+          aria-disabled={busy}
+          onClick={play}
+        >
+          {t.home.playNow}
+        </button>
+        <small id="play-note">{busy ? t.create.busy : t.home.playNote}</small>
+      </div>
+      <p class="error" role="alert">
+        {failure && explain(failure, t)}
+      </p>
+    </>
+  );
+}
+
+function Join() {
   const t = useText();
   const [typed, setTyped] = useState("");
   const [invalid, setInvalid] = useState(false);
-  useTitle();
 
   function join(event: Event) {
     event.preventDefault();
@@ -39,36 +111,29 @@ function Welcome({ create }: { create(): void }) {
   }
 
   return (
-    <>
-      <h1 class="wordmark">Copas</h1>
-      <p class="lede">{t.home.tagline}</p>
-      <button type="button" class="primary large" aria-haspopup="dialog" onClick={create}>
-        {t.home.create}
-      </button>
-      <form class="join" onSubmit={join}>
-        <label class="field">
-          {t.home.code}
-          <input
-            name="code"
-            type="text"
-            value={typed}
-            onInput={(event) => {
-              setTyped(event.currentTarget.value);
-              setInvalid(false);
-            }}
-            autocomplete="off"
-            autocapitalize="characters"
-            spellcheck={false}
-            enterkeyhint="go"
-            aria-invalid={invalid}
-            aria-describedby="code-error"
-          />
-        </label>
-        <button type="submit">{t.home.join}</button>
-        <p class="error" id="code-error" role="alert">
-          {invalid && t.home.badCode}
-        </p>
-      </form>
-    </>
+    <form class="join" onSubmit={join}>
+      <label class="field">
+        {t.home.code}
+        <input
+          name="code"
+          type="text"
+          value={typed}
+          onInput={(event) => {
+            setTyped(event.currentTarget.value);
+            setInvalid(false);
+          }}
+          autocomplete="off"
+          autocapitalize="characters"
+          spellcheck={false}
+          enterkeyhint="go"
+          aria-invalid={invalid}
+          aria-describedby="code-error"
+        />
+      </label>
+      <button type="submit">{t.home.join}</button>
+      <p class="error" id="code-error" role="alert">
+        {invalid && t.home.badCode}
+      </p>
+    </form>
   );
 }

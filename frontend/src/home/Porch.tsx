@@ -10,7 +10,13 @@ import "./home.css";
 const FAN = ["AH", "KH", "JH", "TH", "QS"];
 
 /** The frame of every screen outside a room. */
-export function Porch({ children }: { children: ComponentChildren }) {
+export function Porch({
+  menu,
+  children,
+}: {
+  menu?: ComponentChildren;
+  children: ComponentChildren;
+}) {
   const t = useText();
   const [dialog, setDialog] = useState<"help" | "settings" | null>(null);
   const close = () => setDialog(null);
@@ -27,6 +33,7 @@ export function Porch({ children }: { children: ComponentChildren }) {
         {children}
       </main>
       <nav aria-label={t.bar.menu}>
+        {menu}
         <MenuButton name="help" open={setDialog} />
         <MenuButton name="settings" open={setDialog} />
       </nav>

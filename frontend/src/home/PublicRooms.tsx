@@ -18,6 +18,30 @@ export function describeRoom(room: Summary, t: Text): string {
     .join("\u00a0· ");
 }
 
+interface LinkProps {
+  code: string;
+  title: string;
+  detail: string;
+  /** Draws the eye: there is a seat here for the person. */
+  open: boolean;
+}
+
+export function RoomLink({ code, title, detail, open }: LinkProps) {
+  function follow(event: MouseEvent) {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    go(roomPath(code));
+  }
+  return (
+    <a class="room-link" href={roomPath(code)} data-open={open} onClick={follow}>
+      <span>
+        <b>{title}</b> <small>{detail}</small>
+      </span>
+      <Icon name="right" />
+    </a>
+  );
+}
+
 export function PublicRooms() {
   const t = useText();
   const [live, setLive] = useState<RoomList | null>(null);
@@ -50,12 +74,6 @@ export function PublicRooms() {
     setOffline(!answer.ok);
   }
 
-  function follow(event: MouseEvent, code: string) {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    go(roomPath(code));
-  }
-
   return (
     <section class="public-rooms" aria-labelledby="public-rooms">
       <h2 id="public-rooms">{t.home.rooms}</h2>
@@ -65,13 +83,12 @@ export function PublicRooms() {
       <ul>
         {rooms.map((room) => (
           <li key={room.code}>
-            <a href={roomPath(room.code)} onClick={(event) => follow(event, room.code)}>
-              <span>
-                <b>{room.name || t.home.unnamed(room.code)}</b>{" "}
-                <small>{describeRoom(room, t)}</small>
-              </span>
-              <Icon name="right" />
-            </a>
+            <RoomLink
+              code={room.code}
+              title={room.name || t.home.unnamed(room.code)}
+              detail={describeRoom(room, t)}
+              open={room.free_seats > 0}
+            />
           </li>
         ))}
       </ul>

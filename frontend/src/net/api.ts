@@ -22,3 +22,4 @@ export const createRoom = (options: NewRoom) => ask<CreatedRoom>("/api/rooms", o
 export const findRoom = (code: string) => ask<Summary>(`/api/rooms/${code}`);
 export const listRooms = (cursor: string) =>
   ask<RoomList>(`/api/rooms?cursor=${encodeURIComponent(cursor)}`);
+export const fetchRecord = (code: string) => ask<object>(`/api/rooms/${code}/record`);

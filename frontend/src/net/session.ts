@@ -1,11 +1,16 @@
 // One person's stay in a room: the hello, the latest state, and commands until they are answered.
+import { randomText } from "../device/storage";
 import { remember, visitTo } from "../device/visits";
 import { Observable } from "../observable";
 import { PROTOCOL, type Protocol, type Error as Refusal, type State } from "../protocol";
-import { type Failure, findRoom } from "./api";
+import { createRoom, type Failure, findRoom } from "./api";
 import { Link } from "./link";
 
-type Command = Extract<Protocol["client_message"], { id: string }>;
+type Answerable = Extract<Protocol["client_message"], { id: string }>;
+type Reply = Extract<Protocol["server_message"], { id: string }>;
+type Question = Extract<Answerable, { type: Reply["type"] }>;
+type Command = Exclude<Answerable, Question>;
+type Refused = { type: "error"; code: Refusal["code"] | "offline" };
 type WithoutId<T> = T extends unknown ? Omit<T, "id"> : never;
 export type Request = WithoutId<Command>;
 
@@ -18,6 +23,7 @@ export type Ending =
   | "room_closed"
   | "server_full"
   | "outdated"
+  | "bad_transfer"
   | "bad_name";
 
 export interface Stay {
@@ -28,12 +34,17 @@ export interface Stay {
   stalled: boolean;
   unanswered: Command[];
   /** The latest one. Each is a new object, so that a repeat is shown again. */
-  refusal: { code: Refusal["code"] | "offline" } | null;
+  refusal: { code: Refused["code"] } | null;
+  /** "Play now" is seating the person and the bots. */
+  settingTable: boolean;
+  /** The room expired. The link keeps knocking until its creator has opened it again. */
+  expiry: "waiting" | "reopened" | null;
   ending: Ending | null;
 }
 
 const ENDINGS: Record<number, Ending> = {
   1000: "left",
+  4401: "bad_transfer",
   4403: "removed",
   4409: "room_full",
   4410: "room_closed",
@@ -41,22 +52,26 @@ const ENDINGS: Record<number, Ending> = {
 const NO_SUCH_ROOM = 4404;
 const BAD_HELLO = 1008;
 const BUSY = [1013, 4429];
+/** How often someone who awaits the host asks whether there is still a point in it. */
+const ASK_AGAIN_MS = 60_000;
+const QUICK_TABLE: Request[] = [
+  { type: "sit", seat: 1 },
+  ...[2, 3, 4].map((seat) => ({ type: "add_bot" as const, seat })),
+  { type: "start" },
+];
 
 export const isGone = (code: Failure) =>
   code === "no_room" || code === "room_expired" || code === "room_closed";
 
-// Not `crypto.randomUUID`, which plain HTTP on a home network lacks.
-function randomText(bytes: number): string {
-  return btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(bytes))));
-}
-
 export class Session extends Observable<Stay> {
   private readonly link: Link<Protocol["server_message"]>;
+  private readonly questions = new Map<string | null, (reply: Reply | Refused) => void>();
   private helloRefused = false;
+  private askWhyGoneAt = 0;
 
   constructor(
     private readonly code: string,
-    private readonly name: string,
+    private name: string,
   ) {
     super({
       state: null,
@@ -65,9 +80,12 @@ export class Session extends Observable<Stay> {
       stalled: false,
       unanswered: [],
       refusal: null,
+      settingTable: visitTo(code).quick === "asked",
+      expiry: null,
       ending: null,
     });
-    remember(code, { name, key: visitTo(code).key ?? randomText(24) });
+    const { key = randomText(24), transfer } = visitTo(code);
+    remember(code, transfer ? { key } : { key, name });
     this.link = new Link(`/ws/rooms/${code}`, {
       opened: () => this.hello(),
       received: (message) => this.receive(message),
@@ -89,6 +107,16 @@ export class Session extends Observable<Stay> {
     }
   }
 
+  /** Unlike a command, a question changes nothing, so it is not sent again after a drop. */
+  ask<Q extends WithoutId<Question>>(question: Q) {
+    return new Promise<Reply | Refused>((resolve) => {
+      if (this.value.link !== "up") return resolve({ type: "error", code: "offline" });
+      const id = randomText(9);
+      this.questions.set(id, resolve);
+      this.link.send({ ...question, id });
+    }) as Promise<Extract<Reply, { type: Q["type"] }> | Refused>;
+  }
+
   retry(): void {
     this.link.wake();
   }
@@ -98,15 +126,21 @@ export class Session extends Observable<Stay> {
   }
 
   private hello(): void {
-    const { token, key } = visitTo(this.code);
+    const { token, key, transfer } = visitTo(this.code);
+    const proof = transfer ? { transfer: transfer.secret, key: transfer.key } : { token, key };
     this.helloRefused = false;
-    this.link.send({ type: "hello", name: this.name, token, key });
+    this.link.send({ type: "hello", name: this.name, ...proof });
   }
 
   private receive(message: Protocol["server_message"]): void {
+    if ("id" in message && this.questions.has(message.id)) {
+      this.questions.get(message.id)?.(message);
+      this.questions.delete(message.id);
+      return;
+    }
     switch (message.type) {
       case "welcome":
-        remember(this.code, { token: message.token });
+        this.welcomed(message.token);
         this.update({ stalled: false });
         if (message.protocol !== PROTOCOL) this.outdated();
         break;
@@ -123,11 +157,35 @@ export class Session extends Observable<Stay> {
     }
   }
 
+  private welcomed(token: string): void {
+    const { key, transfer } = visitTo(this.code);
+    remember(this.code, {
+      token,
+      key: transfer?.key ?? key,
+      transfer: null,
+      enteredAt: Date.now(),
+    });
+    this.askWhyGoneAt = 0;
+  }
+
   private show(state: State): void {
     const unanswered = this.without(state.acks);
     // The room knows these ids, so one that had arrived before the drop is not applied twice.
     if (this.value.link !== "up") for (const command of unanswered) this.link.send(command);
+    const first = !this.value.state;
     this.update({ state, receivedAt: performance.now(), link: "up", unanswered });
+    if (first) this.arrived(state);
+    else if (this.value.settingTable && !unanswered.length) this.update({ settingTable: false });
+  }
+
+  private arrived({ room, you }: State): void {
+    // Someone who carried their seat here has a name that this device did not know.
+    this.name = room.people.find(({ id }) => id === you.person)?.name ?? this.name;
+    remember(this.code, { name: this.name });
+    if (visitTo(this.code).quick === "asked") {
+      remember(this.code, { quick: "dealt" });
+      for (const request of QUICK_TABLE) this.send(request);
+    }
   }
 
   private without(ids: (string | null)[]): Command[] {
@@ -135,11 +193,14 @@ export class Session extends Observable<Stay> {
   }
 
   private dropped(closeCode: number | null): void {
+    for (const answer of this.questions.values()) answer({ type: "error", code: "offline" });
+    this.questions.clear();
     const ending = ENDINGS[closeCode ?? 0];
     if (ending) {
       this.end(ending);
     } else if (closeCode === NO_SUCH_ROOM) {
-      void this.askWhyGone(this.value.state ? "room_expired" : "no_room");
+      this.update({ link: "connecting" });
+      void this.askWhyGone();
     } else if (closeCode === BAD_HELLO && this.helloRefused && !visitTo(this.code).token) {
       this.end("bad_name");
     } else {
@@ -147,10 +208,33 @@ export class Session extends Observable<Stay> {
     }
   }
 
-  private async askWhyGone(guess: Ending): Promise<void> {
-    this.link.close();
-    const answer = await findRoom(this.code);
-    this.end(!answer.ok && isGone(answer.code) ? answer.code : guess);
+  /** The link goes on retrying meanwhile, so whatever fails here is tried again. */
+  private async askWhyGone(): Promise<void> {
+    if (performance.now() < this.askWhyGoneAt) return;
+    this.askWhyGoneAt = performance.now() + ASK_AGAIN_MS;
+    // Nothing of this game carries over into a reopened room.
+    this.update({ state: null, unanswered: [] });
+    remember(this.code, { hand: null, playing: null });
+
+    const found = await findRoom(this.code);
+    const { creator: token } = visitTo(this.code);
+    const reopens = token && !found.ok && found.code === "room_expired";
+    const answer = reopens ? await createRoom({ reopen: { code: this.code, token } }) : found;
+    if (reopens && answer.ok) this.update({ expiry: "reopened" });
+    if (this.value.link === "up") return;
+
+    const failure = answer.ok ? null : answer.code;
+    if (failure === "room_expired" || failure === "forbidden") {
+      this.update({ expiry: "waiting" });
+    } else if (failure && isGone(failure)) {
+      this.end(failure);
+    } else if (failure === "server_full" || failure === "too_many_rooms") {
+      this.end("server_full");
+    } else {
+      this.askWhyGoneAt = 0;
+      if (failure) this.update({ link: "down" });
+      else if (reopens) this.link.wake();
+    }
   }
 
   /** The server was upgraded under this page. One reload fetches the page that goes with it. */
@@ -167,6 +251,8 @@ export class Session extends Observable<Stay> {
   private end(ending: Ending): void {
     this.link.close();
     if (ending === "left" || ending === "bad_name") remember(this.code, { name: null });
+    if (ending === "bad_transfer") remember(this.code, { transfer: null });
+    else if (ending !== "server_full") remember(this.code, { enteredAt: null });
     this.update({ ending });
   }
 }

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { LastTrickButton } from "../dialogs/LastTrick";
+import { ReviewButton } from "../review/RoomReview";
 import { useText } from "../text";
 import { Icon } from "../widgets/Icon";
 import { useRoom } from "./context";
@@ -53,7 +54,12 @@ export function NextStep() {
           {t.room.call}
         </button>
       )}
-      {room.phase !== "lobby" && !free.length && <LastTrickButton />}
+      {room.phase !== "lobby" && !free.length && (
+        <div class="looking-back">
+          <LastTrickButton />
+          {room.result && <ReviewButton />}
+        </div>
+      )}
     </div>
   );
 }

@@ -6,9 +6,11 @@ import { Invite } from "../dialogs/Invite";
 import { LastTrick } from "../dialogs/LastTrick";
 import { RoomMenu } from "../dialogs/RoomMenu";
 import { Settings } from "../dialogs/Settings";
+import { TransferDialog } from "../dialogs/Transfer";
 import { Player } from "../hand/Player";
 import type { Session, Stay } from "../net/session";
 import type { State } from "../protocol";
+import { RoomReview } from "../review/RoomReview";
 import { Result } from "../score/Result";
 import { ScoreDialog, ScoreSheet } from "../score/ScoreSheet";
 import { Table } from "../table/Table";
@@ -17,6 +19,7 @@ import { DialogNote } from "../widgets/Dialog";
 import { Icon } from "../widgets/Icon";
 import { MenuButton } from "../widgets/MenuButton";
 import { type DialogName, InRoom } from "./context";
+import { useHint } from "./hint";
 import { useMessages } from "./messages";
 import { NextStep } from "./NextStep";
 import { dealOf, inRound, matchUnderWay } from "./reading";
@@ -31,6 +34,8 @@ const DIALOGS = {
   settings: Settings,
   room: RoomMenu,
   lastTrick: LastTrick,
+  review: RoomReview,
+  transfer: TransferDialog,
 };
 
 export function Room({ session, stay, state }: { session: Session; stay: Stay; state: State }) {
@@ -41,7 +46,10 @@ export function Room({ session, stay, state }: { session: Session; stay: Stay; s
   const title = room.name || t.home.unnamed(room.code);
   const sending = stay.unanswered.some((command) => "seq" in command);
   const due =
-    you.must && !room.paused ? `${dealOf(room)}.${room.tricks_collected}.${you.must}` : null;
+    you.must && !room.paused && !you.autoplay
+      ? `${dealOf(room)}.${room.tricks_collected}.${you.must}`
+      : null;
+  const { hint, askHint } = useHint(session, room.hints ? due : null, warn, say);
   const call = due && !sending && (you.must === "pass" ? t.prompt.yourPass : t.prompt.yourTurn);
   const broken = stay.link === "down" || stay.link === "busy" ? t.link[stay.link] : null;
   const trouble = broken ?? (stay.stalled ? t.link.stalled : null);
@@ -63,7 +71,17 @@ export function Room({ session, stay, state }: { session: Session; stay: Stay; s
 
   return (
     <InRoom.Provider
-      value={{ state, stay, send: (request) => session.send(request), open, warn, say }}
+      value={{
+        state,
+        stay,
+        send: (request) => session.send(request),
+        ask: (question) => session.ask(question),
+        hint,
+        askHint,
+        open,
+        warn,
+        say,
+      }}
     >
       <div class="room" data-phase={room.phase} data-link={stay.link}>
         <header class="bar">
@@ -104,6 +122,12 @@ export function Room({ session, stay, state }: { session: Session; stay: Stay; s
               <p class={call ? "due" : ""} data-prompt>
                 {sending ? t.prompt.sending : prompt(state, t)}
               </p>
+              {hint && !sending && (
+                <p class="advice" data-hint>
+                  <Icon name="bulb" />
+                  {t.coach.reasons[hint.reason]}
+                </p>
+              )}
               <p class="warning" role="alert">
                 {warning}
               </p>

@@ -1,6 +1,7 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useTitle } from "../device/cues";
 import { visitTo } from "../device/visits";
+import { tally } from "../figures/tally";
 import { Farewell } from "../home/Farewell";
 import { Porch } from "../home/Porch";
 import { describeRoom } from "../home/PublicRooms";
@@ -15,7 +16,10 @@ import { Room } from "./Room";
 
 /** An invite link: the name form, then the table, then the reason why it is over. */
 export function RoomPage({ code }: { code: string }) {
-  const [name, setName] = useState(visitTo(code).name);
+  const t = useText();
+  // A seat that is carried here comes with its name, so any will do for the hello.
+  const known = () => visitTo(code).name ?? (visitTo(code).transfer ? t.home.guest : null);
+  const [name, setName] = useState(known);
   const askName = () => setName(null);
   if (readCode(code) !== code) return <Farewell ending="no_room" retry={askName} />;
   return name ? (
@@ -41,7 +45,8 @@ function Entrance({ code, enter }: { code: string; enter(name: string): void }) 
     if (name) enter(name);
   }
 
-  if (found && !found.ok && isGone(found.code)) {
+  const expired = found && !found.ok && found.code === "room_expired";
+  if (found && !found.ok && isGone(found.code) && !expired) {
     return <Farewell ending={found.code} retry={() => location.reload()} />;
   }
   const room = found?.ok ? found.body : null;
@@ -50,7 +55,10 @@ function Entrance({ code, enter }: { code: string; enter(name: string): void }) 
       <h1>{t.entrance.title}</h1>
       <p class="lede">
         <b>{room?.name || t.home.unnamed(code)}</b>
-        <small>{room && describeRoom(room, t)}</small>
+        <small role="status">
+          {room && describeRoom(room, t)}
+          {expired && (visitTo(code).creator ? t.entrance.reopens : t.entrance.early)}
+        </small>
       </p>
       <form class="stack" ref={form} onSubmit={submit}>
         <NameField invalid={nameless} />
@@ -68,6 +76,7 @@ function Inside({ code, name, again }: { code: string; name: string; again(): vo
   const [session] = useState(() => new Session(code, name));
   const stay = useObserved(session);
   useLayoutEffect(() => () => session.close(), [session]);
+  useLayoutEffect(() => session.subscribe(({ state }) => state && tally(state)), [session]);
 
   if (stay.ending) {
     return (
@@ -77,10 +86,14 @@ function Inside({ code, name, again }: { code: string; name: string; again(): vo
       />
     );
   }
-  if (stay.state) return <Room session={session} stay={stay} state={stay.state} />;
+  const { state } = stay;
+  // The empty seats would only flash by.
+  const setting = stay.settingTable && (!state || stay.unanswered.length > 0);
+  if (state && !setting) return <Room session={session} stay={stay} state={state} />;
+  if (stay.expiry === "waiting") return <Farewell ending="room_expired" retry={again} />;
   return (
     <Porch>
-      <h1>{t.entrance.entering}</h1>
+      <h1>{setting ? t.create.busy : t.entrance.entering}</h1>
       <p class="lede" role="status">
         {stay.link === "down" || stay.link === "busy"
           ? t.link[stay.link]

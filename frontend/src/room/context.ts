@@ -1,15 +1,19 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Request, Stay } from "../net/session";
-import type { State } from "../protocol";
+import type { Request, Session, Stay } from "../net/session";
+import type { Hint, State } from "../protocol";
 import type { MenuName } from "../widgets/MenuButton";
 
-export type DialogName = MenuName | "lastTrick";
+export type DialogName = MenuName | "lastTrick" | "review" | "transfer";
 
 export interface RoomContext {
   state: State;
   stay: Stay;
   send(request: Request): void;
+  ask: Session["ask"];
+  /** The hint for the pending decision, if one was asked for. */
+  hint: Hint | null;
+  askHint(): void;
   open(dialog: DialogName): void;
   /** Shows why something did not work. An empty text takes that away. */
   warn(text: string): void;

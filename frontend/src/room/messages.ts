@@ -43,6 +43,10 @@ export function useMessages(stay: Stay, state: State) {
       )
         warn("");
     }
+    if (stay.expiry === "reopened" && before?.expiry !== "reopened") {
+      announce(t.said.reopened);
+      say(t.said.reopened);
+    }
     if (!before) return;
     if (stay.refusal && stay.refusal !== before.refusal)
       warn(t.refusals[stay.refusal.code] ?? t.refusals.wrong_phase);

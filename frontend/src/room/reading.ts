@@ -8,9 +8,10 @@ export type Side = (typeof SIDES)[number];
 
 const PASS_STEPS = { none: 0, left: 1, across: 2, right: 3 };
 
-export function sideOf(seat: number, { you }: State): Side {
-  return SIDES[(seat - (you.seat ?? you.reserved ?? 1) + 4) % 4] as Side;
-}
+export const sideFrom = (home: number, seat: number) => SIDES[(seat - home + 4) % 4] as Side;
+
+export const sideOf = (seat: number, { you }: State) =>
+  sideFrom(you.seat ?? you.reserved ?? 1, seat);
 
 export const passTarget = (seat: number, room: RoomView) =>
   ((seat - 1 + PASS_STEPS[room.pass_to]) % 4) + 1;
@@ -42,3 +43,5 @@ export function mayTake(seat: SeatView, { room, you }: State): boolean {
   if (room.bot_only || seat.kind === "human" || seat.reserved_by) return false;
   return !(inRound(room) && you.seat);
 }
+
+export const offersAutoplay = ({ you }: State) => you.may_autoplay && you.hand.length > 0;

@@ -2,15 +2,26 @@
 import { type Card, pointsOf, suitOf } from "../cards/cards";
 import type { PlayView, State } from "../protocol";
 import type { Text } from "../text";
-import { dealOf, freeSeats, inRound, mayTake, nameAt, passTarget, whoAt } from "./reading";
+import {
+  dealOf,
+  freeSeats,
+  inRound,
+  mayTake,
+  nameAt,
+  offersAutoplay,
+  passTarget,
+  whoAt,
+} from "./reading";
 
-const trickPoints = (plays: PlayView[]) => plays.reduce((sum, { card }) => sum + pointsOf(card), 0);
+export const trickPoints = (plays: PlayView[]) =>
+  plays.reduce((sum, { card }) => sum + pointsOf(card), 0);
 
 export function prompt(state: State, t: Text): string {
   const { room, you } = state;
   if (room.paused) return t.prompt.paused;
   if (!inRound(room)) return promptBetweenRounds(state, t);
   if (!you.seat) return you.reserved ? t.prompt.reserved(you.reserved) : t.prompt.watching;
+  if (you.autoplay) return t.prompt.autoplay;
   if (you.must === "pass") return t.prompt.pass(nameAt(passTarget(you.seat, room), room, t));
   if (you.must === "play") {
     const led = room.trick[0] && suitOf(room.trick[0].card);
@@ -38,10 +49,11 @@ function promptBetweenRounds(state: State, t: Text): string {
 }
 
 /** The server says which cards are legal. This only names the rule that keeps one out. */
-export function whyNot(card: Card, { room, you }: State, t: Text): string | null {
+export function whyNot(card: Card | undefined, { room, you }: State, t: Text): string | null {
   if (room.paused) return t.refusals.paused;
+  if (you.autoplay) return t.prompt.autoplay;
   if (!you.must) return room.phase === "passing" ? t.why.passDone : t.why.notYourTurn;
-  if (you.must === "pass" || you.legal.includes(card)) return null;
+  if (!card || you.must === "pass" || you.legal.includes(card)) return null;
   const led = room.trick[0] && suitOf(room.trick[0].card);
   if (!led) return room.tricks_collected ? t.why.heartsWhole : t.why.open;
   return you.hand.some((held) => suitOf(held) === led) ? t.why.follow(led) : t.why.firstTrick;
@@ -66,6 +78,7 @@ export function news(before: State, after: State, t: Text): string[] {
   const lines = fresh.map((event) => t.events[event.kind](event.name));
   const { received } = after.you;
   if (received.length && !before.you.received.length) lines.push(t.said.received(received));
+  if (offersAutoplay(after) && !before.you.may_autoplay) lines.push(t.said.noPointsLeft);
   return lines;
 }
 
@@ -88,7 +101,7 @@ export function commentary(before: State | null, after: State, t: Text): string[
     );
     lines.push(...verdict(after, t), ...scores);
   }
-  const forViewer = you.must || room.paused || !inRound(room);
+  const forViewer = (you.must && !you.autoplay) || room.paused || !inRound(room);
   const newTrick = before.room.tricks_collected !== room.tricks_collected;
   if (forViewer && (newTrick || prompt(before, t) !== prompt(after, t)))
     lines.push(prompt(after, t));

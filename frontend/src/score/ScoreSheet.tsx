@@ -1,5 +1,5 @@
+import { ReviewButton } from "../review/RoomReview";
 import { useRoom } from "../room/context";
-
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
 import { Mark } from "./Result";
@@ -60,6 +60,7 @@ export function ScoreDialog({ onClose }: { onClose(): void }) {
   return (
     <Dialog title={useText().bar.score} onClose={onClose}>
       <ScoreSheet />
+      <ReviewButton />
     </Dialog>
   );
 }

@@ -124,7 +124,11 @@ export function Seat({ seat }: { seat: SeatView }) {
             </span>
           ) : (
             <span class="tally">
-              {seat.kind === "bot" ? t.seat.bot : hosts ? t.seat.host : mine && t.you.toLowerCase()}
+              {seat.level
+                ? t.seat.botAt(t.levels[seat.level])
+                : hosts
+                  ? t.seat.host
+                  : mine && t.you.toLowerCase()}
             </span>
           )}
         </div>

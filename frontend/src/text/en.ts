@@ -1,26 +1,30 @@
-import { type Card, rankOf, type Suit, suitOf } from "../cards/cards";
+import { coachEn, reviewEn } from "./en-coach";
+import { card, count, decimal, list, points, SUITS } from "./en-words";
 import type { Text } from "./pt";
-
-const SUITS: Record<Suit, string> = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
-const RANKS = "two three four five six seven eight nine ten jack queen king ace".split(" ");
-
-const count = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
-const points = (n: number) => count(n, "point");
-const list = (items: string[]) => new Intl.ListFormat("en-GB").format(items);
-const card = (card: Card) => `${RANKS[rankOf(card)]} of ${SUITS[suitOf(card)]}`;
 
 export const en: Text = {
   card,
   points,
+  decimal,
   close: "Close",
   cancel: "Cancel",
   you: "You",
   chair: (seat) => `Seat ${seat}`,
   round: (n) => `Round ${n}`,
+  levels: { easy: "Easy", medium: "Medium", hard: "Hard" },
+  coach: coachEn,
+  review: reviewEn,
 
   home: {
     tagline: "Dodge the hearts and the queen of spades. For four, with no sign-up.",
+    playNow: "Play now",
+    playNote: "against three bots",
+    guest: "Guest",
     create: "Create a room",
+    createNote: "with friends",
+    yours: "Your rooms",
+    back: (room) => `Back to ${room}`,
+    expired: "It was left empty. Join to reopen the same invite.",
     code: "Room code",
     join: "Join",
     badCode: "A code has 6 letters and digits, with no I, L, O, 0 or 1. Check the invite.",
@@ -58,6 +62,8 @@ export const en: Text = {
     nameNeeded: "Type a name of up to 24 letters.",
     enter: "Join",
     entering: "Joining the room…",
+    early: "The table is waiting for its host. Leave your name, and you join as soon as it opens.",
+    reopens: "The room was left empty. Join to reopen it.",
     underWay: "The match has begun. If a bot is at the table, you take its seat next round.",
   },
 
@@ -66,16 +72,28 @@ export const en: Text = {
     removed: ["You are no longer in this room", "The host removed you."],
     room_full: ["The room is full", "It holds no more people right now. Try again shortly."],
     no_room: ["Room not found", "Check the code or ask for a new invite."],
-    room_expired: ["This room has expired", "It was empty for too long."],
+    room_expired: [
+      "The table awaits its host",
+      "The room expired while empty. Keep this page open: you join as soon as its creator is back.",
+    ],
     room_closed: ["This room was closed", "Thanks for playing. How about another table?"],
     server_full: [
       "The server is full",
       "Every table is taken. Try again shortly, or join a public room.",
     ],
     outdated: ["The game was updated", "Reload the page to go on."],
+    bad_transfer: [
+      "This link no longer works",
+      "It works only once, and not for long. Make another on the device where you were playing.",
+    ],
     bad_name: ["That name was not accepted", "Use 1 to 24 visible characters."],
   },
-  wayOn: { home: "Back to the start", again: "Join again", retry: "Try again" },
+  wayOn: {
+    home: "Back to the start",
+    again: "Join again",
+    anyway: "Join without the link",
+    retry: "Try again",
+  },
 
   link: {
     down: "No connection. Reconnecting…",
@@ -92,6 +110,7 @@ export const en: Text = {
     help: "Help",
     settings: "Settings",
     room: "Room",
+    figures: "Figures",
   },
 
   seat: {
@@ -101,6 +120,7 @@ export const en: Text = {
     reserveAt: (seat) => `Reserve seat ${seat}`,
     free: "Free",
     bot: "bot",
+    botAt: (level) => `${level.toLowerCase()} bot`,
     host: "host",
     total: "Total",
     taken: (n) => `${points(n)} this round`,
@@ -138,6 +158,7 @@ export const en: Text = {
     discard: (suit) => `Your turn: no ${SUITS[suit]}, so discard.`,
     turnOf: (name) => `${name} to play.`,
     takes: (name, n) => `${name} took the trick${n ? `, with ${points(n)}` : ""}.`,
+    autoplay: "The table is playing the rest for you.",
     sending: "Sending…",
     paused: "The host paused the game.",
     yourTurn: "Your turn",
@@ -150,6 +171,8 @@ export const en: Text = {
     keys: "Arrows choose a card, Enter selects it and Enter again plays it. Alt and an arrow moves it.",
     play: "Play card",
     pass: "Confirm pass",
+    autoplay: "Play the rest",
+    stopAutoplay: "Let me play",
     sort: "By suit",
     move: "Move a card",
     moveWhich: "Tap the card to move.",
@@ -192,13 +215,13 @@ export const en: Text = {
     no_bot: "No bot is in that seat.",
     table_not_full: "All four seats must be filled.",
     no_person: "That person has already left.",
+    hints_off: "Hints are off in this room.",
+    points_remain: "There are still points in play.",
+    busy: "The server is busy. Try again in a moment.",
     bot_only: "Only bots play in this room.",
     removed: "The host removed you.",
     room_full: "The room is full.",
     rate_limited: "Too many taps in a row. Wait a moment.",
-    hints_off: "The host has turned hints off.",
-    points_remain: "There are still points to be taken.",
-    busy: "The server is busy. Try again in a moment.",
     bad_message: "The server did not understand the request.",
     internal_error: "Something went wrong on the server. Try again.",
     offline: "No connection. Try again when it is back.",
@@ -221,6 +244,8 @@ export const en: Text = {
     away: (name) => `${name} lost the connection.`,
     back: (name) => `${name} is back.`,
     seated: (name, seat) => `${name} sat in seat ${seat}.`,
+    noPointsLeft: "All 26 points are out. The table can play the rest for you.",
+    reopened: "The room had expired and is open again. The invite still works.",
     resumed: "The game goes on.",
     score: (name, n, total) => `${name}: ${points(n)}, total ${total}.`,
   },
@@ -249,6 +274,7 @@ export const en: Text = {
     seats: "Seats",
     watchers: "Watching",
     addBot: "Add bot",
+    levelOf: (name) => `Level of ${name}`,
     keepBot: "Keep bot",
     removeBot: "Remove bot",
     remove: "Remove",
@@ -262,7 +288,32 @@ export const en: Text = {
     hostOnly: "The host adds bots, and starts and pauses the game.",
   },
 
+  figures: {
+    title: "My figures",
+    matches: "Matches",
+    wins: "Wins",
+    average: "Points a round",
+    moons: "Moons",
+    none: "Finish a round to start the count.",
+    basis: (rounds) => `Over ${count(rounds, "round")}.`,
+    private: "The figures stay in this browser.",
+    erase: "Reset figures",
+  },
+
+  transfer: {
+    title: "Use another device",
+    how: "Point the other device's camera at the code, or open the link on it.",
+    qr: "QR code of your seat",
+    link: "Link to your seat",
+    private: (minutes) =>
+      `This is not an invite: whoever opens it sees your cards and plays as you. It works once, for ${count(minutes, "minute")}.`,
+    making: "Making the link…",
+    lapsed: "The link has lapsed.",
+    again: "Make another link",
+  },
+
   confirm: {
+    erase: ["Reset your figures?", "Matches, wins, points and moons go back to zero."],
     close: ["Close the room?", "The game ends for everyone, and the invite stops working."],
     newMatch: ["Abandon this match?", "Everyone's points go back to zero."],
     leave: [
@@ -289,6 +340,7 @@ export const en: Text = {
 
   settings: {
     language: "Language",
+    name: "Name in your next rooms",
     fourColours: ["Four-colour deck", "Green clubs and blue diamonds."],
     largeCards: ["Large cards", "Easier to read and to tap."],
     lessMotion: ["Less motion", "Cards appear without sliding."],
@@ -328,6 +380,10 @@ export const en: Text = {
       [
         "By keyboard",
         "Tab reaches the hand, and the arrows walk along it. Enter or Space selects; a second Enter plays. Alt with an arrow moves the card.",
+      ],
+      [
+        "To learn",
+        "Hint suggests a pass or a card and says why, without looking at anyone's hand. After a round, Review round shows each trick and the decisions that cost you most.",
       ],
       [
         "Time and connection",

@@ -1,29 +1,33 @@
 // The Portuguese catalogue. Its shape is the type that every other language must fill.
-import { type Card, rankOf, type Suit, suitOf } from "../cards/cards";
+import type { Card, Suit } from "../cards/cards";
 import type { Ending, Stay } from "../net/session";
 import type { EventView, RoomView } from "../protocol";
-
-const SUITS: Record<Suit, string> = { C: "paus", D: "ouros", H: "copas", S: "espadas" };
-const RANKS = "dois três quatro cinco seis sete oito nove dez valete dama rei ás".split(" ");
-
-// Not Intl.PluralRules, whose Portuguese would give "0 ponto".
-const count = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
-const points = (n: number) => count(n, "ponto");
-const list = (items: string[]) => new Intl.ListFormat("pt-BR").format(items);
-const card = (card: Card) => `${RANKS[rankOf(card)]} de ${SUITS[suitOf(card)]}`;
+import { coachPt, reviewPt } from "./pt-coach";
+import { card, count, decimal, list, points, SUITS } from "./pt-words";
 
 export const pt = {
   card,
   points,
+  decimal,
   close: "Fechar",
   cancel: "Cancelar",
   you: "Você",
   chair: (seat: number) => `Cadeira ${seat}`,
   round: (n: number) => `Rodada ${n}`,
+  levels: { easy: "Fácil", medium: "Médio", hard: "Difícil" },
+  coach: coachPt,
+  review: reviewPt,
 
   home: {
     tagline: "Fuja das copas e da dama de espadas. Para quatro, sem cadastro.",
+    playNow: "Jogar agora",
+    playNote: "contra três bots",
+    guest: "Visitante",
     create: "Criar sala",
+    createNote: "com amigos",
+    yours: "Suas salas",
+    back: (room: string) => `Voltar: ${room}`,
+    expired: "Ficou vazia. Entre para reabrir o mesmo convite.",
     code: "Código da sala",
     join: "Entrar",
     badCode: "O código tem 6 letras e números, sem I, L, O, 0 ou 1. Confira o convite.",
@@ -62,6 +66,8 @@ export const pt = {
     nameNeeded: "Digite um nome de até 24 letras.",
     enter: "Entrar",
     entering: "Entrando na sala…",
+    early: "A mesa espera o anfitrião. Deixe o seu nome, e você entra assim que ela abrir.",
+    reopens: "A sala ficou vazia. Entre para reabri-la.",
     underWay:
       "A partida já começou. Se houver um bot na mesa, você joga no lugar dele na próxima rodada.",
   },
@@ -71,16 +77,28 @@ export const pt = {
     removed: ["Você não está mais nesta sala", "O anfitrião tirou você da sala."],
     room_full: ["A sala está lotada", "Não cabe mais ninguém agora. Tente daqui a pouco."],
     no_room: ["Sala não encontrada", "Confira o código ou peça um novo convite."],
-    room_expired: ["Esta sala expirou", "Ela ficou vazia por tempo demais."],
+    room_expired: [
+      "A mesa espera o anfitrião",
+      "A sala expirou por ficar vazia. Deixe esta página aberta: você entra assim que quem a criou voltar.",
+    ],
     room_closed: ["Esta sala foi encerrada", "Obrigado por jogar. Que tal outra mesa?"],
     server_full: [
       "O servidor está lotado",
       "Todas as mesas estão ocupadas. Tente daqui a pouco ou entre em uma sala pública.",
     ],
     outdated: ["O jogo foi atualizado", "Recarregue a página para continuar."],
+    bad_transfer: [
+      "Este link não vale mais",
+      "Ele só funciona uma vez, e por pouco tempo. Gere outro no aparelho em que você estava jogando.",
+    ],
     bad_name: ["Esse nome não foi aceito", "Use de 1 a 24 caracteres visíveis."],
   } satisfies Record<Ending, [string, string]>,
-  wayOn: { home: "Voltar ao início", again: "Entrar de novo", retry: "Tentar de novo" },
+  wayOn: {
+    home: "Voltar ao início",
+    again: "Entrar de novo",
+    anyway: "Entrar sem o link",
+    retry: "Tentar de novo",
+  },
 
   link: {
     down: "Sem conexão. Reconectando…",
@@ -97,6 +115,7 @@ export const pt = {
     help: "Ajuda",
     settings: "Ajustes",
     room: "Sala",
+    figures: "Números",
   },
 
   seat: {
@@ -106,6 +125,7 @@ export const pt = {
     reserveAt: (seat: number) => `Reservar a cadeira ${seat}`,
     free: "Livre",
     bot: "bot",
+    botAt: (level: string) => `bot ${level.toLowerCase()}`,
     host: "anfitrião",
     total: "Total",
     taken: (n: number) => `${points(n)} nesta rodada`,
@@ -149,6 +169,7 @@ export const pt = {
     discard: (suit: Suit) => `Sua vez: sem ${SUITS[suit]}, descarte outra carta.`,
     turnOf: (name: string) => `Vez de ${name}.`,
     takes: (name: string, n: number) => `${name} leva a vaza${n ? `, com ${points(n)}` : ""}.`,
+    autoplay: "A mesa está jogando o resto por você.",
     sending: "Enviando…",
     paused: "O anfitrião pausou o jogo.",
     yourTurn: "Sua vez",
@@ -161,6 +182,8 @@ export const pt = {
     keys: "Setas escolhem a carta, Enter seleciona e outro Enter joga. Alt e seta muda a carta de lugar.",
     play: "Jogar carta",
     pass: "Confirmar troca",
+    autoplay: "Jogar o resto",
+    stopAutoplay: "Eu jogo",
     sort: "Por naipe",
     move: "Mudar uma carta de lugar",
     moveWhich: "Toque na carta que vai mudar de lugar.",
@@ -203,13 +226,13 @@ export const pt = {
     no_bot: "Não há bot nessa cadeira.",
     table_not_full: "É preciso ocupar as quatro cadeiras.",
     no_person: "Essa pessoa já saiu da sala.",
+    hints_off: "As dicas estão desligadas nesta sala.",
+    points_remain: "Ainda há pontos em jogo.",
+    busy: "O servidor está ocupado. Tente de novo em instantes.",
     bot_only: "Nesta sala só jogam bots.",
     removed: "O anfitrião tirou você da sala.",
     room_full: "A sala está lotada.",
     rate_limited: "Muitos toques seguidos. Espere um instante.",
-    hints_off: "As dicas estão desligadas nesta sala.",
-    points_remain: "Ainda há pontos em jogo.",
-    busy: "O servidor está ocupado. Tente de novo em instantes.",
     bad_message: "O servidor não entendeu o pedido.",
     internal_error: "Algo deu errado no servidor. Tente de novo.",
     offline: "Sem conexão. Tente de novo quando ela voltar.",
@@ -232,6 +255,8 @@ export const pt = {
     away: (name: string) => `${name} perdeu a conexão.`,
     back: (name: string) => `${name} voltou.`,
     seated: (name: string, seat: number) => `${name} sentou na cadeira ${seat}.`,
+    noPointsLeft: "Os 26 pontos já saíram. A mesa pode jogar o resto por você.",
+    reopened: "A sala tinha expirado e foi reaberta. O convite continua valendo.",
     resumed: "O jogo continua.",
     score: (name: string, n: number, total: number) => `${name}: ${points(n)}, total ${total}.`,
   },
@@ -260,6 +285,7 @@ export const pt = {
     seats: "Cadeiras",
     watchers: "Assistindo",
     addBot: "Adicionar bot",
+    levelOf: (name: string) => `Nível de ${name}`,
     keepBot: "Manter bot",
     removeBot: "Remover bot",
     remove: "Remover",
@@ -273,7 +299,32 @@ export const pt = {
     hostOnly: "Quem adiciona bots, inicia e pausa o jogo é o anfitrião.",
   },
 
+  figures: {
+    title: "Meus números",
+    matches: "Partidas",
+    wins: "Vitórias",
+    average: "Pontos por rodada",
+    moons: "Luas",
+    none: "Termine uma rodada para começar a contagem.",
+    basis: (rounds: number) => `Em ${count(rounds, "rodada")}.`,
+    private: "Os números ficam só neste navegador.",
+    erase: "Zerar números",
+  },
+
+  transfer: {
+    title: "Usar outro aparelho",
+    how: "Aponte a câmera do outro aparelho para o código, ou abra nele o link.",
+    qr: "QR code da sua cadeira",
+    link: "Link da sua cadeira",
+    private: (minutes: number) =>
+      `Não é um convite: quem abrir vê as suas cartas e joga por você. Vale uma vez, por ${count(minutes, "minuto")}.`,
+    making: "Gerando o link…",
+    lapsed: "O link venceu.",
+    again: "Gerar outro link",
+  },
+
   confirm: {
+    erase: ["Zerar os seus números?", "Partidas, vitórias, pontos e luas voltam a zero."],
     close: ["Encerrar a sala?", "O jogo termina para todos, e o convite deixa de valer."],
     newMatch: ["Abandonar esta partida?", "Os pontos de todos voltam a zero."],
     leave: [
@@ -303,6 +354,7 @@ export const pt = {
 
   settings: {
     language: "Idioma",
+    name: "Nome nas próximas salas",
     fourColours: ["Baralho de quatro cores", "Paus em verde e ouros em azul."],
     largeCards: ["Cartas grandes", "Mais fáceis de ler e de tocar."],
     lessMotion: ["Menos animação", "As cartas aparecem sem deslizar."],
@@ -342,6 +394,10 @@ export const pt = {
       [
         "Com o teclado",
         "Tab chega à mão, e as setas andam pelas cartas. Enter ou espaço seleciona; um segundo Enter joga. Alt com seta muda a carta de lugar.",
+      ],
+      [
+        "Para aprender",
+        "Dica sugere uma troca ou uma carta e diz por quê, sem espiar a mão de ninguém. No fim da rodada, Rever rodada mostra cada vaza e as decisões que mais custaram a você.",
       ],
       [
         "Tempo e conexão",

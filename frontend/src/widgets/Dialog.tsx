@@ -10,10 +10,11 @@ export const DialogNote = createContext("");
 interface Props {
   title: string;
   onClose(): void;
+  class?: string;
   children: ComponentChildren;
 }
 
-export function Dialog({ title, onClose, children }: Props) {
+export function Dialog({ title, onClose, children, class: look }: Props) {
   const t = useText();
   const note = useContext(DialogNote);
   const dialog = useRef<HTMLDialogElement>(null);
@@ -32,6 +33,7 @@ export function Dialog({ title, onClose, children }: Props) {
     // biome-ignore lint/a11y/useKeyWithClickEvents: Escape closes a dialog natively.
     <dialog
       ref={dialog}
+      class={look}
       aria-labelledby={titleId}
       onClose={(event) => event.currentTarget.isConnected && onClose()}
       onPointerDown={(event) => {
@@ -53,5 +55,42 @@ export function Dialog({ title, onClose, children }: Props) {
         {children}
       </div>
     </dialog>
+  );
+}
+
+interface ConfirmProps {
+  /** A question and its consequence. */
+  ask: string[];
+  label: string;
+  onYes(): void;
+  onClose(): void;
+}
+
+export function Confirm({
+  ask: [question = "", consequence],
+  label,
+  onYes,
+  onClose,
+}: ConfirmProps) {
+  const t = useText();
+  return (
+    <Dialog title={question} onClose={onClose}>
+      <p>{consequence}</p>
+      <div class="buttons">
+        <button type="button" data-first-focus onClick={onClose}>
+          {t.cancel}
+        </button>
+        <button
+          type="button"
+          class="danger"
+          onClick={() => {
+            onYes();
+            onClose();
+          }}
+        >
+          {label}
+        </button>
+      </div>
+    </Dialog>
   );
 }

@@ -3,7 +3,7 @@ import { Icon } from "./Icon";
 
 export type MenuName = "score" | "invite" | "help" | "settings" | "room";
 
-export function MenuButton<Name extends MenuName>(props: {
+export function MenuButton<Name extends MenuName | "figures">(props: {
   name: Name;
   open(name: NoInfer<Name>): void;
 }) {

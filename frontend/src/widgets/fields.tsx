@@ -5,16 +5,18 @@ import "./fields.css";
 
 interface ChoiceProps<T> {
   legend: string;
+  /** The legend is for screen readers alone. */
+  compact?: boolean;
   options: [value: T, label: string][];
   value: T;
   onChange(value: T): void;
 }
 
-export function Choice<T>({ legend, options, value, onChange }: ChoiceProps<T>) {
+export function Choice<T>({ legend, compact, options, value, onChange }: ChoiceProps<T>) {
   const group = useId();
   return (
     <fieldset class="choice">
-      <legend>{legend}</legend>
+      <legend class={compact ? "unseen" : ""}>{legend}</legend>
       <div>
         {options.map(([option, label]) => (
           <label key={label}>
@@ -80,15 +82,18 @@ export function NameField({ invalid }: { invalid: boolean }) {
   );
 }
 
+/** The name as the server will take it, or null if it has nothing visible or is too long. */
+export function cleanName(typed: string): string | null {
+  const name = typed.trim().normalize("NFC");
+  const blanks = /[\p{C}\p{M}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+  return name.replace(blanks, "") && [...name].length <= 24 ? name : null;
+}
+
 /** Reads and remembers a form's `NameField`. If it has nothing visible, focuses it instead. */
 export function takeName(form: HTMLFormElement): string | null {
   const input = form.elements.namedItem("name") as HTMLInputElement;
-  const name = input.value.trim().normalize("NFC");
-  const blanks = /[\p{C}\p{M}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
-  if (!name.replace(blanks, "") || [...name].length > 24) {
-    input.focus();
-    return null;
-  }
-  preferences.update({ name });
+  const name = cleanName(input.value);
+  if (name) preferences.update({ name });
+  else input.focus();
   return name;
 }

@@ -1,0 +1,87 @@
+import { useMemo, useRef, useState } from "preact/hooks";
+import { encode } from "uqr";
+import { useText } from "../text";
+import { Icon } from "../widgets/Icon";
+
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+
+/** A link to copy. One that comes with a `message` can also go to the system's share sheet. */
+export function ShareLink({
+  url,
+  label,
+  message,
+}: {
+  url: string;
+  label: string;
+  message?: string;
+}) {
+  const t = useText();
+  const shares = message !== undefined && "share" in navigator;
+  const field = useRef<HTMLInputElement>(null);
+  const [outcome, setOutcome] = useState<"copied" | "copyByHand" | null>(null);
+
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(url);
+      setOutcome("copied");
+    } catch {
+      // Plain HTTP on a home network has no clipboard API.
+      field.current?.select();
+      setOutcome(document.execCommand("copy") ? "copied" : "copyByHand");
+    }
+  }
+
+  // Closing the share sheet without choosing anything is a rejection.
+  const share = () => navigator.share({ title: "Copas", text: message, url }).catch(() => {});
+
+  return (
+    <>
+      <label class="field">
+        {label}
+        <input
+          type="text"
+          ref={field}
+          value={url}
+          readOnly
+          onFocus={(event) => event.currentTarget.select()}
+        />
+      </label>
+      <div class="buttons">
+        {shares && (
+          <button type="button" class="primary" onClick={share}>
+            <Icon name="share" />
+            {t.invite.share}
+          </button>
+        )}
+        <button type="button" class={shares ? "" : "primary"} onClick={copy}>
+          <Icon name={outcome === "copied" ? "check" : "copy"} />
+          {t.invite.copy}
+        </button>
+      </div>
+      <p class="success" role="status">
+        {outcome && t.invite[outcome]}
+      </p>
+      {LOOPBACK.test(location.hostname) && <p class="hint">{t.invite.local}</p>}
+    </>
+  );
+}
+
+export function QrCode({ text, label }: { text: string; label: string }) {
+  const { size, squares } = useMemo(() => {
+    const { size, data } = encode(text, { border: 4, ecc: "M" });
+    const rows = data.map((row, y) =>
+      row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")).join(""),
+    );
+    return { size, squares: rows.join("") };
+  }, [text]);
+  return (
+    <svg
+      class={size > 41 ? "qr dense" : "qr"}
+      viewBox={`0 0 ${size} ${size}`}
+      role="img"
+      aria-label={label}
+    >
+      <path d={squares} />
+    </svg>
+  );
+}

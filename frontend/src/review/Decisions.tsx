@@ -1,0 +1,94 @@
+import { useEffect, useState } from "preact/hooks";
+import { CardFace } from "../cards/CardFace";
+import type { Card } from "../cards/cards";
+import type { Review } from "../protocol";
+import { useRoom } from "../room/context";
+import { useText } from "../text";
+import { Dialog } from "../widgets/Dialog";
+
+/** A busy server is warming its thinkers up, or giving them to live games first. */
+const BUSY_TRIES = 20;
+const BUSY_WAIT_MS = 3_000;
+
+interface Props {
+  round: number;
+  /** Asked for here, unless it is already known. */
+  review: Review | undefined;
+  onReview(review: Review): void;
+  show(trick: number, seat: number): void;
+  onClose(): void;
+}
+
+export function Decisions({ round, review, onReview, show, onClose }: Props) {
+  const t = useText();
+  const { ask } = useRoom();
+  const [tries, setTries] = useState(0);
+  const [failure, setFailure] = useState<keyof typeof t.refusals | null>(null);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: once a try, since reviews are rationed.
+  useEffect(() => {
+    if (review) return;
+    setFailure(null);
+    void ask({ type: "review", round }).then((reply) => {
+      if (reply.type === "review") onReview(reply);
+      else if (reply.code !== "busy" || tries >= BUSY_TRIES) setFailure(reply.code);
+      else setTimeout(() => setTries(tries + 1), BUSY_WAIT_MS);
+    });
+  }, [tries]);
+
+  function status(): string | false {
+    if (review) return !review.decisions.length && t.review.flawless;
+    if (failure === "not_seated") return t.review.notYours;
+    if (failure === "rate_limited") return t.review.tooSoon;
+    return failure ? t.refusals[failure] : t.review.thinking;
+  }
+
+  return (
+    <Dialog title={t.review.mine} onClose={onClose}>
+      <p role="status">{status()}</p>
+      {failure && failure !== "not_seated" && (
+        <button type="button" class="primary" onClick={() => setTries(tries + 1)}>
+          {t.wayOn.retry}
+        </button>
+      )}
+      {review?.decisions.map(({ play, chosen, better, points, noise, reason }) => {
+        const trick = Math.ceil((play ?? 0) / 4);
+        return (
+          <div key={trick} class="decision" data-decision={trick}>
+            <h3 id={`decision-${trick}`}>
+              {trick ? t.review.trickOf(trick) : t.review.pass}{" "}
+              <small>{t.review.cost(points, noise)}</small>
+            </h3>
+            <Option label={t.review.yours} cards={chosen} />
+            <Option label={t.review.bots} cards={better} />
+            <p>{t.coach.reasons[reason]}</p>
+            {trick > 0 && (
+              <button
+                type="button"
+                aria-describedby={`decision-${trick}`}
+                onClick={() => show(trick, review.seat)}
+              >
+                {t.review.show}
+              </button>
+            )}
+          </div>
+        );
+      })}
+      <p class="hint">{t.review.method}</p>
+    </Dialog>
+  );
+}
+
+function Option({ label, cards }: { label: string; cards: Card[] }) {
+  const t = useText();
+  return (
+    <div class="option">
+      <small class="option-label">{label}</small>
+      {cards.map((card) => (
+        <span key={card} class="option-card" role="img" aria-label={t.card(card)}>
+          <CardFace card={card} />
+        </span>
+      ))}
+    </div>
+  );
+}

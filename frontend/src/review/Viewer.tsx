@@ -1,0 +1,141 @@
+// Steps through the rounds of a record, from a room or from a file.
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import type { Decision } from "../protocol";
+import { trickPoints } from "../room/wording";
+import { type Text, useText } from "../text";
+import { Dialog } from "../widgets/Dialog";
+import { Icon } from "../widgets/Icon";
+import { Board, OpenHand } from "./Board";
+import { type Replayed, type Step, winnerOf } from "./replay";
+import "./review.css";
+
+/** Where the viewer stands: indexes of a round and its step, and the seat whose hand is shown. */
+export interface Place {
+  round: number;
+  step: number;
+  seat: number;
+}
+
+interface Props {
+  title: string;
+  rounds: Replayed[];
+  names: (string | null)[];
+  home: number;
+  place: Place;
+  go(place: Place): void;
+  decisions?: Decision[];
+  onClose(): void;
+  children?: ComponentChildren;
+}
+
+export function Viewer({ title, rounds, home, place, go, decisions, ...props }: Props) {
+  const t = useText();
+  const names = [1, 2, 3, 4].map((seat) => props.names[seat - 1] ?? t.chair(seat));
+  const round = rounds[place.round];
+  const step = round?.steps[place.step];
+  const toStep = (to: number) => round?.steps[to] && go({ ...place, step: to });
+
+  useLayoutEffect(() => {
+    const onKey = (event: KeyboardEvent) => {
+      const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+      const onTop = [...document.querySelectorAll("dialog[open]")].at(-1)?.matches(".viewer");
+      if (by && onTop && !event.altKey && !event.metaKey) toStep(place.step + by);
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  });
+
+  if (!round || !step) return null;
+  const given = step.given[place.seat - 1] ?? [];
+  const decision = decisions?.find(({ play, chosen }) => play && chosen[0] === given[0]);
+  const name = names[place.seat - 1] ?? "";
+  return (
+    <Dialog title={title} onClose={props.onClose} class="viewer">
+      <Stepper
+        label={t.round(round.number)}
+        ends={[t.review.roundBefore, t.review.roundAfter]}
+        at={place.round}
+        count={rounds.length}
+        go={(to) => go({ ...place, round: to, step: 0 })}
+      />
+      <Board
+        step={step}
+        names={names}
+        home={home}
+        shown={place.seat}
+        show={(seat) => go({ ...place, seat })}
+      />
+      <p class="caption" role="status">
+        <span class="unseen">
+          {step.plays.map(({ seat, card }) => `${t.said.played(names[seat - 1] ?? "", card)} `)}
+        </span>
+        <span data-caption>{caption(round, step, names, t)}</span>{" "}
+        {decision && <b>{t.review.wouldPlay(decision.better)}</b>}
+      </p>
+      <OpenHand
+        name={name}
+        cards={step.hands[place.seat - 1] ?? []}
+        given={given}
+        better={decision?.better ?? []}
+      />
+      <Stepper
+        label={step.trick ? t.review.trickOf(step.trick) : t.review.pass}
+        ends={[t.review.trickBefore, t.review.trickAfter]}
+        at={place.step}
+        count={round.steps.length}
+        go={toStep}
+        main
+      />
+      {props.children}
+    </Dialog>
+  );
+}
+
+function caption(round: Replayed, step: Step, names: string[], t: Text): string {
+  const nameOf = (seat: number | undefined) => names[(seat ?? 1) - 1] ?? "";
+  if (step.trick === 0) return t.review.passed;
+  const said = step.winner
+    ? [t.review.trick(nameOf(step.plays[0]?.seat), nameOf(step.winner), trickPoints(step.plays))]
+    : [];
+  if (step !== round.steps.at(-1)) return said.join(" ");
+  if (!round.score) return [...said, t.review.stops].join(" ");
+  const winner = winnerOf(round.totals);
+  if (round.moon) said.push(t.result.moon(nameOf(round.moon)));
+  if (winner) said.push(t.result.winner(nameOf(winner)));
+  return said.join(" ");
+}
+
+interface StepperProps {
+  label: string;
+  ends: [string, string];
+  at: number;
+  count: number;
+  go(to: number): void;
+  main?: boolean;
+}
+
+function Stepper({ label, ends, at, count, go, main }: StepperProps) {
+  const arrow = (side: "left" | "right", name: string, to: number) => {
+    const beyond = to < 0 || to >= count;
+    return (
+      <button
+        type="button"
+        class={main ? "primary" : "round"}
+        aria-label={name}
+        aria-disabled={beyond}
+        data-first-focus={(main && side === "right") || undefined}
+        onClick={() => beyond || go(to)}
+      >
+        <Icon name={side} />
+      </button>
+    );
+  };
+  return (
+    <div class={main ? "stepper tricks" : "stepper rounds"}>
+      {arrow("left", ends[0], at - 1)}
+      <b aria-live="polite">{label}</b>
+      {arrow("right", ends[1], at + 1)}
+    </div>
+  );
+}

@@ -1,0 +1,98 @@
+import { describe, expect, test } from "vitest";
+import { BadRecord, type Flaw, parseFile, readRecord } from "./record";
+import { replay, winnerOf } from "./replay";
+
+// The files that `copas replay` is tested with. Each holds its right answer.
+const SAMPLES = import.meta.glob<string>("../../../tests/copas/records/*.json", {
+  query: "?raw",
+  import: "default",
+  eager: true,
+});
+const WHOLE = SAMPLES["../../../tests/copas/records/whole-match.json"] ?? "";
+
+const utf8 = (text: string) => new TextEncoder().encode(text);
+const open = (bytes: Uint8Array) => replay(readRecord(parseFile(bytes)));
+
+function flawOf(text: string): Flaw | null {
+  try {
+    open(utf8(text));
+    return null;
+  } catch (error) {
+    if (error instanceof BadRecord) return error.flaw;
+    throw error;
+  }
+}
+
+function encoded(text: string, width: 2 | 4, littleEndian: boolean): Uint8Array {
+  const view = new DataView(new ArrayBuffer(text.length * width));
+  for (let n = 0; n < text.length; n++)
+    view[width === 2 ? "setUint16" : "setUint32"](n * width, text.charCodeAt(n), littleEndian);
+  return new Uint8Array(view.buffer);
+}
+
+test.each(Object.entries(SAMPLES))("%s gets its right answer", (_, text) => {
+  const answer = JSON.parse(text).expect;
+  if (answer.error) {
+    const { round, play } = answer.error;
+    expect(flawOf(text)).toMatchObject({ kind: "play", round, play });
+    return;
+  }
+  const rounds = open(utf8(text));
+  const finished = rounds.filter((round) => round.score);
+  expect(finished.map(({ score, moon }) => ({ points: score, moon }))).toEqual(answer.rounds);
+  expect(rounds.at(-1)?.totals).toEqual(answer.totals);
+  expect(winnerOf(answer.totals)).toBe(answer.winner);
+});
+
+describe("a file may be", () => {
+  const plain = open(utf8(WHOLE));
+  const spelt = WHOLE.replace(/"T([CDHS])"/g, '"10$1"')
+    .replace(/"(\w+)S"/g, '"$1 ♠\ufe0f"')
+    .replaceAll('"2C"', '"2c"');
+
+  test.each([
+    [2, true],
+    [2, false],
+    [4, true],
+    [4, false],
+  ] as const)("in %i-byte units, little-endian: %s", (width, littleEndian) => {
+    for (const mark of ["", "\ufeff"])
+      expect(open(encoded(mark + spelt, width, littleEndian))).toEqual(plain);
+  });
+
+  test("marked as UTF-8, with other line endings and unknown fields", () => {
+    const extras = '\ufeff{"note": "\\"plays\\": NaN", "odds": NaN, "format": 1.0,';
+    expect(open(utf8(spelt.replace("{", extras).replaceAll("\n", "\r\n")))).toEqual(plain);
+  });
+});
+
+test.each<[string, Flaw]>([
+  [" \n", { kind: "empty" }],
+  ['{"format": 1, "rounds": [],}', { kind: "notJson" }],
+  ["[1]", { kind: "notRecord" }],
+  ['{"format": 2, "rounds": []}', { kind: "format" }],
+  ['{"format": 1}', { kind: "field", field: "rounds" }],
+  ['{"format": 1, "first_round": "2", "rounds": []}', { kind: "field", field: "first_round" }],
+  ['{"format": 1, "start_totals": [0, 0, 0, -1]}', { kind: "field", field: "start_totals" }],
+  ['{"format": 1, "rounds": [{}]}', { kind: "field", field: "hands", round: 1 }],
+  ['{"format": 1, "rounds": [{}], "rounds": []}', { kind: "repeated", field: "rounds" }],
+])("%j is refused", (text, flaw) => expect(flawOf(text)).toEqual(flaw));
+
+test("a damaged match is refused at the place of the damage", () => {
+  const damaged = (damage: (record: ReturnType<typeof JSON.parse>) => unknown) => {
+    const record = JSON.parse(WHOLE);
+    damage(record);
+    return flawOf(JSON.stringify(record));
+  };
+  expect(damaged((r) => r.rounds[1].plays.push("1X"))).toEqual({
+    kind: "card",
+    round: 2,
+    text: "1X",
+  });
+  expect(damaged((r) => r.rounds[1].hands[0].fill("2C"))).toEqual({ kind: "deck", round: 2 });
+  expect(damaged((r) => r.rounds[1].plays.pop())).toEqual({ kind: "unfinished", round: 2 });
+  expect(damaged((r) => r.rounds[1].plays.push("2C"))).toMatchObject({ kind: "play", play: 53 });
+  expect(damaged((r) => r.rounds[1].passes[2].pop())).toEqual({ kind: "pass", round: 2, seat: 3 });
+  expect(damaged((r) => Object.assign(r, { first_round: 4 }))).toMatchObject({ kind: "pass" });
+  expect(damaged((r) => r.rounds.push(r.rounds[0]))).toMatchObject({ kind: "over" });
+});

@@ -1,0 +1,135 @@
+// Reads a recorded match. It takes and refuses the same files as `copas replay`.
+import { type Card, RANKS } from "../cards/cards";
+
+export const LARGEST_FILE = 16 * 2 ** 20;
+const LARGEST_NUMBER = 1_000_000;
+
+export type Flaw =
+  | { kind: "unreadable" | "tooLarge" | "empty" | "notJson" | "notRecord" | "format" }
+  | { kind: "field" | "repeated"; field: string; round?: number }
+  | { kind: "card"; round: number; text: string }
+  | { kind: "deck" | "unfinished" | "over"; round: number }
+  | { kind: "pass"; round: number; seat: number }
+  | { kind: "play"; round: number; play: number; card: Card };
+
+export class BadRecord extends Error {
+  constructor(readonly flaw: Flaw) {
+    super(flaw.kind);
+  }
+}
+
+export interface RecordedRound {
+  number: number;
+  hands: Card[][];
+  passes: Card[][] | null;
+  plays: Card[];
+}
+
+export interface MatchRecord {
+  startTotals: number[];
+  rounds: RecordedRound[];
+  /** The page adds these to the file that it saves. Other readers ignore them. */
+  names: (string | null)[];
+}
+
+type Fields = Record<string, unknown>;
+
+const isFields = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+const isWhole = (value: unknown, least: number): value is number =>
+  Number.isInteger(value) && Number(value) >= least && Number(value) <= LARGEST_NUMBER;
+
+const isFour = (value: unknown): value is unknown[] => Array.isArray(value) && value.length === 4;
+
+export function readRecord(document: unknown): MatchRecord {
+  if (!isFields(document) || !("format" in document)) throw new BadRecord({ kind: "notRecord" });
+  const { format, first_round = 1, start_totals = [0, 0, 0, 0], rounds, names } = document;
+  if (format !== 1) throw new BadRecord({ kind: "format" });
+  if (!isWhole(first_round, 1)) throw new BadRecord({ kind: "field", field: "first_round" });
+  if (!isFour(start_totals) || !start_totals.every((total) => isWhole(total, 0)))
+    throw new BadRecord({ kind: "field", field: "start_totals" });
+  if (!Array.isArray(rounds)) throw new BadRecord({ kind: "field", field: "rounds" });
+  return {
+    startTotals: start_totals,
+    rounds: rounds.map((round, index) => readRound(round, first_round + index)),
+    names: (isFour(names) ? names : []).map((name) =>
+      typeof name === "string" ? [...name.trim()].slice(0, 24).join("") || null : null,
+    ),
+  };
+}
+
+function readRound(fields: unknown, round: number): RecordedRound {
+  const wrong = (field: string) => new BadRecord({ kind: "field", field, round });
+  const cards = (list: unknown, field: string) => {
+    if (!Array.isArray(list) || list.some((item) => typeof item !== "string")) throw wrong(field);
+    return list.map((text) => readCard(text, round));
+  };
+  const perSeat = (lists: unknown, field: string) => {
+    if (!isFour(lists)) throw wrong(field);
+    return lists.map((list) => cards(list, field));
+  };
+  if (!isFields(fields)) throw wrong("rounds");
+  const hands = perSeat(fields.hands, "hands");
+  if (hands.some((hand) => hand.length !== 13) || new Set(hands.flat()).size !== 52)
+    throw new BadRecord({ kind: "deck", round });
+  const passes = (fields.passes ?? null) === null ? null : perSeat(fields.passes, "passes");
+  return { number: round, hands, passes, plays: cards(fields.plays, "plays") };
+}
+
+function readCard(text: string, round: number): Card {
+  const card = text
+    .replace(/\s|\ufe0f/g, "")
+    .toUpperCase()
+    .replace(/[♣♦♥♠♧♢♡♤]/g, (symbol) => "CDHS".charAt("♣♦♥♠♧♢♡♤".indexOf(symbol) % 4))
+    .replace("10", "T");
+  if (/^.[CDHS]$/.test(card) && RANKS.includes(card.charAt(0))) return card;
+  throw new BadRecord({ kind: "card", round, text: text.slice(0, 12) });
+}
+
+const TOKENS = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|NaN|-?Infinity/g;
+const KNOWN_KEY = /^"(format|first_round|start_totals|rounds|hands|passes|plays)"$/;
+
+/** The JSON in a file. */
+export function parseFile(bytes: Uint8Array): unknown {
+  const text = decode(bytes).replace(/^\ufeff+/, "");
+  if (!text.trim()) throw new BadRecord({ kind: "empty" });
+  try {
+    // `JSON.parse` keeps the last of two equal keys, which would silently drop rounds or plays. So
+    // each known key is made unique first. Python writes NaN and Infinity, and reads them too.
+    const numbered = text.replace(TOKENS, (token, string, colon, at) => {
+      if (!string) return "0.5";
+      return colon && KNOWN_KEY.test(string) ? `${string.slice(0, -1)}\\u0000${at}":` : token;
+    });
+    return JSON.parse(numbered, (_, value) => (isFields(value) ? withoutRepeats(value) : value));
+  } catch (error) {
+    throw error instanceof BadRecord ? error : new BadRecord({ kind: "notJson" });
+  }
+}
+
+function withoutRepeats(numbered: Fields): Fields {
+  const fields = new Map<string, unknown>();
+  for (const [key, value] of Object.entries(numbered)) {
+    const [field = key] = key.split("\0");
+    if (fields.has(field) && JSON.stringify(fields.get(field)) !== JSON.stringify(value))
+      throw new BadRecord({ kind: "repeated", field });
+    fields.set(field, value);
+  }
+  return Object.fromEntries(fields);
+}
+
+/** JSON begins with a byte-order mark or with ASCII, so its first bytes tell the encoding. */
+function decode(bytes: Uint8Array): string {
+  const [a, b, c, d] = bytes;
+  const bigEndian = a === 0 || (a === 0xfe && b === 0xff);
+  const littleEndian = !bigEndian && (b === 0 || (a === 0xff && b === 0xfe));
+  const wide = bigEndian ? a === 0 && b === 0 : littleEndian && c === 0 && d === 0;
+  if (!wide)
+    return new TextDecoder(bigEndian ? "utf-16be" : littleEndian ? "utf-16le" : "utf-8").decode(
+      bytes,
+    );
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  return Array.from({ length: bytes.length >> 2 }, (_, n) => view.getUint32(n * 4, littleEndian))
+    .map((point) => String.fromCodePoint(point > 0x10ffff ? 0xfffd : point))
+    .join("");
+}

@@ -1,0 +1,124 @@
+// Plays a record by the rules. A record names no seats or winners: the rules give them.
+import { type Card, pointsOf, rankOf, suitOf } from "../cards/cards";
+import type { PlayView } from "../protocol";
+import { BadRecord, type MatchRecord, type RecordedRound } from "./record";
+
+/** How many seats on the pass goes, in rounds 1 to 4. */
+const PASS_STEPS = [1, 3, 2, 0];
+const ALL_POINTS = 26;
+const END_SCORE = 100;
+
+/** One stop of the viewer: a trick, or the pass before the first. */
+export interface Step {
+  /** From 1, or 0 for the pass. */
+  trick: number;
+  /** As they were before it. */
+  hands: Card[][];
+  /** What left each hand. */
+  given: Card[][];
+  plays: PlayView[];
+  winner: number | null;
+  /** Taken in the round, this trick included. */
+  points: number[];
+}
+
+export interface Replayed {
+  number: number;
+  steps: Step[];
+  /** After any moon. Null in an unfinished round. */
+  score: number[] | null;
+  moon: number | null;
+  totals: number[];
+}
+
+export function replay({ startTotals, rounds }: MatchRecord): Replayed[] {
+  const done: Replayed[] = [];
+  for (const round of rounds) {
+    const before = done.at(-1);
+    const totals = before?.totals ?? startTotals;
+    if (before && !before.score) throw new BadRecord({ kind: "unfinished", round: before.number });
+    if (winnerOf(totals)) throw new BadRecord({ kind: "over", round: round.number });
+    done.push(replayRound(round, totals));
+  }
+  return done;
+}
+
+export function winnerOf(totals: number[]): number | null {
+  const lowest = Math.min(...totals);
+  const alone = totals.indexOf(lowest) === totals.lastIndexOf(lowest);
+  return alone && Math.max(...totals) >= END_SCORE ? totals.indexOf(lowest) + 1 : null;
+}
+
+const without = (hands: Card[][], given: Card[][]) =>
+  hands.map((hand, index) => hand.filter((card) => !given[index]?.includes(card)));
+
+function replayRound(round: RecordedRound, totals: number[]): Replayed {
+  const { number, plays } = round;
+  let hands = afterPass(round);
+  let points = [0, 0, 0, 0];
+  let leader = hands.findIndex((hand) => hand.includes("2C")) + 1;
+  const steps: Step[] = [];
+  if (round.passes?.[0]?.length)
+    steps.push({
+      trick: 0,
+      hands: round.hands,
+      given: round.passes,
+      plays: [],
+      winner: null,
+      points,
+    });
+
+  for (let first = 0; first < Math.max(1, plays.length); first += 4) {
+    const trick: PlayView[] = [];
+    for (const card of plays.slice(first, first + 4)) {
+      const seat = ((leader - 1 + trick.length) % 4) + 1;
+      if (!legal(hands[seat - 1] ?? [], trick, plays.slice(0, first)).includes(card))
+        throw new BadRecord({ kind: "play", round: number, play: first + trick.length + 1, card });
+      trick.push({ seat, card });
+    }
+    const winner = trick.length === 4 ? highest(trick).seat : null;
+    const worth = trick.reduce((sum, { card }) => sum + pointsOf(card), 0);
+    const given = hands.map((hand) => hand.filter((card) => trick.some((p) => p.card === card)));
+    points = points.map((taken, index) => (index + 1 === winner ? taken + worth : taken));
+    steps.push({ trick: first / 4 + 1, hands, given, plays: trick, winner, points });
+    hands = without(hands, given);
+    leader = winner ?? leader;
+  }
+
+  if (plays.length < 52) return { number, steps, score: null, moon: null, totals };
+  const moon = points.indexOf(ALL_POINTS) + 1 || null;
+  const score = moon ? points.map((taken) => ALL_POINTS - taken) : points;
+  return { number, steps, score, moon, totals: totals.map((sum, n) => sum + (score[n] ?? 0)) };
+}
+
+function afterPass({ number, hands, passes }: RecordedRound): Card[][] {
+  if (!passes) return hands;
+  const reach = PASS_STEPS[(number - 1) % 4] ?? 0;
+  const size = reach ? 3 : 0;
+  const kept = without(hands, passes);
+  const seat = kept.findIndex((hand, n) => hand.length !== 13 - size || passes[n]?.length !== size);
+  if (seat >= 0) throw new BadRecord({ kind: "pass", round: number, seat: seat + 1 });
+  return kept.map((hand, n) => [...hand, ...(passes[(n + 4 - reach) % 4] ?? [])]);
+}
+
+function legal(hand: Card[], trick: PlayView[], earlier: Card[]): Card[] {
+  const led = trick[0] && suitOf(trick[0].card);
+  const isHeart = (card: Card) => suitOf(card) === "H";
+  const choices = led
+    ? [
+        hand.filter((card) => suitOf(card) === led),
+        hand.filter((card) => !earlier.length && !pointsOf(card)),
+      ]
+    : [
+        hand.filter((card) =>
+          earlier.length ? !isHeart(card) || earlier.some(isHeart) : card === "2C",
+        ),
+      ];
+  return choices.find((cards) => cards.length) ?? hand;
+}
+
+function highest(trick: PlayView[]): PlayView {
+  return trick.reduce((best, play) =>
+    suitOf(play.card) === suitOf(best.card) && rankOf(play.card) > rankOf(best.card) ? play : best,
+  );
+}

@@ -1,0 +1,105 @@
+import type { Flaw } from "../review/record";
+import { card, decimal, list, points } from "./en-words";
+import type { Text } from "./pt";
+
+export const coachEn: Text["coach"] = {
+  hint: "Hint",
+  allow: "Hints for everyone",
+  allowNote: "Alone with bots, you always have them.",
+  suggests: (cards) => `Hint: the ${list(cards.map(card))}.`,
+  reasons: {
+    pass_queen: "Pass the queen of spades before you are stuck with her.",
+    pass_high_spades: "The ace and king of spades can end up catching the queen.",
+    pass_void: "With a suit emptied, you can discard when it is led.",
+    pass_high_cards: "High cards take tricks, so pass them on.",
+    only_card: "It is the only card that may be played.",
+    drop_queen: "Drop the queen: someone else takes this trick.",
+    stop_moon: "One player has every point so far: spoil the moon.",
+    try_moon: "You have every point so far: go for the moon.",
+    draw_queen: "Lead spades to force the queen out.",
+    lead_low: "Lead low: someone else should take the trick.",
+    duck: "It stays under the highest card, so the trick is not yours.",
+    win_clean: "You play last, and the trick has no points.",
+    first_trick: "The first trick rarely has points: spend a high card.",
+    cannot_duck: "You cannot get under the highest card on the table.",
+    shed_high_spade: "Discard the high spade before it catches the queen.",
+    shed_heart: "Discard a heart: its point goes to someone else.",
+    shed_high: "Discard the high card before it takes a trick.",
+    void_suit: "It is the last of its suit, so you can discard later.",
+    best_odds: "This choice should cost the fewest points.",
+  },
+};
+
+function flaw(found: Flaw): string {
+  switch (found.kind) {
+    case "unreadable":
+      return "The browser could not read the file.";
+    case "tooLarge":
+      return "The file is over 16 MB, too large to be a match.";
+    case "empty":
+      return "The file holds no rounds.";
+    case "notJson":
+      return "The file is not valid JSON. It may be cut short, or of another kind.";
+    case "notRecord":
+      return "The file is not a Copas match.";
+    case "format":
+      return "The match is in a format that this version does not read.";
+    case "field":
+      return `The field "${found.field}"${found.round ? ` of round ${found.round}` : ""} is missing or wrong.`;
+    case "repeated":
+      return `The field "${found.field}" is given twice, with different values.`;
+    case "card":
+      return `Round ${found.round}: "${found.text}" is not a card.`;
+    case "deck":
+      return `Round ${found.round}: the hands are not one deck, with 13 cards each.`;
+    case "unfinished":
+      return `Round ${found.round} is unfinished, and only the last may be.`;
+    case "over":
+      return `Round ${found.round} comes after the end of the match.`;
+    case "pass":
+      return `Round ${found.round}: the pass of seat ${found.seat} breaks the rules.`;
+    case "play":
+      return `Round ${found.round}, play ${found.play}: the rules do not allow the ${card(found.card)}.`;
+  }
+}
+
+export const reviewEn: Text["review"] = {
+  title: "Review round",
+  saved: "Saved match",
+  open: "Records",
+  openNote: "Open a downloaded match",
+  loading: "Fetching the rounds…",
+  failed: "The rounds could not be fetched.",
+  download: "Download",
+  refused: "That did not open",
+  another: "Choose another file",
+  flaw,
+
+  roundBefore: "Earlier round",
+  roundAfter: "Later round",
+  trickBefore: "Previous trick",
+  trickAfter: "Next trick",
+  trickOf: (n) => `Trick ${n} of 13`,
+  pass: "The pass",
+  passed: "The marked cards were passed.",
+  trick: (leader, winner, n) =>
+    `${leader} led and ${leader === winner ? "" : `${winner} `}took ${n ? points(n) : "it, with no points"}.`,
+  stops: "The record stops here.",
+  seats: "Tap a name to see that hand",
+  handOf: (name) => `Hand of ${name}`,
+  chosen: "chosen",
+  suggested: "suggested",
+
+  mine: "My decisions",
+  thinking: "The hard bot is going over your moves…",
+  flawless: "None of your decisions in this round was clearly costly. Well played!",
+  method:
+    "The hard bot judges knowing only what you knew at the time. A difference is shown only when it exceeds the margin of error.",
+  notYours: "You did not play this round.",
+  tooSoon: "Too many reviews in a row. Wait a little and try again.",
+  yours: "Your choice",
+  bots: "The hard bot",
+  wouldPlay: (cards) => `The hard bot would play the ${list(cards.map(card))}.`,
+  cost: (n, noise) => `about ${decimal(n)} more points (± ${decimal(noise)})`,
+  show: "See it on the table",
+};

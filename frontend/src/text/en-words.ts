@@ -1,0 +1,11 @@
+import { type Card, rankOf, type Suit, suitOf } from "../cards/cards";
+
+export const SUITS: Record<Suit, string> = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
+const RANKS = "two three four five six seven eight nine ten jack queen king ace".split(" ");
+
+export const count = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
+export const points = (n: number) => count(n, "point");
+export const list = (items: string[]) => new Intl.ListFormat("en-GB").format(items);
+export const card = (card: Card) => `${RANKS[rankOf(card)]} of ${SUITS[suitOf(card)]}`;
+export const decimal = (n: number) =>
+  n.toLocaleString("en-GB", { minimumFractionDigits: 1, maximumFractionDigits: 1 });

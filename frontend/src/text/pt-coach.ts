@@ -1,0 +1,107 @@
+// The Portuguese of hints and reviews.
+import type { Card } from "../cards/cards";
+import type { Hint } from "../protocol";
+import type { Flaw } from "../review/record";
+import { card, decimal, list, points } from "./pt-words";
+
+export const coachPt = {
+  hint: "Dica",
+  allow: "Dicas para todos",
+  allowNote: "Só com bots, há dicas sempre.",
+  suggests: (cards: Card[]) => `Dica: ${list(cards.map(card))}.`,
+  reasons: {
+    pass_queen: "Passe a dama de espadas antes que ela fique com você.",
+    pass_high_spades: "Ás e rei de espadas podem acabar levando a dama.",
+    pass_void: "Sem um naipe, você descarta quando ele sair.",
+    pass_high_cards: "Cartas altas levam vazas: melhor passá-las.",
+    only_card: "É a única carta que pode ser jogada.",
+    drop_queen: "Solte a dama: esta vaza vai para outro.",
+    stop_moon: "Alguém tem todos os pontos até aqui: atrapalhe a lua.",
+    try_moon: "Todos os pontos até aqui são seus: tente a lua.",
+    draw_queen: "Puxe espadas para forçar a dama a sair.",
+    lead_low: "Abra com carta baixa: outro deve levar a vaza.",
+    duck: "Fica abaixo da maior, e a vaza não é sua.",
+    win_clean: "Você joga por último, e a vaza não tem pontos.",
+    first_trick: "A primeira vaza quase nunca tem pontos: gaste uma alta.",
+    cannot_duck: "Não há como jogar abaixo da maior da mesa.",
+    shed_high_spade: "Descarte a espada alta antes que ela leve a dama.",
+    shed_heart: "Descarte copas: o ponto vai para outro.",
+    shed_high: "Descarte a carta alta antes que ela leve uma vaza.",
+    void_suit: "É a última do naipe: depois você poderá descartar.",
+    best_odds: "É a escolha que tende a custar menos pontos.",
+  } satisfies Record<Hint["reason"], string>,
+};
+
+function flaw(found: Flaw): string {
+  switch (found.kind) {
+    case "unreadable":
+      return "O navegador não conseguiu ler o arquivo.";
+    case "tooLarge":
+      return "O arquivo passa de 16 MB, grande demais para ser uma partida.";
+    case "empty":
+      return "O arquivo não tem nenhuma rodada.";
+    case "notJson":
+      return "O arquivo não é um JSON válido. Ele pode estar cortado, ou ser de outro tipo.";
+    case "notRecord":
+      return "O arquivo não é uma partida de Copas.";
+    case "format":
+      return "A partida está em um formato que esta versão não lê.";
+    case "field":
+      return `O campo "${found.field}"${found.round ? ` da rodada ${found.round}` : ""} falta ou está errado.`;
+    case "repeated":
+      return `O campo "${found.field}" aparece duas vezes, com valores diferentes.`;
+    case "card":
+      return `Rodada ${found.round}: "${found.text}" não é uma carta.`;
+    case "deck":
+      return `Rodada ${found.round}: as mãos não formam um baralho, com 13 cartas para cada um.`;
+    case "unfinished":
+      return `A rodada ${found.round} está incompleta, e só a última pode estar.`;
+    case "over":
+      return `A rodada ${found.round} vem depois do fim da partida.`;
+    case "pass":
+      return `Rodada ${found.round}: a troca da cadeira ${found.seat} vai contra as regras.`;
+    case "play":
+      return `Rodada ${found.round}, jogada ${found.play}: as regras não permitem jogar ${card(found.card)}.`;
+  }
+}
+
+export const reviewPt = {
+  title: "Rever rodada",
+  saved: "Partida gravada",
+  open: "Gravações",
+  openNote: "Abrir uma partida baixada",
+  loading: "Buscando as rodadas…",
+  failed: "Não foi possível buscar as rodadas.",
+  download: "Baixar",
+  refused: "Não deu para abrir",
+  another: "Escolher outro arquivo",
+  flaw,
+
+  roundBefore: "Rodada anterior",
+  roundAfter: "Rodada seguinte",
+  trickBefore: "Vaza anterior",
+  trickAfter: "Próxima vaza",
+  trickOf: (n: number) => `Vaza ${n} de 13`,
+  pass: "Troca",
+  passed: "As cartas marcadas foram passadas.",
+  trick: (leader: string, winner: string, n: number) =>
+    `${leader} abriu e ${leader === winner ? "" : `${winner} `}levou${n ? ` ${points(n)}` : ", sem pontos"}.`,
+  stops: "A gravação para aqui.",
+  seats: "Toque num nome para ver a mão",
+  handOf: (name: string) => `Mão de ${name}`,
+  chosen: "escolhida",
+  suggested: "sugerida",
+
+  mine: "Minhas decisões",
+  thinking: "O bot difícil está revendo as suas jogadas…",
+  flawless: "Nenhuma decisão sua saiu claramente cara nesta rodada. Bem jogado!",
+  method:
+    "O bot difícil julga sabendo só o que você sabia na hora. Só aparece a diferença que supera a margem de erro.",
+  notYours: "Você não jogou esta rodada.",
+  tooSoon: "Muitas análises seguidas. Espere um pouco e tente de novo.",
+  yours: "Sua escolha",
+  bots: "O bot difícil",
+  wouldPlay: (cards: Card[]) => `O bot difícil jogaria ${list(cards.map(card))}.`,
+  cost: (n: number, noise: number) => `cerca de ${decimal(n)} pontos a mais (± ${decimal(noise)})`,
+  show: "Ver na mesa",
+};

@@ -1,0 +1,120 @@
+"""Bots' levels, hints, and having the last cards played."""
+
+from playwright.async_api import expect
+
+from copas.client import Client
+from tests.browser.audit import audit
+from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
+from tests.browser.table import Table, spoken, to_play
+from tests.servers.tables import seat_table
+
+pytestmark = IN_BROWSER
+
+
+async def test_the_host_chooses_each_bots_level(devices: Devices, client: Client):
+    host, guest = await seat_table(client, 2)
+    tab = await devices.of(host, DESKTOP)
+    easy, hard = (seat["name"] for seat in tab.room["seats"][2:])
+    await tab.press("Sala")
+    for name, level in ((easy, "Fácil"), (hard, "Difícil")):
+        await tab.page.get_by_role("group", name=f"Nível de {name}").get_by_label(level).check()
+    await guest.wait_for(
+        lambda state: [seat["level"] for seat in state.room["seats"][2:]] == ["easy", "hard"]
+    )
+    await tab.close_dialog()
+    await expect(tab.seat_of(easy)).to_contain_text("bot fácil")
+
+    tab = await devices.of(guest)
+    await tab.press("Sala")
+    await expect(tab.dialog.locator('[data-row="4"]')).to_contain_text("bot difícil")
+    await expect(tab.dialog.locator("input")).to_have_count(0)
+
+
+async def take_hint(tab: Tab) -> list[str]:
+    tab.replies.pop("hint", None)
+    await tab.press("Dica")
+    await expect(tab.page.locator("[data-hint]")).to_be_visible()
+    cards = (await tab.until(lambda: tab.replies.get("hint")))["cards"]
+    await expect(tab.chosen).to_have_count(len(cards))
+    for card in cards:
+        await expect(tab.card(card)).to_have_attribute("aria-pressed", "true")
+        await expect(tab.log).to_contain_text(spoken(card))
+    return cards
+
+
+async def test_a_hint_chooses_and_explains_but_only_where_the_host_allows_it(
+    devices: Devices, table: Table
+):
+    await table.deal()
+    tab = await devices.of(table.host, DESKTOP)
+    await expect(tab.hand).to_have_count(13)
+    await expect(tab.button("Dica")).to_have_count(0)
+    await tab.press("Sala")
+    await tab.page.get_by_label("Dicas para todos").check()
+    await tab.close_dialog()
+
+    cards = await take_hint(tab)
+    await audit(tab, "a hint", must_fit=True)
+    assert tab.moves == []
+    await tab.press("Confirmar troca")
+    await table.host.wait_for(lambda state: sorted(state.you["passed"]) == sorted(cards))
+    await expect(tab.page.locator("[data-hint]")).to_have_count(0)
+
+    tab = await devices.of(await table.reach(to_play(after=0)))
+    assert await take_hint(tab) == ["2C"]
+    advice = tab.page.locator("[data-hint]")
+    await expect(advice).to_have_text("É a única carta que pode ser jogada.")
+    await tab.press("Ajustes")
+    await tab.page.get_by_label("English").check()
+    await expect(advice).to_have_text("It is the only card that may be played.")
+
+    await table.host.command("allow_hints", allowed=False)
+    await expect(advice).to_have_count(0)
+    await expect(tab.page.locator(".helper")).to_have_count(0)
+
+
+async def test_a_room_can_be_created_with_hints(devices: Devices):
+    tab = await devices.new()
+    await tab.page.goto("/")
+    await tab.press("Criar sala")
+    await tab.page.get_by_label("Seu nome").fill("Ana")
+    await tab.page.get_by_label("Dicas para todos").check()
+    await tab.press("Criar e entrar")
+    await tab.press("Sala")
+    await expect(tab.page.get_by_label("Dicas para todos")).to_be_checked()
+
+
+async def test_once_all_points_are_out_the_table_can_play_the_rest(devices: Devices, table: Table):
+    await table.deal()
+    player = await table.reach(
+        lambda state: (
+            state.you["may_autoplay"]
+            and len(state.you["hand"]) >= 2
+            and len(state.room["trick"]) == 1
+            and state.room["turn"] == (state.you["seat"] - 2) % 4 + 1
+        )
+    )
+    tab = await devices.of(player, DESKTOP)
+    await audit(tab, "the offer to play the rest", must_fit=True)
+    await tab.press("Jogar o resto")
+    await expect(tab.prompt).to_have_text("A mesa está jogando o resto por você.")
+    await tab.press("Eu jogo")
+    await expect(tab.prompt).to_contain_text("Vez de")
+    await tab.press("Jogar o resto")
+    await table.catch_up((await player.wait_for(lambda state: state.you["autoplay"])).seq)
+
+    seat = player.state.you["seat"]
+    while table.host.state.in_round:
+        if table.room["turn"] in (seat, None):
+            state = await player.wait_for(
+                lambda state: state.room["result"] or state.room["turn"] not in (seat, None)
+            )
+            await table.catch_up(state.seq)
+        else:
+            await table.step()
+    await expect(tab.page.locator("[data-result]")).to_be_visible()
+    assert (tab.moves, tab.room["tricks_collected"]) == ([], 13)
+
+    await table.deal()
+    await expect(tab.hand).to_have_count(13)
+    await expect(tab.page.locator(".helper")).to_have_count(0)
