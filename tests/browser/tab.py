@@ -200,7 +200,9 @@ class Tab:
 
     async def return_to(self, code: str, name: str, token: str) -> None:
         visits = json.dumps({f"r{code}": {"token": token, "name": name}})
-        await self.page.add_init_script(f"localStorage['copas.visits'] ??= {json.dumps(visits)}")
+        await self.page.add_init_script(
+            f"if (location.host) localStorage['copas.visits'] ??= {json.dumps(visits)}"
+        )
         await self.page.goto(f"/r/{code}")
 
     async def enter(self, address: str, name: str) -> None:

@@ -17,6 +17,8 @@ RANK_NAMES = "dois três quatro cinco seis sete oito nove dez valete dama rei á
 _SEARCH_SECONDS = 200
 
 Position = Callable[[State], object]
+Choose = Callable[[State], list[str]]
+"""Gives the choices, best first."""
 
 
 def spoken(card: str) -> str:
@@ -67,7 +69,7 @@ class Table:
     async def deal(self) -> None:
         await self.catch_up((await self.host.start()).seq)
 
-    async def step(self, choose: Callable[[State], list[str]] | None = None) -> None:
+    async def step(self, choose: Choose | None = None) -> None:
         """One pass or play, by the first who owes one."""
         player = next(player for player in self.players if player.state.my_turn)
         cards = (choose or _plainly)(player.state)
@@ -77,12 +79,12 @@ class Table:
             state = await player.wait_for(lambda state: state.room["phase"] != "collecting")
         await self.catch_up(state.seq)
 
-    async def reach(self, position: Position) -> Player:
+    async def reach(self, position: Position, choose: Choose | None = None) -> Player:
         """Gives the first person to be in that position."""
         async with asyncio.timeout(_SEARCH_SECONDS):
             while not (found := [player for player in self.players if position(player.state)]):
                 if self.host.state.in_round:
-                    await self.step()
+                    await self.step(choose)
                 else:
                     await self._deal_anew()
         return found[0]
@@ -125,7 +127,6 @@ def _plainly(state: State) -> list[str]:
 
 
 def _for_the_moon(state: State, shooter: int) -> list[str]:
-    """The choices, best first."""
     seat, trick = state.you["seat"], state.room["trick"]
     if state.you["must"] == "pass":
         return sorted(state.you["hand"], key=rank, reverse=seat % 4 + 1 == shooter)

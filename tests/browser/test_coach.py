@@ -5,7 +5,7 @@ from playwright.async_api import expect
 from copas.client import Client
 from tests.browser.audit import audit
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
-from tests.browser.table import Table, spoken, to_play
+from tests.browser.table import Table, points, spoken, to_play
 from tests.servers.tables import seat_table
 
 pytestmark = IN_BROWSER
@@ -85,14 +85,9 @@ async def test_a_room_can_be_created_with_hints(devices: Devices):
 
 
 async def test_once_all_points_are_out_the_table_can_play_the_rest(devices: Devices, table: Table):
-    await table.deal()
     player = await table.reach(
-        lambda state: (
-            state.you["may_autoplay"]
-            and len(state.you["hand"]) >= 2
-            and len(state.room["trick"]) == 1
-            and state.room["turn"] == (state.you["seat"] - 2) % 4 + 1
-        )
+        lambda state: state.you["may_autoplay"] and state.you["hand"] and not state.my_turn,
+        lambda state: sorted(state.you["legal"] or state.you["hand"], key=points, reverse=True),
     )
     tab = await devices.of(player, DESKTOP)
     await audit(tab, "the offer to play the rest", must_fit=True)

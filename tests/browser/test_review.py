@@ -152,14 +152,6 @@ async def test_a_person_sees_their_costliest_decisions_on_the_table(devices: Dev
     await audit(tab, "a decision on the table", must_fit=True)
 
 
-async def expect_figures(devices: Devices, tab: Tab, *values: object) -> Tab:
-    home = await devices.beside(tab)
-    await home.page.goto("/")
-    await home.press("Números")
-    await expect(home.dialog.locator("dd")).to_have_text([str(value) for value in values])
-    return home
-
-
 async def test_figures_count_each_round_once_whatever_the_tabs_and_reloads(
     devices: Devices, table: Table
 ):
@@ -175,23 +167,31 @@ async def test_figures_count_each_round_once_whatever_the_tabs_and_reloads(
         await expect(one.page.locator("[data-result]")).to_be_visible()
     await twin.page.close()
 
-    # The browser is away for each of these results but the last, and finds it on the score sheet.
+    # From here the browser only looks in on rounds that may be the last, and misses their results.
+    await tab.page.goto("about:blank")
+    seen = [table.room["sheet"][0]]
     while not table.room["winner"]:
         await table.deal()
-        await tab.page.goto(f"/r/{table.code}")
-        await expect(tab.hand).to_have_count(13)
-        await tab.page.goto("about:blank")
+        if looks := max(seat["total"] for seat in table.room["seats"]) + 26 >= 100:
+            await tab.page.goto(f"/r/{table.code}")
+            await expect(tab.hand).to_have_count(13)
+            await tab.page.goto("about:blank")
         await table.finish_round()
+        seen += table.room["sheet"][-1:] if looks else []
     await tab.page.goto(f"/r/{table.code}")
     await expect(tab.button("Nova partida")).to_be_visible()
 
-    sheet, total = table.room["sheet"], table.room["seats"][0]["total"]
-    average = f"{total / len(sheet) + 1e-9:.1f}".replace(".", ",")
-    moons = sum(score["moon"] == 1 for score in sheet)
-    home = await expect_figures(devices, tab, 1, int(table.room["winner"] == 1), average, moons)
-    await expect(home.dialog).to_contain_text(f"Em {len(sheet)} rodadas.")
-    await audit(home, "figures")
+    await tab.page.goto("/")
+    await tab.press("Números")
+    # The page rounds a half up, and Python to the even digit.
+    average = sum(score["points"][0] for score in seen) / len(seen) + 1e-9
+    wins, moons = int(table.room["winner"] == 1), sum(score["moon"] == 1 for score in seen)
+    await expect(tab.dialog.locator("dd")).to_have_text(
+        ["1", str(wins), f"{average:.1f}".replace(".", ","), str(moons)]
+    )
+    await expect(tab.dialog).to_contain_text(f"Em {len(seen)} rodadas.")
+    await audit(tab, "figures")
 
-    await home.press("Zerar números")
-    await home.press(home.button("Zerar números", home.dialog))
-    await expect(home.dialog.locator("dd")).to_have_text(["0", "0", "\u2013", "0"])
+    await tab.press("Zerar números")
+    await tab.press(tab.button("Zerar números", tab.dialog))
+    await expect(tab.dialog.locator("dd")).to_have_text(["0", "0", "\u2013", "0"])

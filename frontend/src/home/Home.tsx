@@ -37,7 +37,6 @@ export function Home() {
     >
       <h1 class="wordmark">Copas</h1>
       <p class="lede">{t.home.tagline}</p>
-      <WayBack />
       <div class="ways-in">
         <PlayNow onFull={() => setFull(true)} />
         <div>
@@ -53,6 +52,8 @@ export function Home() {
           <small id="create-note">{t.home.createNote}</small>
         </div>
       </div>
+      {/* Below the buttons: it comes late, and must not move them from under a finger. */}
+      <WayBack />
       <Join />
       <PublicRooms />
       {dialog === "create" && <CreateRoom onClose={close} onFull={() => setFull(true)} />}

@@ -4,7 +4,7 @@ import { findRoom } from "../net/api";
 import { isGone } from "../net/session";
 import type { Summary } from "../protocol";
 import { useText } from "../text";
-import { describeRoom, RoomLink } from "./PublicRooms";
+import { RoomLink } from "./PublicRooms";
 
 const DAY_MS = 86_400_000;
 const MOST_SHOWN = 3;
@@ -40,7 +40,7 @@ export function WayBack() {
           <RoomLink
             code={code}
             title={t.home.back(room?.name || t.home.unnamed(code))}
-            detail={room ? describeRoom(room, t) : t.home.expired}
+            detail={room ? t.home.stillIn(room.phase === "lobby") : t.home.expired}
             open
           />
         </li>

@@ -103,7 +103,7 @@ function caption(round: Replayed, step: Step, names: string[], t: Text): string 
   const winner = winnerOf(round.totals);
   if (round.moon) said.push(t.result.moon(nameOf(round.moon)));
   if (winner) said.push(t.result.winner(nameOf(winner)));
-  return said.join(" ");
+  return [...said, t.review.totals(round.totals.map((sum, n) => `${names[n]} ${sum}`))].join(" ");
 }
 
 interface StepperProps {

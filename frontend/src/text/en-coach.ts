@@ -84,6 +84,7 @@ export const reviewEn: Text["review"] = {
   passed: "The marked cards were passed.",
   trick: (leader, winner, n) =>
     `${leader} led and ${leader === winner ? "" : `${winner} `}took ${n ? points(n) : "it, with no points"}.`,
+  totals: (each) => `Totals: ${each.join(", ")}.`,
   stops: "The record stops here.",
   seats: "Tap a name to see that hand",
   handOf: (name) => `Hand of ${name}`,

@@ -24,6 +24,7 @@ export const en: Text = {
     createNote: "with friends",
     yours: "Your rooms",
     back: (room) => `Back to ${room}`,
+    stillIn: (waiting) => (waiting ? "The match has not begun." : "A match is under way."),
     expired: "It was left empty. Join to reopen the same invite.",
     code: "Room code",
     join: "Join",

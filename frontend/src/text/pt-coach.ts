@@ -86,6 +86,7 @@ export const reviewPt = {
   passed: "As cartas marcadas foram passadas.",
   trick: (leader: string, winner: string, n: number) =>
     `${leader} abriu e ${leader === winner ? "" : `${winner} `}levou${n ? ` ${points(n)}` : ", sem pontos"}.`,
+  totals: (each: string[]) => `Totais: ${each.join(", ")}.`,
   stops: "A gravação para aqui.",
   seats: "Toque num nome para ver a mão",
   handOf: (name: string) => `Mão de ${name}`,
