@@ -27,7 +27,8 @@ export const pt = {
     createNote: "com amigos",
     yours: "Suas salas",
     back: (room: string) => `Voltar: ${room}`,
-    stillIn: (waiting: boolean) => (waiting ? "A partida ainda não começou." : "Partida em andamento."),
+    stillIn: (waiting: boolean): string =>
+      waiting ? "A partida ainda não começou." : "Partida em andamento.",
     expired: "Ficou vazia. Entre para reabrir o mesmo convite.",
     code: "Código da sala",
     join: "Entrar",
