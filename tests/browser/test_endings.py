@@ -1,11 +1,12 @@
 """Where there is no table to show, a page says why and offers a way on."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import pytest
 from playwright.async_api import expect
 
-from copas.client import ApiError, Client, Closed
+from copas.client import ApiError, Client, Closed, Player
 from tests.browser.audit import audit
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
 from tests.browser.table import Table
@@ -89,17 +90,6 @@ async def test_a_full_room(devices: Devices, table: Table, client: Client):
     await expect(tab.seat_of("Ana")).to_be_visible()
 
 
-async def room_when_there_is_space(client: Client, **options):
-    async def create():
-        try:
-            return await client.create_room(**options)
-        except ApiError as error:
-            if error.status != 503:
-                raise
-
-    return await eventually(create)
-
-
 async def test_an_expired_room_awaits_its_creator_and_a_closed_one_stays_closed(
     devices: Devices, tiny_server: Gateway
 ):
@@ -155,10 +145,14 @@ async def test_an_expired_room_awaits_its_creator_and_a_closed_one_stays_closed(
 
 async def test_a_full_server(devices: Devices, tiny_server: Gateway):
     async with tiny_server.client(operator=True) as client:
-        # Any other kind of room would expire.
-        room = await room_when_there_is_space(
-            client, bot_only=True, lifetime_seconds=900, bot_seconds=60
-        )
+
+        async def take_the_only_room() -> Player | None:
+            # An earlier room may still be going, and this one may expire before it is entered.
+            with suppress(ApiError, Closed):
+                room = await client.create_room()
+                return await client.connect(room.code, "Bia", token=room.token)
+
+        host = await eventually(take_the_only_room)
         tab = await devices.new(DESKTOP, url=tiny_server.url)
         tab.expect_failure("/api/rooms", 503)
         await tab.page.goto("/")
@@ -170,4 +164,4 @@ async def test_a_full_server(devices: Devices, tiny_server: Gateway):
         await expect_ending(tab, "O servidor está lotado")
         await tab.press("Tentar de novo")
         await expect(tab.page.get_by_label("Seu nome")).to_have_value("Ana")
-        await (await client.connect(room.code, "Ana", token=room.token)).close_room()
+        await host.close_room()

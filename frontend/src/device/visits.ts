@@ -9,7 +9,7 @@ export interface Visit {
   name: string | null;
   /** The person's own order of the cards, and the deal that it belongs to. */
   hand: { deal: string; order: string[] } | null;
-  /** The token that creating the room gave, which alone reopens it. */
+  /** The token to reopen the room with. */
   creator: string;
   /** Only in a room made by "play now". */
   quick: "asked" | "dealt";

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Transfer } from "../protocol";
 import { useRoom } from "../room/context";
 import { seatPath } from "../route";
@@ -19,9 +19,9 @@ export function TransferDialog({ onClose }: { onClose(): void }) {
   }
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a second link would void the first.
-  useEffect(() => void make(), []);
+  useLayoutEffect(() => void make(), []);
   const link = typeof made === "string" ? null : made;
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!link) return;
     const timer = setTimeout(() => setMade(t.transfer.lapsed), link.seconds * 1000);
     return () => clearTimeout(timer);

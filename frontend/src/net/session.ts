@@ -68,6 +68,8 @@ export class Session extends Observable<Stay> {
   private readonly questions = new Map<string | null, (reply: Reply | Refused) => void>();
   private helloRefused = false;
   private askWhyGoneAt = 0;
+  /** The person came by a link that carries a seat. */
+  private readonly carried: boolean;
 
   constructor(
     private readonly code: string,
@@ -85,6 +87,7 @@ export class Session extends Observable<Stay> {
       ending: null,
     });
     const { key = randomText(24), transfer } = visitTo(code);
+    this.carried = Boolean(transfer);
     remember(code, transfer ? { key } : { key, name });
     this.link = new Link(`/ws/rooms/${code}`, {
       opened: () => this.hello(),
@@ -182,7 +185,10 @@ export class Session extends Observable<Stay> {
     // Someone who carried their seat here has a name that this device did not know.
     this.name = room.people.find(({ id }) => id === you.person)?.name ?? this.name;
     remember(this.code, { name: this.name });
-    if (visitTo(this.code).quick === "asked") {
+    const { token, quick } = visitTo(this.code);
+    // A creator's other devices may reopen the room too. The server refuses any other host.
+    if (this.carried && you.host) remember(this.code, { creator: token });
+    if (quick === "asked") {
       remember(this.code, { quick: "dealt" });
       for (const request of QUICK_TABLE) this.send(request);
     }
@@ -220,7 +226,10 @@ export class Session extends Observable<Stay> {
     const { creator: token } = visitTo(this.code);
     const reopens = token && !found.ok && found.code === "room_expired";
     const answer = reopens ? await createRoom({ reopen: { code: this.code, token } }) : found;
-    if (reopens && answer.ok) this.update({ expiry: "reopened" });
+    if (reopens && answer.ok) {
+      remember(this.code, { token });
+      this.update({ expiry: "reopened" });
+    }
     if (this.value.link === "up") return;
 
     const failure = answer.ok ? null : answer.code;

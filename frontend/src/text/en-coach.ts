@@ -101,6 +101,6 @@ export const reviewEn: Text["review"] = {
   yours: "Your choice",
   bots: "The hard bot",
   wouldPlay: (cards) => `The hard bot would play the ${list(cards.map(card))}.`,
-  cost: (n, noise) => `about ${decimal(n)} more points (± ${decimal(noise)})`,
+  cost: (n, noise) => `about ${decimal(n)} more points (±\u00a0${decimal(noise)})`,
   show: "See it on the table",
 };

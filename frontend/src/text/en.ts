@@ -1,4 +1,5 @@
 import { coachEn, reviewEn } from "./en-coach";
+import { helpEn } from "./en-help";
 import { card, count, decimal, list, points, SUITS } from "./en-words";
 import type { Text } from "./pt";
 
@@ -14,6 +15,7 @@ export const en: Text = {
   levels: { easy: "Easy", medium: "Medium", hard: "Hard" },
   coach: coachEn,
   review: reviewEn,
+  help: helpEn,
 
   home: {
     tagline: "Dodge the hearts and the queen of spades. For four, with no sign-up.",
@@ -347,50 +349,5 @@ export const en: Text = {
     lessMotion: ["Less motion", "Cards appear without sliding."],
     sound: ["Sound on your turn", "A short chime when you must act."],
     vibration: ["Vibrate on your turn", "On devices that can."],
-  },
-
-  help: {
-    title: "How to play",
-    each: "each heart",
-    queen: "the queen of spades",
-    sections: [
-      [
-        "The aim",
-        "In Hearts, points are penalties. The match ends with the round in which someone reaches 100, and whoever has the fewest wins. If the lowest total is tied, everyone plays another round.",
-      ],
-      [
-        "The pass",
-        "Before play you get rid of 3 cards and receive 3 others. They go left, then right, then across, and in every fourth round nobody passes. A confirmed pass is final.",
-      ],
-      [
-        "Tricks",
-        "The 2 of clubs starts. Each player adds a card, in the suit of the first whenever they have one. The highest card of that suit takes all four (aces are high), and its player starts the next trick.",
-      ],
-      [
-        "Two limits",
-        "No points may be played on the first trick, unless you hold nothing else. And a trick may start with a heart only after one has been discarded, or if your hand is all hearts. The queen of spades does not open the suit.",
-      ],
-      [
-        "The moon",
-        "Took all 13 hearts and the queen in one round? You score zero, and the other three get 26 each.",
-      ],
-      [
-        "By finger or mouse",
-        "Tap a card and then Play card, or carry it to the middle of the table. To arrange your hand, drag cards sideways or use By suit.",
-      ],
-      [
-        "By keyboard",
-        "Tab reaches the hand, and the arrows walk along it. Enter or Space selects; a second Enter plays. Alt with an arrow moves the card.",
-      ],
-      [
-        "To learn",
-        "Hint suggests a pass or a card and says why, without looking at anyone's hand. After a round, Review round shows each trick and the decisions that cost you most.",
-      ],
-      [
-        "Time and connection",
-        "When your time runs out, the table plays for you. If your connection drops, open the same link to return to your seat; after two minutes away, a bot takes over. This help does not pause the game.",
-      ],
-    ],
-    credits: "Court figures: Adrian Kennard, in the public domain (CC0).",
   },
 };

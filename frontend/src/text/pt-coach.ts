@@ -103,6 +103,7 @@ export const reviewPt = {
   yours: "Sua escolha",
   bots: "O bot difícil",
   wouldPlay: (cards: Card[]) => `O bot difícil jogaria ${list(cards.map(card))}.`,
-  cost: (n: number, noise: number) => `cerca de ${decimal(n)} pontos a mais (± ${decimal(noise)})`,
+  cost: (n: number, noise: number) =>
+    `cerca de ${decimal(n)} pontos a mais (±\u00a0${decimal(noise)})`,
   show: "Ver na mesa",
 };
