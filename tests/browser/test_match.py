@@ -3,6 +3,7 @@
 import asyncio
 import re
 
+import pytest
 from playwright.async_api import Locator, expect
 
 from copas.client import Client
@@ -97,6 +98,19 @@ async def play_round_by_keyboard(tab: Tab, number: int) -> None:
         await tab.until(lambda made=made: len(tab.moves) > made)
 
 
+async def test_a_round_is_played_and_reviewed_by_keyboard_alone(devices: Devices):
+    tab = await devices.new(DESKTOP)
+    await tab.page.goto("/")
+    await activate(tab, tab.button("Jogar agora"))
+    await play_round_by_keyboard(tab, 1)
+    await expect(tab.log).to_contain_text(f"Você jogou {spoken(tab.moves[-1]['card'])}.")
+    await activate(tab, tab.button("Rever rodada"))
+    await expect(tab.button("Próxima vaza")).to_be_focused()
+    await tab.page.keyboard.press("Escape")
+    await expect(tab.button("Rever rodada")).to_be_focused()
+
+
+@pytest.mark.slow
 async def test_a_whole_match_is_played_by_keyboard_alone_and_another_begins(devices: Devices):
     tab = await devices.new(DESKTOP)
     await tab.page.goto("/")
