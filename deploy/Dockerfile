@@ -22,9 +22,11 @@ RUN python -m compileall -q -x '/(test|tests|lib2to3|site-packages)/' /usr/local
  # Without this file Ray asks cloud metadata addresses where it runs, even with statistics off.
  && echo '{}' > /home/copas/ray_bootstrap_config.yaml
 COPY --from=build /opt/copas /opt/copas
+# The root is read-only, and the hard bot needs somewhere to keep its compiled code.
 ENV PATH=/opt/copas/bin:$PATH \
     HOME=/home/copas \
     PYTHONUNBUFFERED=1 \
+    NUMBA_CACHE_DIR=/tmp/numba \
     COPAS_HOST=0.0.0.0 \
     COPAS_DATA_DIR=/data
 USER 10001:10001

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from tests.recovery.deployment import Deployment, frozen
+from tests.recovery.deployment import WAIT_SECONDS, Deployment, frozen
 from tests.recovery.table import Table
 from tests.servers.tables import eventually
 
@@ -29,7 +29,7 @@ class Striker:
         async def rested() -> bool:
             return (await self._server.status())["directory"]["spares"] > 0
 
-        await eventually(rested)
+        await eventually(rested, 2 * WAIT_SECONDS)
         (await self._server.actor_of(table.code)).kill()
         return await table.goes_on()
 

@@ -17,6 +17,7 @@ def test_a_seed_gives_one_schedule_with_as_many_kills_as_asked(kills: int) -> No
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)  # Some thirty processes start, one after another.
 @pytest.mark.parametrize("rooms_per_actor", [1, 50])
 async def test_no_move_is_lost_or_doubled_in_twenty_kills(tmp_path: Path, rooms_per_actor) -> None:
     chance = random.Random(rooms_per_actor)

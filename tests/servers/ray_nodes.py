@@ -124,8 +124,15 @@ class RayCluster:
             raise
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            if failure:  # Only Ray's own logs say why an actor did not start.
+                logs = self.files / "ray/session_latest/logs"
+                shutil.copytree(logs, self._folder / "ray-logs", dirs_exist_ok=True)
+        except OSError:
+            pass  # They must not hide the failure.
+        finally:
+            self.close()
 
     def _add(self, **options: object) -> list[int]:
         print(json.dumps(options), file=self._keeper.stdin, flush=True)
