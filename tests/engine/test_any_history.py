@@ -3,13 +3,14 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import astuple
 from random import Random
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from engine import snapshot, views
+from engine import coaching, snapshot, views
 from engine.cards import DECK, SEATS, points
 from engine.refusal import Refusal
 from tests.engine.deals import any_hands
@@ -29,6 +30,9 @@ def command(*kinds, **fields):
 commands = st.one_of(
     command("sit", "remove_bot", seat=seats),
     command("add_bot", seat=seats, level=st.sampled_from([None, "easy", "medium", "hard"])),
+    command("set_bot", seat=seats, level=st.sampled_from(["easy", "medium", "hard"])),
+    command("allow_hints", allowed=st.booleans()),
+    command("autoplay", on=st.booleans()),
     command("stand", "leave"),
     command("remove_person", person=st.sampled_from([f"p{n}" for n in range(1, 8)])),
     command("start", "pause", "resume", "new_match"),
@@ -69,6 +73,7 @@ class AnyHistory(RuleBasedStateMachine):
         self.head_start = {1: totals}
         self.seq = 0
         self.last_taken = None
+        self.secrets = {}
 
     @property
     def room(self):
@@ -124,6 +129,52 @@ class AnyHistory(RuleBasedStateMachine):
     @rule(command=commands)
     def the_host_commands(self, command):
         self.send(self.table.host, *command)
+
+    @open_room
+    @rule(seat=seats)
+    def a_bot_turns_hard(self, seat):
+        self.send(self.table.host, "set_bot", {"seat": seat, "level": "hard"})
+
+    @precondition(lambda self: self.room.to_think and not self.room.ended)
+    @rule(back=st.integers(0, 3), answer=st.sampled_from([None, "good", "bad"]))
+    def a_thinker_answers_in_time_or_late(self, back, answer):
+        thought = self.room.to_think.pop(-min(back + 1, len(self.room.to_think)))
+        good = list(thought.known.legal[-1:] or thought.known.hand[:3])
+        seen = self.table.view
+        self.room.conclude(
+            thought, answer and (good if answer == "good" else ["ZZ"]), self.table.now
+        )
+        assert self.table.view == seen
+
+    @open_room
+    @rule()
+    def the_points_are_played_out_and_all_ask_for_autoplay(self):
+        room = self.room
+        while room.match.in_round and room.match.round.points_remain:
+            if room.pause_reason or room.ended:
+                return
+            self.table.step()
+        for name in self.present():
+            self.send(name, "autoplay", {"on": True})
+
+    @open_room
+    @rule(name=anyone)
+    def offer_a_transfer(self, name):
+        secret, person = f"secret {self.room.seq}", self.table.ids.get(name, "nobody")
+        if self.attempt(lambda: self.room.offer_transfer(person, secret, self.table.now)):
+            self.secrets[secret] = person
+
+    @precondition(lambda self: self.secrets and not self.room.ended)
+    @rule()
+    def take_a_transfer_twice(self):
+        secret, person = self.secrets.popitem()
+
+        def take(token):
+            assert self.room.enter([token], "Nobody", self.table.now, transfer=secret).id == person
+
+        self.attempt(lambda: take(f"token for {secret}"))
+        assert not self.attempt(lambda: take("another token"))
+        assert "Nobody" not in self.table.people
 
     @precondition(lambda self: self.room.seq > 150 and not self.room.ended)
     @rule(name=anyone)
@@ -204,6 +255,15 @@ class AnyHistory(RuleBasedStateMachine):
                     own = {*round_.dealt[number - 1], *round_.hands[number]}
                     own |= {play.card for play in round_.plays if play.seat == number}
             assert cards_in(self.table.you(name)) <= own
+            with suppress(Refusal):
+                known = coaching.position_for_hint(self.room, person)
+                assert cards_in(astuple(known)) <= own | public
+
+    @invariant()
+    def autoplay_is_on_only_where_it_may_be(self):
+        for name in self.table.ids:
+            you = self.table.you(name)
+            assert you["may_autoplay"] or not you["autoplay"]
 
     @invariant()
     def someone_or_some_clock_can_move_the_room_on(self):

@@ -1,0 +1,109 @@
+"""Hints and reviews inside a room actor. The test answers the errands, on a clock that it moves."""
+
+import json
+
+import pytest
+
+from cluster.coach import REVIEWS_A_MINUTE
+from cluster.errands import Findings, Wake
+from cluster.wire import Attach, Detach, Hinted, Refused, Reviewed
+from engine.bots import quick
+from engine.bots.reasons import explain
+from engine.commands import AddBot, AskHint, AskReview, Control, Pass, SetBot
+from engine.round import Score
+from tests.cluster.test_host import Bench
+
+
+@pytest.fixture
+def bench(tmp_path):
+    bench = Bench(tmp_path / "rooms.sqlite")
+    bench.open("A", 1)
+    bench.deal(1)
+    yield bench
+    bench.store.close()
+
+
+def answer(bench: Bench, result):
+    hosted, errand = bench.host.errands.pop()
+    assert not bench.host.errands
+    bench.host.conclude(hosted, errand.done, result)
+    return bench.tell()
+
+
+def with_finished_rounds(bench: Bench, count: int) -> None:
+    bench.host.rooms["A"].room.match.sheet += [Score((0, 0, 0, 26), None)] * count
+
+
+def codes(told) -> list[str]:
+    return [output.code for output in told if isinstance(output, Refused)]
+
+
+def test_thinkers_are_wanted_only_once_a_hard_bot_is_seated(bench):
+    bench.ask(1, Control, type="new_match")
+    bench.ask(1, SetBot, seat=2, level="easy")
+    bench.ask(1, AddBot, seat=2, level="hard")  # Refused.
+    assert bench.host.errands == []
+    bench.ask(1, SetBot, seat=2, level="hard")
+    assert [errand for _, errand in bench.host.errands] == [Wake()]
+
+
+def test_a_decision_is_thought_about_once_however_often_its_hint_is_asked_for(bench):
+    assert bench.ask(1, AskHint) == bench.ask(1, AskHint) == []
+    known = bench.host.errands[0][1].known
+    cards = list(known.hand[:3])
+    told = answer(bench, cards) + bench.ask(1, AskHint)
+    assert told == [Hinted(1, id_, cards, explain(known, cards)) for id_ in "567"]
+    assert bench.host.errands == []
+
+
+def test_without_a_thinker_the_hint_is_mediums(bench):
+    bench.ask(1, AskHint)
+    known = bench.host.errands[0][1].known
+    assert answer(bench, None)[0].cards == quick.choose(known)
+
+
+def test_a_hint_goes_to_the_socket_that_asked_and_only_if_it_is_still_there(bench):
+    bench.tell(*(Attach(n, "A", ["creator of A"], "Ana", False, False) for n in (2, 3)))
+    bench.ask(2, AskHint)
+    bench.ask(3, AskHint)
+    bench.tell(Detach(3, False))
+    assert [output.connection for output in answer(bench, None)] == [2]
+
+
+def test_a_hint_for_a_decision_that_has_passed_is_refused(bench):
+    bench.ask(1, AskHint)
+    [shown] = bench.ask(1, Pass, cards=list(bench.host.errands[0][1].known.hand[:3]))
+    assert json.loads(shown.you)["passed"]
+    assert codes(answer(bench, None)) == ["stale"]
+
+
+def test_an_answer_for_a_room_that_has_ended_is_dropped(bench):
+    bench.ask(1, AskHint)
+    bench.ask(1, Control, type="close")
+    assert (answer(bench, None), bench.host.rooms) == ([], {})
+
+
+def test_a_review_is_worked_out_once_a_match(bench):
+    with_finished_rounds(bench, 1)
+    assert bench.ask(1, AskReview, round=1) == bench.ask(1, AskReview, round=1) == []
+    told = answer(bench, Findings(1, [])) + bench.ask(1, AskReview, round=1)
+    assert told == [Reviewed(1, id_, 1, 1, []) for id_ in "567"]
+    bench.ask(1, Control, type="new_match")
+    assert codes(bench.ask(1, AskReview, round=1)) == ["wrong_phase"]
+    with_finished_rounds(bench, 1)
+    assert bench.ask(1, AskReview, round=1) == []
+
+
+def test_a_person_has_one_review_at_a_time_and_a_few_a_minute(bench):
+    with_finished_rounds(bench, 20)
+    bench.ask(1, Control, type="pause")
+    for number in range(1, REVIEWS_A_MINUTE + 1):
+        bench.ask(1, AskReview, round=number)
+        assert codes(answer(bench, None)) == ["busy"]  # Which costs the person nothing.
+        bench.ask(1, AskReview, round=number)
+        assert codes(bench.ask(1, AskReview, round=20)) == ["rate_limited"]
+        answer(bench, Findings(1, []))
+    bench.wait(59_999)
+    assert codes(bench.ask(1, AskReview, round=20)) == ["rate_limited"]
+    bench.wait(1)
+    assert bench.ask(1, AskReview, round=20) == []

@@ -1,0 +1,76 @@
+from random import Random
+from typing import get_args
+
+import pytest
+
+from engine.advice import Reason
+from engine.bots.knowledge import knowledge_of
+from engine.bots.reasons import explain
+from engine.cards import points, suit
+from engine.match import Match
+from engine.round import Round, winning
+from tests.engine.bots.test_medium import MOON_UNDER_WAY, OPENING, position
+from tests.engine.deals import any_hands, cards
+
+DEALT = "2C 5C 7C AC 3D 6D 8D 2H QH KH 2S 3S AS"
+CASES = [
+    ("pass_queen", "QS 2C 5C", DEALT.replace("3S", "QS"), ()),
+    ("pass_high_spades", "AS 2C 5C", DEALT, ()),
+    ("pass_void", "3D 6D 8D", DEALT, ()),
+    ("pass_high_cards", "AC QH KH", DEALT, ()),
+    ("best_odds", "2C 3D AC", DEALT, ()),
+    ("best_odds", "AS 2C 3D", DEALT.replace("3S", "QS"), ()),
+    ("only_card", "QS", "QS 2D", (OPENING, "4: 5S")),
+    ("drop_queen", "QS", "QS 3S", (OPENING, "4: AS")),
+    ("drop_queen", "QS", "QS 3S", (OPENING, "4: 5D")),
+    ("best_odds", "QS", "QS 3S", (OPENING, "4: 5S 6S 7S")),
+    ("stop_moon", "AH", "AH 2D", (*MOON_UNDER_WAY, "2: 3D AD 4D 5D", "3:")),
+    ("stop_moon", "6H", "6H KS", (*MOON_UNDER_WAY, "2: 3D AD 4D")),
+    ("shed_heart", "6H", "6H KS", (*MOON_UNDER_WAY, "2: AD 3D 4D")),
+    ("try_moon", "AH", "AH 2D", (*MOON_UNDER_WAY, "2:")),
+    ("lead_low", "2D", "AH 2D", (*MOON_UNDER_WAY, "2:")),
+    ("draw_queen", "4S", "4S 2D", (OPENING, "4:")),
+    ("lead_low", "4S", "4S QS 2D", (OPENING, "4:")),
+    ("duck", "9D", "9D KD", (OPENING, "4: TD")),
+    ("win_clean", "KD", "9D KD", (OPENING, "4: TD 2D 3D")),
+    ("best_odds", "KD", "9D KD", (OPENING, "4: TD 2H 3D")),
+    ("first_trick", "AC", "3C AC", ("1: 2C",)),
+    ("cannot_duck", "JD", "JD KD", (OPENING, "4: TD")),
+    ("shed_high_spade", "AS", "AS 2H", (OPENING, "4: TD")),
+    ("shed_high", "AS", "AS QS 2H", (OPENING, "4: TD")),
+    ("void_suit", "6C", "6C 2H", (OPENING, "4: TD")),
+    ("best_odds", "6C", "6C 7C", (OPENING, "4: TD")),
+]
+
+
+@pytest.mark.parametrize(("reason", "chosen", "hand", "tricks"), CASES)
+def test_the_reason_for(reason, chosen, hand, tricks):
+    assert explain(position(hand, *tricks), cards(chosen)) == reason
+
+
+def test_every_reason_has_a_case():
+    assert {case[0] for case in CASES} == set(get_args(Reason))
+
+
+def test_what_a_reason_promises_comes_true_whoever_chose_the_card():
+    chance, seen = Random(1), set()
+    for _ in range(150):
+        match = Match()
+        round_: Round = match.deal(any_hands(chance), already_passed=True)
+        while match.in_round:
+            before, said = list(round_.points.values()), {}
+            while seat := round_.turn:
+                card = chance.choice(round_.legal(seat))
+                said[seat] = card, explain(knowledge_of(match, seat), [card])
+                round_.play(seat, card)
+            taker, cost = winning(round_.trick).seat, sum(points(c) for _, c in round_.trick)
+            for seat, (card, reason) in said.items():
+                seen.add(reason)
+                if reason in ("duck", "drop_queen") or reason.startswith("shed"):
+                    assert taker != seat
+                assert reason != "shed_heart" or suit(card) == "H"
+                assert reason != "win_clean" or (taker, cost) == (seat, 0)
+                assert reason != "try_moon" or (taker, before[seat - 1]) == (seat, sum(before))
+                assert reason != "stop_moon" or (cost > 0 and before[taker - 1] == 0)
+            match.collect()
+    assert seen >= {reason for reason in get_args(Reason) if not reason.startswith("pass")}
