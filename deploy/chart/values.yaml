@@ -24,11 +24,12 @@ settings:
   # The Ingress controller's addresses. Without them, all players share one address's limits.
   trusted-proxies: 10.0.0.0/8,100.64.0.0/10,172.16.0.0/12,192.168.0.0/16,fc00::/7
 
-# What each thing costs. Workers' and gateways' memory requests and limits are worked out from it.
+# What each thing costs. Pods' memory requests and limits are worked out from it.
 sizing:
   nodeMiB: 450 # A Ray node's own processes and object store.
   actorMiB: 60
   packedRoomKiB: 50
+  thinkerMiB: 300
   gatewayMiB: 150
   socketKiB: 35
   headroomPercent: 30
@@ -42,6 +43,13 @@ workers:
   drainSeconds: 90 # How long a worker that is told to stop may take to hand over its rooms.
   resources: {} # Replaces what follows from `sizing`.
   scheduling: {} # nodeSelector, tolerations, affinity, priorityClassName...
+
+# Hard bots, hints and reviews, on pods of their own. Each thinker requests a core.
+thinkers:
+  pods: 1
+  perPod: 2
+  resources: {}
+  scheduling: {}
 
 gateways:
   min: 2

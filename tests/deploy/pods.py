@@ -189,7 +189,7 @@ class LocalRelease:
             case "gateway":
                 env |= {"COPAS_HOST": "127.0.0.1", "COPAS_PORT": str(port)}
                 env["COPAS_DATA_DIR"] = str(folder / "data")
-            case "head" | "worker":
+            case "head" | "worker" | "thinker":
                 if component == "head":
                     port = self._ports[f"copas-{cluster}-head-svc"]
                 command = self._as_kuberay_would(f"copas-{cluster}", component, env, port)
@@ -259,7 +259,7 @@ class LocalRelease:
             group = spec["headGroupSpec"]
             added = {"head": "true", "no-monitor": "true", "port": port}
         else:
-            [group] = spec["workerGroupSpecs"]
+            group = spec["workerGroupSpecs"][kind == "thinker"]
             head = self._ports[f"{name}-head-svc"]
             added = {"address": f"127.0.0.1:{head}", "node-manager-port": port}
         memory = container(group["template"])["resources"]["limits"]["memory"]

@@ -90,13 +90,14 @@ def test_the_server_reads_every_setting_as_it_was_meant(monkeypatch: pytest.Monk
     assert (settings.grace_seconds, settings.rooms_per_address) == (4.5, 1_000_000)
     assert (settings.rooms_per_actor, settings.max_rooms) == (500, 1000 * 4 * 500)
     assert (settings.cluster_name, settings.log_format) == ("blue", "text")
+    assert (settings.thinkers, settings.thinker_resource) == (2, "thinker")
     assert settings.ray_address == "copas-blue-head-svc:6379"
 
 
 def test_every_node_gets_the_embedded_rays_variables(chart: Rendered, tmp_path: Path) -> None:
     embedded = ray_environment(tmp_path, loopback=False)
     wanted = {name: value for name, value in embedded.items() if name.startswith("RAY_")}
-    for name in ("blue-head", "blue-worker", "blue-gateway"):
+    for name in ("blue-head", "blue-worker", "blue-thinker", "blue-gateway"):
         assert variables(chart.pods()[name]).items() >= wanted.items()
 
 
@@ -109,16 +110,18 @@ def test_rays_autoscaler_finds_the_room_resource_on_workers_alone(chart: Rendere
         name: (kind["resources"].get(resource), kind["min_workers"], kind["max_workers"])
         for name, kind in kinds.items()
     }
-    assert found == {"headgroup": (None, 0, 0), "rooms": (60, 2, 10)}
+    assert found == {"headgroup": (None, 0, 0), "rooms": (60, 2, 10), "thinkers": (None, 1, 1)}
+    assert [name for name, kind in kinds.items() if "thinker" in kind["resources"]] == ["thinkers"]
 
 
 def test_memory_follows_from_the_sizing() -> None:
     sizing = {"nodeMiB": 400, "actorMiB": 50, "packedRoomKiB": 64, "headroomPercent": 50}
-    sizing |= {"gatewayMiB": 100, "socketKiB": 32}
+    sizing |= {"gatewayMiB": 100, "socketKiB": 32, "thinkerMiB": 200}
     chart = Rendered(
         sizing=sizing, rooms={"perActor": 160}, workers={"actors": 10}, gateways={"sockets": 3200}
     )
-    for name, memory in (("blue-worker", "1500Mi"), ("blue-gateway", "900Mi")):
+    wanted = {"blue-worker": "1500Mi", "blue-thinker": "1200Mi", "blue-gateway": "900Mi"}
+    for name, memory in wanted.items():
         resources = container(chart.pods()[name])["resources"]
         assert resources["requests"]["memory"] == resources["limits"]["memory"] == memory
 
@@ -202,7 +205,8 @@ def test_the_network_policies_close_rays_and_the_stores_ports(chart: Rendered) -
 
     blue = {"blue-gateway", "blue-head", "blue-worker"}
     green = {"green-gateway", "green-head", "green-worker"}
-    for target in blue:
-        assert may_reach(target, 6379) == may_reach(target, 10_002) == blue
+    ray = blue | {"blue-thinker"}
+    for target in ray:
+        assert may_reach(target, 6379) == may_reach(target, 10_002) == ray
     assert may_reach("store", 6379) == blue | green
     assert may_reach("blue-gateway", 8000) == set(pods)

@@ -36,8 +36,12 @@ FIELDS = {
     "seq": st.integers() | st.sampled_from([2**63, 2**64, -(2**64), 10**100]),
     "level": st.sampled_from(["easy", "medium", "hard"]),
     "person": st.sampled_from(["p1", "p2", ""]),
+    "allowed": st.booleans(),
+    "on": st.booleans(),
+    "round": st.integers(),
 }
 TYPES = "sit stand add_bot remove_bot remove_person start pause resume new_match pass play hello"
+TYPES += " set_bot allow_hints autoplay hint review transfer"
 commands = st.fixed_dictionaries(
     {"type": st.sampled_from(TYPES.split()), "id": text, **FIELDS},
 )

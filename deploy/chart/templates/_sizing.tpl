@@ -21,6 +21,15 @@ limits:
 {{- end }}
 {{- end }}
 
+{{- define "copas.thinkerResources" -}}
+{{- if .thinkers.resources -}}
+{{ toYaml .thinkers.resources }}
+{{- else -}}
+{{- $kib := mul (add .sizing.nodeMiB (mul .thinkers.perPod .sizing.thinkerMiB)) 1024 -}}
+{{ include "copas.resources" (dict "sizing" .sizing "cpu" .thinkers.perPod "kib" $kib) }}
+{{- end }}
+{{- end }}
+
 {{- define "copas.gatewayResources" -}}
 {{- if .gateways.resources -}}
 {{ toYaml .gateways.resources }}

@@ -54,6 +54,8 @@ spec:
             - { name: COPAS_RAY_ADDRESS, value: "{{ $cluster }}-head-svc:6379" }
             - { name: COPAS_CLUSTER_NAME, value: {{ .name | quote }} }
             - { name: COPAS_ROOM_RESOURCE, value: room_actor }
+            - { name: COPAS_THINKER_RESOURCE, value: thinker }
+            - { name: COPAS_THINKERS, value: {{ mul $.Values.thinkers.pods $.Values.thinkers.perPod | quote }} }
             - { name: COPAS_ROOMS_PER_ACTOR, value: {{ int $.Values.rooms.perActor | quote }} }
             - { name: COPAS_SPARE_ACTORS, value: {{ int $.Values.rooms.spareActors | quote }} }
             - { name: COPAS_MAX_ROOMS, value: {{ include "copas.maxRooms" $.Values | quote }} }

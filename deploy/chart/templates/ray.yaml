@@ -2,6 +2,7 @@
 {{- $this := dict "root" $ "cluster" . }}
 {{- $head := merge (dict "component" "head") $this }}
 {{- $worker := merge (dict "component" "worker") $this }}
+{{- $thinker := merge (dict "component" "thinker") $this }}
 {{- $name := include "copas.clusterName" $this }}
 {{- $least := int (.minWorkers | default $.Values.workers.min) }}
 {{- $replicas := $least }}
@@ -108,6 +109,40 @@ spec:
               readinessProbe: { tcpSocket: { port: 6380 } }
               livenessProbe: { tcpSocket: { port: 6380 }, failureThreshold: 6 }
               resources: {{- include "copas.workerResources" $.Values | nindent 16 }}
+              volumeMounts:
+                - { name: tmp, mountPath: /tmp }
+          volumes:
+            - { name: tmp, emptyDir: {} }
+    # Apart from the rooms, whose cores they would take and whose workers they would keep alive.
+    # They hold no state, so they need no drain: medium moves until they are back.
+    - groupName: thinkers
+      replicas: {{ int $.Values.thinkers.pods }}
+      minReplicas: {{ int $.Values.thinkers.pods }}
+      maxReplicas: {{ int $.Values.thinkers.pods }}
+      rayStartParams:
+        num-cpus: {{ int $.Values.thinkers.perPod | quote }}
+        resources: '"{\"thinker\": {{ int $.Values.thinkers.perPod }}}"'
+        node-manager-port: "6380"
+        disable-usage-stats: "true"
+        object-store-memory: {{ include "copas.objectStoreBytes" $ | quote }}
+      template:
+        metadata:
+          labels: {{- include "copas.labels" $thinker | nindent 12 }}
+        spec:
+          {{- include "copas.podSecurity" $ | nindent 10 }}
+          {{- $apart := include "copas.spread" $thinker | fromYaml }}
+          {{- mergeOverwrite $apart $.Values.thinkers.scheduling | toYaml | nindent 10 }}
+          automountServiceAccountToken: false
+          containers:
+            - name: ray
+              {{- include "copas.container" $this | nindent 14 }}
+              env:
+                {{- include "copas.rayEnvironment" $ | nindent 16 }}
+                - { name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: "5" }
+              startupProbe: { tcpSocket: { port: 6380 }, periodSeconds: 2, failureThreshold: 90 }
+              readinessProbe: { tcpSocket: { port: 6380 } }
+              livenessProbe: { tcpSocket: { port: 6380 }, failureThreshold: 6 }
+              resources: {{- include "copas.thinkerResources" $.Values | nindent 16 }}
               volumeMounts:
                 - { name: tmp, mountPath: /tmp }
           volumes:

@@ -1,0 +1,65 @@
+"""The order in which one thinker works. The real hard bot, and no Ray."""
+
+import asyncio
+from random import Random
+
+import pytest
+
+from cluster.thinker import MOST_REVIEWS, Thinker
+from engine.bots.knowledge import Knowledge, knowledge_of
+from engine.coaching import Choice
+from engine.match import Match, shuffled_hands
+
+AMPLE = 600
+
+
+def a_pass() -> Knowledge:
+    match = Match()
+    match.deal(shuffled_hands(Random(1)))
+    return knowledge_of(match, 1)
+
+
+KNOWN = a_pass()
+CHOICE = Choice(KNOWN, list(KNOWN.hand[:3]))
+
+
+@pytest.fixture
+def thinker(monkeypatch: pytest.MonkeyPatch) -> Thinker:
+    monkeypatch.setattr("cluster.thinker.configure_logs", lambda log_format: None)
+    return Thinker("text")
+
+
+async def started(work) -> asyncio.Task:
+    task = asyncio.create_task(work)
+    await asyncio.sleep(0)
+    return task
+
+
+async def test_games_overtake_a_review_after_the_piece_in_hand(thinker):
+    review = await started(thinker.review([CHOICE] * 2, AMPLE))
+    assert await thinker.choose(KNOWN, AMPLE, insist=False) is None
+    moves = await asyncio.gather(*(thinker.choose(KNOWN, AMPLE, insist=True) for _ in range(2)))
+    assert ([len(cards) for cards in moves], review.done()) == ([3, 3], False)
+    assert len(await review) == 2
+
+
+async def test_a_move_that_cannot_start_in_time_is_turned_down(thinker):
+    first = await started(thinker.choose(KNOWN, AMPLE, insist=True))
+    assert await thinker.choose(KNOWN, 0, insist=True) is None
+    assert len(await first) == 3
+
+
+async def test_reviews_are_turned_down_when_too_many_wait_or_their_time_is_up(thinker):
+    first = await started(thinker.review([CHOICE], AMPLE))
+    late = [await started(thinker.review([CHOICE], 0)) for _ in range(MOST_REVIEWS - 1)]
+    assert await thinker.review([CHOICE], AMPLE) is None
+    assert await asyncio.gather(*late) == [None] * len(late)
+    assert len(await first) == 1
+
+
+async def test_a_failure_of_the_hard_bot_is_logged_without_cards(thinker, caplog):
+    broken = Knowledge(1, ("ZZ", *KNOWN.hand[1:]), (), "left", (), (), (), (0,) * 4, (0,) * 4)
+    assert await thinker.choose(broken, AMPLE, insist=True) is None
+    assert "The hard bot failed" in caplog.text
+    assert "ZZ" not in caplog.text
+    assert await thinker.is_sound()

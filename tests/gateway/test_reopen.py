@@ -1,0 +1,96 @@
+"""Opening an expired room's code again, on a real server whose rooms soon expire."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+
+import pytest
+
+from copas.client import ApiError, Client, NewRoom, Player
+from tests.servers.gateway import QUICK, Gateway
+from tests.servers.tables import eventually
+
+MOST_ROOMS = 4
+
+
+@pytest.fixture(scope="module")
+def hasty(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
+    flags = ("--expiry-seconds", "3", "--rooms-per-actor", "50")
+    flags += ("--rooms-per-address", "2", "--max-rooms", str(MOST_ROOMS))
+    with Gateway(tmp_path_factory.mktemp("reopen"), *QUICK, *flags) as gateway:
+        yield gateway
+
+
+@pytest.fixture
+async def client(hasty: Gateway) -> AsyncIterator[Client]:
+    async with hasty.client() as client:
+        yield client
+
+
+@pytest.fixture
+async def operator(hasty: Gateway) -> AsyncIterator[Client]:
+    async with hasty.client(operator=True) as operator:
+        yield operator
+        rooms = (await operator.request("GET", "/api/operator/rooms"))["rooms"]
+        codes = [room["code"] for room in rooms]
+        await operator.request("POST", "/api/operator/rooms/close", {"codes": codes})
+
+
+async def problem(request) -> tuple[int, str]:
+    with pytest.raises(ApiError) as caught:
+        await request
+    return caught.value.status, caught.value.code
+
+
+async def expired(client: Client, room: NewRoom) -> None:
+    async def check() -> bool:
+        return (await client.http.get(f"/api/rooms/{room.code}")).json()["code"] == "room_expired"
+
+    await eventually(check)
+
+
+async def occupied(client: Client, **options) -> tuple[NewRoom, Player]:
+    room = await client.create_room(**options)
+    return room, await client.connect(room.code, "Ana", token=room.token)
+
+
+async def test_the_creator_reopens_the_same_code_and_nobody_else_can(client, operator):
+    room, ana = await occupied(client, name="Sexta", turn_seconds=30, hints=True)
+    bia = await client.connect(room.code, "Bia")
+    seq = (await ana.sit(1)).seq
+    assert await client.reopen(*room) == room
+    assert await problem(client.reopen(room.code, bia.token)) == (403, "forbidden")
+    await asyncio.gather(ana.disconnect(), bia.disconnect())
+    await expired(client, room)
+
+    for token in (bia.token, ""):
+        assert await problem(client.reopen(room.code, token)) == (403, "forbidden")
+    attempts = [operator.reopen(room.code.lower(), room.token) for _ in range(3)]
+    assert await asyncio.gather(*attempts) == [room] * 3
+    state = (await client.connect(room.code, "Ana", token=room.token)).state
+    assert (state.you["host"], state.you["seat"], state.seq > seq) == (True, None, True)
+    assert [state.room[key] for key in ("name", "turn_seconds", "hints")] == ["Sexta", 30, True]
+
+
+@pytest.mark.usefixtures("operator")
+async def test_a_closed_room_stays_closed_and_bad_requests_are_told_apart(client):
+    room, ana = await occupied(client)
+    await ana.close_room()
+    assert await problem(client.reopen(*room)) == (404, "room_closed")
+    for code in ("AAAAAA", "no code"):
+        assert await problem(client.reopen(code, room.token)) == (404, "no_room")
+    for body in ({"reopen": room._asdict(), "public": True}, {"reopen": {"code": room.code}}):
+        assert await problem(client.request("POST", "/api/rooms", body)) == (422, "bad_request")
+
+
+async def test_a_reopened_room_counts_for_its_address_and_for_the_server(client, operator):
+    room = await operator.create_room()
+    await expired(client, room)
+    own = [(await occupied(client))[1] for _ in range(2)]
+    assert await problem(client.reopen(*room)) == (429, "too_many_rooms")
+    others = [(await occupied(operator))[1] for _ in range(MOST_ROOMS - 2)]
+    assert await problem(operator.reopen(*room)) == (503, "server_full")
+
+    await asyncio.gather(own[0].close_room(), others[0].close_room())
+    await client.reopen(*room)
+    await client.connect(room.code, "Ana", token=room.token)
+    assert await problem(client.create_room()) == (429, "too_many_rooms")

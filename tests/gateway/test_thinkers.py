@@ -1,0 +1,195 @@
+"""Hard bots, hints and reviews on a real server, with real thinkers to kill and freeze."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
+
+import msgspec
+import psutil
+import pytest
+
+from copas.client import Client, CommandError, Player, State
+from engine import coaching
+from engine.bots import quick
+from engine.bots.hard import player as hard
+from engine.bots.knowledge import Knowledge, seed_of
+from engine.bots.reasons import explain
+from engine.round import Round, RoundLog
+from tests.servers.gateway import QUICK, Gateway, is_alive
+from tests.servers.tables import code_of, eventually, move, play_round, seat_table
+
+WARM_UP_SECONDS = 240  # The first on a machine compiles.
+
+
+@pytest.fixture(scope="module")
+def thinking(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
+    flags = ("--rooms-per-actor", "50", "--spare-actors", "1", "--thinkers", "1")
+    with Gateway(tmp_path_factory.mktemp("thinking"), *QUICK, *flags) as gateway:
+        assert heavy_processes(gateway) == set(), "nothing has needed a thinker yet"
+        yield gateway
+
+
+@pytest.fixture
+async def client(thinking: Gateway) -> AsyncIterator[Client]:
+    async with thinking.client(operator=True) as client:
+        yield client
+
+
+@pytest.fixture
+async def thinker(thinking: Gateway, client: Client) -> psutil.Process:
+    await hard_table(client)
+    return await warm_thinker(thinking, client)
+
+
+def heavy_processes(server: Gateway) -> set[int]:
+    found = set()
+    for process in server.processes():
+        with suppress(psutil.Error):
+            if any("llvmlite" in part.path for part in process.memory_maps()):
+                found.add(process.pid)
+    return found
+
+
+async def warm_thinker(server: Gateway, client: Client, but: int = 0) -> psutil.Process:
+    async def find() -> psutil.Process | None:
+        status = await client.request("GET", "/api/operator/status")
+        pids = {thinker["pid"] for thinker in status["directory"]["thinkers"]} - {but}
+        return next((p for p in server.processes() if p.pid in pids), None) if pids else None
+
+    return await eventually(find, WARM_UP_SECONDS)
+
+
+async def hard_table(client: Client) -> Player:
+    [ana] = await seat_table(client)
+    await ana.set_bot(2, "hard")
+    return ana
+
+
+async def rises(server: Gateway, metric: str, above: float) -> None:
+    async def check() -> bool:
+        return await asyncio.to_thread(server.metric, metric) > above
+
+    await eventually(check)
+
+
+async def review_of(player: Player, number: int):
+    async def attempt():
+        try:
+            return await player.review(number)
+        except CommandError as error:
+            if error.code != "busy":
+                raise
+
+    return await eventually(attempt, WARM_UP_SECONDS)
+
+
+async def as_seen(client: Client, code: str, turns: list[State]) -> list[Knowledge]:
+    """A first round's positions, rebuilt from the person's own states and the public record."""
+    [recorded] = (await client.record(code))["rounds"]
+    log = RoundLog("none", recorded["hands"], [[]] * 4, recorded["plays"], False)
+    plays, positions = Round.replay(log).plays, []
+    for state in turns:
+        you, room = state.you, state.room
+        played = 4 * room["tricks_collected"] + len(room["trick"])
+        positions.append(
+            Knowledge(
+                seat=you["seat"],
+                hand=tuple(you["hand"]),
+                legal=tuple(you["legal"]),
+                pass_to=room["pass_to"],
+                passed=tuple(you["passed"]),
+                received=tuple(turns[1].you["received"] if you["legal"] else ()),
+                plays=tuple(plays[:played]),
+                points=tuple(seat["points"] for seat in room["seats"]),
+                totals=(0, 0, 0, 0),
+            )
+        )
+    return positions
+
+
+async def test_a_hard_bot_plays_from_a_thinker_and_nothing_else_loads_it(thinking, client, thinker):
+    before = thinking.metric("copas_hard_moves_total")
+    assert (await play_round([await hard_table(client)])).room["phase"] == "round_over"
+    await rises(thinking, "copas_hard_moves_total", before)
+    assert heavy_processes(thinking) == {thinker.pid}
+
+
+@pytest.mark.usefixtures("thinker")
+async def test_hints_and_a_review_are_what_the_seats_own_states_give(client):
+    """The same answers are worked out here, where no other hand or pass is known."""
+    [ana] = await seat_table(client)
+    await ana.start()
+    turns, hints, chosen = [], [], []
+    async for state in ana.turns(until=lambda state: not state.in_round):
+        turns.append(state)
+        hints.append(await ana.hint())
+        assert await ana.hint() == hints[-1]
+        chosen.append(state.you["legal"][:1] or state.you["hand"][:3])
+        await move(ana, state)
+    review = await review_of(ana, 1)
+
+    positions = await as_seen(client, code_of(ana), turns)
+    for known, hint in zip(positions, hints, strict=True):
+        assert hint.reason == explain(known, hint.cards)
+        if hint.cards != quick.choose(known):
+            assert hint.cards == await asyncio.to_thread(hard.choose, known, seed_of(known))
+    choices = [
+        coaching.Choice(known, cards)
+        for known, cards in zip(positions, chosen, strict=True)
+        if len(known.legal) != 1 and sum(known.points) < 26
+    ]
+    verdicts = await asyncio.to_thread(
+        lambda: [hard.weigh(c.known, c.cards, seed_of(c.known)) for c in choices]
+    )
+    assert (review.round, review.seat) == (1, 1)
+    assert msgspec.to_builtins(review.decisions) == coaching.costliest(choices, verdicts)
+
+
+@pytest.mark.usefixtures("thinker")
+async def test_hints_come_from_the_hard_bot(client):
+    [ana] = await seat_table(client)
+
+    async def differs_from_mediums() -> bool:
+        await ana.new_match()
+        hand = tuple((await ana.start()).you["hand"])
+        known = Knowledge(1, hand, (), "left", (), (), (), (0,) * 4, (0,) * 4)
+        return (await ana.hint()).cards != quick.choose(known)
+
+    await eventually(differs_from_mediums)
+
+
+@pytest.mark.parametrize("harm", ["kill", "suspend"])
+async def test_games_go_on_without_a_thinker_and_it_is_replaced(thinking, client, thinker, harm):
+    ana = await hard_table(client)
+    fallbacks = thinking.metric("copas_hard_fallbacks_total")
+    getattr(thinker, harm)()
+    await ana.start()
+    assert len((await ana.hint()).cards) == 3
+    async for state in ana.turns(until=lambda state: not state.in_round):
+        await move(ana, state)
+    await rises(thinking, "copas_hard_fallbacks_total", fallbacks)
+
+    await warm_thinker(thinking, client, but=thinker.pid)
+    await eventually(lambda: not is_alive(thinker))
+    assert (await review_of(ana, 1)).seat == 1
+    assert thinking.metric("copas_faults_total") == 0
+
+
+async def test_questions_that_cannot_be_answered_are_refused(client):
+    async def refusal(question) -> str:
+        with pytest.raises(CommandError) as caught:
+            await question
+        return caught.value.code
+
+    ana, bia = await seat_table(client, people=2)
+    caio = await client.connect(code_of(ana), "Caio")
+    assert await refusal(caio.hint()) == "not_seated"
+    assert await refusal(bia.hint()) == "hints_off"
+    await ana.allow_hints()
+    assert await refusal(bia.hint()) == "wrong_phase"
+    assert await refusal(bia.review(1)) == "wrong_phase"
+    assert await refusal(bia.review(0)) == "bad_message"
+    await play_round([ana, bia])
+    await caio.sit(3)
+    assert await refusal(caio.review(1)) == "not_seated"
+    assert (await seat_table(client, people=2, hints=True))[0].state.room["hints"]
