@@ -77,7 +77,7 @@ class ThinkerPool:
             handle = await asyncio.to_thread(actor.remote, self._rooms.config.log_format)
             status = await asyncio.wait_for(handle.start.remote(), _START_SECONDS)
         except (RayError, TimeoutError) as error:
-            log.warning("A thinker did not start: %s", error or type(error).__name__)
+            log.warning("A thinker did not start: %s %s", type(error).__name__, error)
             if handle:
                 await asyncio.to_thread(ray.kill, handle)
             await asyncio.sleep(_RETRY_SECONDS)

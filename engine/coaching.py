@@ -7,7 +7,7 @@ them more than they knew.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engine.advice import Decision
+from engine.advice import Decision, Reason
 from engine.bots.knowledge import Knowledge, knowledge_of
 from engine.bots.reasons import explain
 from engine.cards import SEATS, Card
@@ -75,7 +75,7 @@ def costliest(choices: Sequence[Choice], judgements: Sequence[Judgement]) -> lis
             better=judgement.best,
             points=round(judgement.points, 2),
             noise=round(judgement.noise, 2),
-            reason=explain(choice.known, judgement.best),
+            reason=_why_better(choice, judgement.best),
         )
         for choice, judgement in zip(choices, judgements, strict=True)
         if set(judgement.best) != set(choice.cards)
@@ -99,6 +99,12 @@ def _choices(finished: FinishedRound, seat: int, totals: Sequence[int]) -> Itera
         round_.play(round_.turn, card)
         if round_.phase == "collecting":
             round_.collect()
+
+
+def _why_better(choice: Choice, best: list[Card]) -> Reason:
+    """What is just as true of the cards that were chosen explains nothing."""
+    reason = explain(choice.known, best)
+    return "best_odds" if reason == explain(choice.known, choice.cards) else reason
 
 
 def _play(choice: Choice) -> int | None:

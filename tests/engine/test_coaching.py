@@ -168,3 +168,9 @@ def test_a_review_shows_the_three_costliest_decisions_that_exceed_their_noise():
         "noise": 3,
         "reason": "duck",
     }
+
+
+def test_a_review_gives_no_reason_that_is_as_true_of_the_card_that_was_played():
+    both_duck = Choice(position("2D 9D", OPENING, "4: TD"), ["2D"])
+    [decision] = coaching.costliest([both_duck], [Judgement(["9D"], 2, 1)])
+    assert decision["reason"] == "best_odds"
