@@ -60,13 +60,15 @@ def install(requirement: str | Path, folder: Path) -> Path:
     run(sys.executable, "-m", "venv", "venv", cwd=folder)
     programs = folder / "venv/bin"
     locked = ROOT / "requirements/run.txt"
-    run(programs / "pip", "install", "--constraint", locked, requirement, cwd=folder)
+    # Compiling all of Ray, NumPy and Numba would take longer than the rest of the test.
+    flags = ("--no-compile", "--constraint", locked)
+    run(programs / "pip", "install", *flags, requirement, cwd=folder)
     return programs
 
 
 async def check_that_it_serves_the_page_and_plays_a_round(programs: Path, folder: Path) -> None:
     assert shutil.which("node", path=programs) is None
-    env = {"PATH": str(programs), "PYTHONPATH": ""}
+    env = {"PATH": str(programs), "PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
     copas = [programs / "copas"]
     with Gateway(folder / "data", *QUICK, command=copas, env=env, cwd=folder) as server:
         async with server.client() as client:
