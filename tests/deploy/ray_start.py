@@ -17,6 +17,8 @@ import psutil
 from ray.cluster_utils import Cluster
 from ray.scripts.scripts import start
 
+from tests.servers.supervisor import add_node
+
 _ARGUMENTS = {
     "include_dashboard": "include_dashboard",
     "memory": "memory",
@@ -60,7 +62,7 @@ def _keep_cluster(door: str, head: dict[str, Any]) -> None:
                 with (folder / "log").open("ab") as log:
                     os.dup2(log.fileno(), 1)
                     os.dup2(log.fileno(), 2)
-                node = cluster.add_node(**options)
+                node = add_node(cluster, **options)
                 pids = [info.process.pid for some in node.all_processes.values() for info in some]
                 pod.send(pids)
 

@@ -24,6 +24,7 @@ import psutil
 
 from cluster.boot import ray_environment
 from tests.servers.gateway import ROOT, is_alive
+from tests.servers.supervisor import add_node
 
 
 class Node:
@@ -151,7 +152,7 @@ def _keep_cluster() -> None:
 
     cluster = Cluster()
     for line in sys.stdin:
-        node = cluster.add_node(object_store_memory=100 * 2**20, **json.loads(line))
+        node = add_node(cluster, object_store_memory=100 * 2**20, **json.loads(line))
         daemons = [
             info for kind, some in node.all_processes.items() if kind != "reaper" for info in some
         ]
