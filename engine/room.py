@@ -235,10 +235,11 @@ class Room:
     # Commands
 
     def _obey(self, person: Person, command: commands.Command) -> None:
+        if isinstance(command, (commands.Play, commands.Pass)):
+            self._move(person, command)
+            return
         self._check_may_ask(person, command)
         match command:
-            case commands.Pass() | commands.Play():
-                self._move(person, command)
             case commands.Autoplay(on=on):
                 self._set_autoplay(person, on)
             case commands.Sit(seat=number):
@@ -302,8 +303,9 @@ class Room:
             round_.pass_cards(number, command.cards)
         else:
             round_.play(number, command.card)
-        own = self.own_moves.setdefault(person.id, OwnMoves(number, []))
-        own.plays.append(len(round_.plays) or THE_PASS)
+        if person.id not in self.own_moves:
+            self.own_moves[person.id] = OwnMoves(number, [])
+        self.own_moves[person.id].plays.append(len(round_.plays) or THE_PASS)
         self._moved(number)
 
     def _set_autoplay(self, person: Person, on: bool) -> None:

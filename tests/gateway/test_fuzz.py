@@ -63,7 +63,7 @@ def damaged(messages: st.SearchStrategy[dict[str, Any]]) -> st.SearchStrategy[st
 def target(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
     """A server of its own, so that its log and counters speak of these tests alone."""
     flags = ("--rooms-per-actor", "1000", "--rooms-per-address", "10000")
-    flags += ("--guesses-per-minute", "100000")
+    flags += ("--guesses-per-minute", "100000", "--thinkers", "1")
     with Gateway(tmp_path_factory.mktemp("fuzz"), *QUICK, *flags) as gateway:
         yield gateway
 
@@ -110,6 +110,9 @@ def test_every_frame_gets_one_answer(
             message = answer(socket, frame)
             if message.type == "state":
                 assert message.acks == [json.loads(frame)["id"]]
+            elif message.type in ("hint", "review", "transfer"):
+                asked = json.loads(frame)
+                assert (message.type, message.id) == (asked["type"], asked["id"])
             else:
                 assert message.type == "error"
                 assert message.code != "internal_error"
