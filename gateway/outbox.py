@@ -8,6 +8,7 @@ from msgspec.json import encode
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from cluster.wire import Shown
+from gateway.transport import writer_of
 
 _STATES_KEPT = 16
 _LONGEST = 256
@@ -26,6 +27,7 @@ class _Latest(NamedTuple):
 class Outbox:
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
+        self._write_now = writer_of(socket.scope)
         self._queue: deque[str | Shown | _Latest | _Close] = deque()
         self._filled: asyncio.Future[None] | None = None
         self.closing = False
@@ -43,6 +45,9 @@ class Outbox:
         self._append(_Latest(text))
 
     def put_state(self, state: Shown) -> None:
+        idle = self._filled and not self._filled.done() and not self.closing
+        if idle and self._write_now(_frame(state)):
+            return
         if len(self._queue) >= _STATES_KEPT:
             skipped = [item for item in self._queue if isinstance(item, Shown)]
             state.acks = [id_ for earlier in [*skipped, state] for id_ in earlier.acks]
@@ -77,8 +82,12 @@ class Outbox:
                 self._filled.set_result(None)
 
 
+def _frame(state: Shown) -> bytes:
+    parts = (state.seq, encode(state.acks), state.room, state.you)
+    return b'{"type":"state","seq":%d,"acks":%b,"room":%b,"you":%b}' % parts
+
+
 def _text(item: str | Shown | _Latest) -> str:
     if isinstance(item, Shown):
-        parts = (item.seq, encode(item.acks), item.room, item.you)
-        return (b'{"type":"state","seq":%d,"acks":%b,"room":%b,"you":%b}' % parts).decode()
+        return _frame(item).decode()
     return item if isinstance(item, str) else item.text

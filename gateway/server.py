@@ -11,6 +11,7 @@ import uvloop
 from gateway.app import create_app, split_list
 from gateway.limits import MOST_BYTES
 from gateway.settings import Settings
+from gateway.transport import Socket
 
 # A link that dies is noticed within the sum of the two.
 _PING_SECONDS = 7
@@ -29,7 +30,7 @@ class GatewayServer(uvicorn.Server):
             uvicorn.Config(
                 self._app,
                 lifespan="on",
-                ws="websockets-sansio",
+                ws=Socket,
                 ws_max_size=MOST_BYTES,
                 ws_ping_interval=_PING_SECONDS,
                 ws_ping_timeout=_PONG_SECONDS,
