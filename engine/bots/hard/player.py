@@ -14,7 +14,7 @@ import numpy as np
 from engine.bots import medium
 from engine.bots.hard.belief import ME
 from engine.bots.hard.compiler import Doubles, Ints
-from engine.bots.hard.model import Model, shipped
+from engine.bots.hard.model import shipped
 from engine.bots.hard.playouts import Playouts
 from engine.bots.hard.position import Position, bits_of, cards_of
 from engine.bots.hard.table import decided
@@ -22,22 +22,19 @@ from engine.bots.knowledge import Knowledge, knowledge_of
 from engine.cards import ALL_POINTS, Card
 from engine.match import END_SCORE, Match, shuffled_hands
 
+EFFORT = 140_000
+"""Cards played out for one play. A pass gets twice as many."""
+_TRUST_IN_A_PLAY, _TRUST_IN_A_PASS = 0.015, 0.12
+"""The points by which playouts must favour a candidate that the policy finds e times less likely.
+A pass's playouts are fewer and noisier."""
 _STAGES = 8
 _MOST_DEALS_A_STAGE = 150
-_MOST_CANDIDATES = 6
+_MOST_CANDIDATES = 8
 _HOPELESS = 2.5
 """A candidate this many standard errors behind the best is dropped."""
 _MATCH_POINTS = 60
 """What winning the match is worth, in a round that can end it."""
 _DEALS_A_VERDICT = 600
-
-
-@dataclass(frozen=True, slots=True)
-class Effort:
-    cards_a_play: int = 100_000
-    cards_a_pass: int = 200_000
-    trust: float = 0.05
-    """The points by which playouts must favour a candidate that is e times less likely."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,21 +50,19 @@ def warm_up() -> None:
     """Compiles the search, or loads it from Numba's cache."""
     match = Match()
     match.deal(shuffled_hands(Random(0)))
-    choose(knowledge_of(match, 1), 0, Effort(1, 1))
+    choose(knowledge_of(match, 1), 0, effort=1)
 
 
-def choose(
-    known: Knowledge, seed: int, effort: Effort | None = None, model: Model | None = None
-) -> list[Card]:
-    """Three cards for a pass, or one for a play."""
-    effort, model = effort or Effort(), model or shipped()
-    position = Position(known)
+def choose(known: Knowledge, seed: int, effort: int = EFFORT) -> list[Card]:
+    """Three cards for a pass, or one for a play. With no effort, it is the policy's favourite."""
+    model, position = shipped(), Position(known)
     if len(known.legal) == 1 or decided(position.table):
         return [medium.choose_play(known)]
     instincts = position.instincts(model.policy)[:_MOST_CANDIDATES]
     candidates = np.array([cards for cards, _ in instincts])
-    doubts = -effort.trust * np.log([chance for _, chance in instincts])
-    budget = effort.cards_a_pass if position.passing else effort.cards_a_play
+    trust = _TRUST_IN_A_PASS if position.passing else _TRUST_IN_A_PLAY
+    doubts = -trust * np.log([chance for _, chance in instincts])
+    budget = 2 * effort if position.passing else effort
     playouts = Playouts(model, position.table, position.opener, position.history, seed)
     costs = np.zeros((0, len(candidates)))
     for _ in range(_STAGES if budget else 0):

@@ -16,8 +16,6 @@ from engine.round import PASS_STEPS, Round
 from tests.engine.bots.positions import OPENING, position
 from tests.engine.deals import any_hands
 
-INSTINCT = player.Effort(0, 0)
-
 
 def decisions(hands, number, choose):
     """Plays a round, and stops at each card to be played."""
@@ -135,7 +133,7 @@ def test_near_the_end_it_spares_a_seat_whose_fall_would_hand_the_match_to_anothe
     # Seat 4 is winning the trick, and the queen would take it past 100.
     known = position("QS 2S 3S 4S 5S 6S 2H 3H 4H 6C 7C KC", OPENING, "4: AD 3D 4D", pass_to="none")
     assert known.seat == 3
-    assert player.choose(replace(known, totals=(60, 60, 20, 88)), 0) == ["QS"]
+    assert player.choose(replace(known, totals=(34, 60, 20, 87)), 0) == ["QS"]
     assert player.choose(replace(known, totals=(28, 60, 44, 87)), 0) != ["QS"]
 
 
@@ -155,7 +153,7 @@ def test_its_instinct_alone_takes_fewer_points_than_medium():
 
             def choose(known, seats=seats):
                 return (
-                    player.choose(known, 0, INSTINCT) if known.seat in seats else as_medium(known)
+                    player.choose(known, 0, effort=0) if known.seat in seats else as_medium(known)
                 )
 
             *_, (round_, _) = decisions(shuffled_hands(Random(number)), number, choose)
