@@ -6,9 +6,9 @@ all that arrives during one is saved together in the next.
 """
 
 import asyncio
-import gc
 import logging
 import os
+import pickle
 import time
 from collections import deque
 from collections.abc import Callable
@@ -28,10 +28,11 @@ from cluster.host import Host
 from cluster.hosted import HostedRoom, Peer
 from cluster.logs import configure_logs
 from cluster.store.base import StoreDown, open_store
-from cluster.tasks import Tasks
+from cluster.tasks import Tasks, make_collections_rare
 from cluster.wire import (
     PATIENCE_SECONDS,
     POLL_SECONDS,
+    Batch,
     Input,
     Reply,
     Report,
@@ -49,8 +50,8 @@ _REPORT_SOON_MS = 200
 _LOST_TIME_MS = 1_500
 _STORE_RETRY_SECONDS = 0.25
 _GOODBYE_SECONDS = 0.5
-# Past 100 KB Ray sends a reply through its object store, which is much slower.
-_OUTPUTS_A_REPLY = 160
+# A reply should stay under RAY_max_direct_call_object_size (see `cluster.boot`).
+_OUTPUTS_A_REPLY = 600
 _LONGEST_OUTBOX = 100_000
 
 
@@ -92,7 +93,7 @@ class RoomActor:
         self._report = partial(Report, context.get_actor_id() or "", self._node_id, os.getpid())
         # Not left to `start`: if the directory dies now, the next finds this actor by its lease.
         self._task = asyncio.create_task(self._live(context.current_actor))
-        gc.freeze()
+        make_collections_rare()
 
     # The directory's calls
 
@@ -135,22 +136,23 @@ class RoomActor:
         hosted = self._host.rooms.get(code)
         return room_view(hosted.room, _now()) if hosted and not self._stalled else None
 
-    async def send(self, link_id: str, first: bool, inputs: list[Input]) -> Reply | None:
-        """Answers with what the inputs caused. None means that the link was given up on."""
+    async def send(self, pickled: bytes) -> bytes | None:
+        """Answers a `Batch` with a `Reply`. None means that the link was given up on."""
         if self._finished:
             return None
-        if first:
-            self._links[link_id] = _Link(Peer(_now()))
-        if (link := self._heard(link_id)) is None:
+        batch: Batch = pickle.loads(pickled)
+        if batch.first:
+            self._links[batch.link_id] = _Link(Peer(_now()))
+        if (link := self._heard(batch.link_id)) is None:
             return None
-        self._queue.append(partial(self._receive, link, inputs))
+        self._queue.append(partial(self._receive, link, batch.inputs))
         link.sending = True
         if not self._stalled:
             await self._next_turn(or_stall=True)
         link.sending = False
         return self._reply(link)
 
-    async def poll(self, link_id: str) -> Reply | None:
+    async def poll(self, link_id: str) -> bytes | None:
         """Answers with whatever else there is to tell, as soon as there is any."""
         if (link := self._heard(link_id)) is None:
             return None
@@ -167,14 +169,14 @@ class RoomActor:
             link.peer.heard = link.due = _now()
         return link
 
-    def _reply(self, link: _Link) -> Reply:
+    def _reply(self, link: _Link) -> bytes:
         outbox = link.peer.outbox
         outputs, outbox[:_OUTPUTS_A_REPLY] = outbox[:_OUTPUTS_A_REPLY], []
         if outbox:
             _release(link)
         link.due = _now()
         link.replies += 1
-        return Reply(link.replies - 1, outputs, self._stalled)
+        return pickle.dumps(Reply(link.replies - 1, outputs, self._stalled))
 
     def _release_rooms(self) -> None:
         self._host.save()
@@ -306,7 +308,9 @@ class RoomActor:
         now, next_timer = _now(), self._host.next_timer
         when = self._renew_at if next_timer is None else min(next_timer, self._renew_at)
         # A little longer than a gateway gathers, so that timers share its next batch's turn.
-        when = max(when, now + round(1200 * batching_seconds(len(self._host.rooms))))
+        # With no gateway there is only a save to share, which costs less.
+        gathering = batching_seconds(len(self._host.rooms)) * (1.2 if self._links else 0.3)
+        when = max(when, now + round(1000 * gathering))
         if self._timer:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later((when - now) / 1000, self._woken.set)

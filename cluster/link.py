@@ -7,6 +7,7 @@ repeated command is not applied twice.
 """
 
 import asyncio
+import pickle
 import secrets
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -20,6 +21,7 @@ from cluster.wire import (
     POLL_SECONDS,
     Ask,
     Attach,
+    Batch,
     Detach,
     Dismissed,
     Input,
@@ -110,7 +112,8 @@ class Link:
                 if not batch:
                     continue
                 next_batch = loop.time() + batching_seconds(len(self.guests) // 4)
-                await self._call(actor.send.remote(self._id, first, batch), PATIENCE_SECONDS)
+                pickled = pickle.dumps(Batch(self._id, first, batch))
+                await self._call(actor.send.remote(pickled), PATIENCE_SECONDS)
                 if first:
                     first = False
                     self._tasks.spawn(self._poll(actor))
@@ -132,9 +135,10 @@ class Link:
 
     async def _call(self, answer: Any, seconds: float) -> None:
         async with asyncio.timeout(seconds):
-            reply: Reply | None = await answer
-        if reply is None:
+            pickled: bytes | None = await answer
+        if pickled is None:
             raise _GivenUp
+        reply: Reply = pickle.loads(pickled)
         self._early[reply.number] = reply
         while self._next_reply in self._early:
             self._deliver(self._early.pop(self._next_reply))

@@ -1,11 +1,18 @@
-"""Background tasks that are neither garbage-collected nor silent when they fail."""
+"""Keeping an event loop well: tasks that are never lost or silent, and few long pauses."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Coroutine
 from typing import Any
 
 log = logging.getLogger(__name__)
+
+
+def make_collections_rare() -> None:
+    """A full garbage collection walks every room or socket, and stalls them all."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 100)
 
 
 class Tasks:

@@ -126,6 +126,14 @@ Told: TypeAlias = Admitted | Shown | Refused | Answer | Dismissed
 Output: TypeAlias = Told | Moved
 
 
+class Batch(Struct):
+    """Batches and replies travel as plain pickles: Ray's own run Python code for each object."""
+
+    link_id: str
+    first: bool
+    inputs: list[Input]
+
+
 class Reply(Struct):
     number: int
     """Ray may deliver replies out of order, so they count from 0 on each link."""
@@ -154,4 +162,4 @@ PATIENCE_SECONDS = 3.0
 def batching_seconds(members: int) -> float:
     """How long to gather work. A Ray call or a save costs far more than a move, so a busy actor
     or link waits a little and does many moves at once, while a lone room never waits."""
-    return min(0.020, members * 0.000_05) if members > 32 else 0.0
+    return min(0.040, members * 0.000_08) if members > 32 else 0.0

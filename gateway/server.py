@@ -1,6 +1,5 @@
 """Runs the gateway on uvicorn."""
 
-import gc
 import socket
 from collections.abc import Callable
 from types import FrameType
@@ -8,6 +7,7 @@ from types import FrameType
 import uvicorn
 import uvloop
 
+from cluster.tasks import make_collections_rare
 from gateway.app import create_app, split_list
 from gateway.limits import MOST_BYTES
 from gateway.settings import Settings
@@ -54,9 +54,7 @@ class GatewayServer(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        # A full collection walks every socket's objects, and stalls them all. Make it rare.
-        gc.freeze()
-        gc.set_threshold(20_000, 20, 100)
+        make_collections_rare()
         if not self.should_exit:
             self._on_ready()
 
