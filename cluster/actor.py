@@ -260,7 +260,8 @@ class RoomActor:
                 self._queue[0]()
                 self._queue.popleft()
             self._drop_quiet_links()
-            host.run_timers()
+            if host.run_timers():
+                asyncio.get_running_loop().call_soon(self._woken.set)
             host.save()
             if len(host.rooms) != before:
                 self._renew_at = min(self._renew_at, _now() + _REPORT_SOON_MS)

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MOST_FAULTS = 3
+TIMERS_A_TURN = 50
 _RECHECK_MS = 20
 _HEARD_LATELY_MS = 500
 _FAULT = "The server could not do that, and nothing changed."
@@ -116,9 +117,16 @@ class Host:
         for hosted in list(self.rooms.values()):
             self._touch(hosted, lambda h: h.room.outage((), now))
 
-    def run_timers(self) -> None:
-        now = self._clock()
+    def run_timers(self) -> bool:
+        """Says whether more are due.
+
+        Rooms that move in one turn fall due together again, so without a limit they would gather
+        into ever longer turns.
+        """
+        now, most = self._clock(), len(self._touched) + TIMERS_A_TURN
         while self._timers and self._timers[0][0] <= now:
+            if len(self._touched) >= most:
+                return True
             wake_at, code = heapq.heappop(self._timers)
             hosted = self.rooms.get(code)
             if hosted is None or hosted.wake_at != wake_at:
@@ -134,6 +142,7 @@ class Host:
                 moves = hosted.room.moves
                 self._touch(hosted, lambda h: h.room.tick(now))
                 self._moves_due += [due] * (hosted.room.moves - moves)
+        return False
 
     def save(self) -> None:
         """Saves, then tells. After `StoreDown`, call it again before anything else."""

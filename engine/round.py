@@ -12,6 +12,7 @@ from typing import Literal, TypeAlias
 
 from engine.cards import (
     ALL_POINTS,
+    DECK,
     HEARTS,
     SEATS,
     TWO_OF_CLUBS,
@@ -31,6 +32,8 @@ Duty: TypeAlias = Literal["pass", "play"]
 
 PASS_CYCLE: tuple[PassTo, ...] = ("left", "right", "across", "none")
 PASS_STEPS: dict[PassTo, int] = {"left": 1, "right": 3, "across": 2, "none": 0}
+# Shared by every round, which keeps thousands of rooms' plays in the processor's cache.
+_PLAYS = {(seat, card): Played(seat, card) for seat in SEATS for card in DECK}
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +167,7 @@ class Round:
         if card not in legal:
             raise Refusal("illegal_play", rule)
         self.hands[seat].remove(card)
-        played = Played(seat, card)
+        played = _PLAYS[seat, card]
         self.plays.append(played)
         self.trick.append(played)
         self.hearts_broken |= suit(card) == HEARTS

@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from cluster.host import MOST_FAULTS, Host
+from cluster.host import MOST_FAULTS, TIMERS_A_TURN, Host
 from cluster.hosted import Peer
 from cluster.store.base import Located, StoreDown, Tombstone
 from cluster.store.sqlite import SqliteStore
@@ -92,6 +92,17 @@ def test_rooms_that_share_an_actor_are_saved_in_one_write(bench):
     told = bench.tell(Ask(1, Sit(id="a", seat=1)), Ask(2, Sit(id="b", seat=1)))
     assert sorted(shown.acks for shown in told) == [["a"], ["b"]]
     assert bench.host.counts == {"save_ms:0": 1}
+
+
+def test_a_crowd_of_timers_is_served_over_several_turns(bench):
+    for number in range(TIMERS_A_TURN + 7):
+        bench.host.create(Seed(f"R{number}", Options(lifetime_ms=60_000), "creator"))
+    bench.tell()
+    bench.now += Options().bot_ms
+    for more, rooms in ((True, TIMERS_A_TURN), (False, TIMERS_A_TURN + 7)):
+        assert bench.host.run_timers() is more
+        bench.tell()
+        assert bench.store.counters()["moves"] == 4 * rooms
 
 
 @pytest.mark.parametrize("command", [Sit(id="x", seat=1), Control(id="x", type="start")])
