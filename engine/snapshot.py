@@ -57,10 +57,9 @@ class Remains:
 
     options: Options
     creator: str
-    devices: list[str] = field(default_factory=list)
-    # A release that did not store these two had counted to less.
-    seq: int = 1_000_000
-    epoch: int = 1_000_000
+    devices: list[str]
+    seq: int
+    epoch: int
 
     @property
     def credentials(self) -> list[str]:
