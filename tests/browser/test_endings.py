@@ -1,9 +1,10 @@
 """Where there is no table to show, a page says why and offers a way on."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 
 import pytest
+import pytest_asyncio
 from playwright.async_api import expect
 
 from copas.client import ApiError, Client, Closed, Player
@@ -18,9 +19,27 @@ pytestmark = IN_BROWSER
 
 @pytest.fixture(scope="module")
 def tiny_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
-    flags = ("--max-rooms", "1", "--expiry-seconds", "2", "--rooms-per-actor", "2")
+    flags = ("--max-rooms", "2", "--expiry-seconds", "2", "--rooms-per-actor", "2")
     with Gateway(tmp_path_factory.mktemp("tiny"), *flags, "--spare-actors", "1") as gateway:
         yield gateway
+
+
+async def occupy_a_room(client: Client) -> Player:
+    async def attempt() -> Player | None:
+        # An earlier room may still be going, and this one may expire before it is entered.
+        with suppress(ApiError, Closed):
+            room = await client.create_room()
+            return await client.connect(room.code, "Bia", token=room.token)
+
+    return await eventually(attempt)
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="session")
+async def one_room_left(tiny_server: Gateway) -> AsyncIterator[Gateway]:
+    """The other room keeps their actor alive, so a brief room never waits for a process."""
+    async with tiny_server.client(operator=True) as client:
+        await occupy_a_room(client)
+        yield tiny_server
 
 
 async def expect_ending(tab: Tab, title: str) -> None:
@@ -91,9 +110,9 @@ async def test_a_full_room(devices: Devices, table: Table, client: Client):
 
 
 async def test_an_expired_room_awaits_its_creator_and_a_closed_one_stays_closed(
-    devices: Devices, tiny_server: Gateway
+    devices: Devices, one_room_left: Gateway
 ):
-    host, guest = [await devices.new(DESKTOP, url=tiny_server.url) for _ in range(2)]
+    host, guest = [await devices.new(DESKTOP, url=one_room_left.url) for _ in range(2)]
     await host.page.goto("/")
     await host.press("Criar sala")
     await host.page.get_by_label("Seu nome").fill("Ana")
@@ -108,7 +127,7 @@ async def test_an_expired_room_awaits_its_creator_and_a_closed_one_stays_closed(
 
     async def host_goes_to_send_the_invite() -> None:
         await host.page.goto("about:blank")
-        async with tiny_server.client() as client:
+        async with one_room_left.client() as client:
 
             async def expired() -> bool:
                 return (await client.http.get(f"/api/rooms/{code}")).status_code == 404
@@ -143,17 +162,10 @@ async def test_an_expired_room_awaits_its_creator_and_a_closed_one_stays_closed(
     await expect(host.heading("Esta sala foi encerrada")).to_be_visible()
 
 
-async def test_a_full_server(devices: Devices, tiny_server: Gateway):
-    async with tiny_server.client(operator=True) as client:
-
-        async def take_the_only_room() -> Player | None:
-            # An earlier room may still be going, and this one may expire before it is entered.
-            with suppress(ApiError, Closed):
-                room = await client.create_room()
-                return await client.connect(room.code, "Bia", token=room.token)
-
-        host = await eventually(take_the_only_room)
-        tab = await devices.new(DESKTOP, url=tiny_server.url)
+async def test_a_full_server(devices: Devices, one_room_left: Gateway):
+    async with one_room_left.client(operator=True) as client:
+        host = await occupy_a_room(client)
+        tab = await devices.new(DESKTOP, url=one_room_left.url)
         tab.expect_failure("/api/rooms", 503)
         await tab.page.goto("/")
         await tab.press("Jogar agora")

@@ -96,12 +96,14 @@ export function CreateRoom({ onClose, onFull }: { onClose(): void; onFull(): voi
             />
           </label>
         )}
-        <p class="error" role="alert">
-          {failure && explain(failure, t)}
-        </p>
-        <button type="submit" class="primary large" aria-disabled={busy}>
-          {busy ? t.create.busy : t.create.submit}
-        </button>
+        <div class="submit">
+          <p class="error" role="alert">
+            {failure && explain(failure, t)}
+          </p>
+          <button type="submit" class="primary large" aria-disabled={busy}>
+            {busy ? t.create.busy : t.create.submit}
+          </button>
+        </div>
       </form>
     </Dialog>
   );

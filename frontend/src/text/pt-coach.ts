@@ -7,7 +7,7 @@ import { card, decimal, list, points } from "./pt-words";
 export const coachPt = {
   hint: "Dica",
   allow: "Dicas para todos",
-  allowNote: "Só com bots, há dicas sempre.",
+  allowNote: "Quem joga sozinho sempre tem.",
   suggests: (cards: Card[]) => `Dica: ${list(cards.map(card))}.`,
   reasons: {
     pass_queen: "Passe a dama de espadas antes que ela fique com você.",
