@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from playwright.async_api import expect
 
 from copas.client import Client, State
@@ -152,6 +153,7 @@ async def test_a_person_sees_their_costliest_decisions_on_the_table(devices: Dev
     await audit(tab, "a decision on the table", must_fit=True)
 
 
+@pytest.mark.slow
 async def test_figures_count_each_round_once_whatever_the_tabs_and_reloads(
     devices: Devices, table: Table
 ):

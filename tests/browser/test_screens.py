@@ -1,5 +1,6 @@
 """Every screen and dialog passes the audit. The pages that end a visit are in test_endings.py."""
 
+import pytest
 from playwright.async_api import expect
 
 from copas.client import Client
@@ -103,6 +104,7 @@ async def test_the_screens_of_a_round(devices: Devices, client: Client, link: Li
     await audit(tab, "paused and offline", must_fit=True)
 
 
+@pytest.mark.slow
 async def test_the_screens_of_results(devices: Devices, table: Table):
     await table.shoot_the_moon()
     tab = await devices.of(table.host, DESKTOP)
