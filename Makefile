@@ -12,7 +12,7 @@ run: .venv/.run $(PAGE)
 	@exec $(BIN)/copas serve $(ARGS)
 
 test: lint
-	$(BIN)/pytest -m "not slow" $(ARGS)
+	$(BIN)/pytest -m "not slow" -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-slow: dev
 	$(BIN)/pytest -m slow $(ARGS)

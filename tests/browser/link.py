@@ -24,6 +24,8 @@ class Link:
         """What the server sent and the browser never got."""
         self.attempts = 0
         """How many websockets the browser has tried to open."""
+        self.newer_welcomes = 0
+        """How many of the next welcomes name a later protocol, as after an upgrade."""
         self._server_port = server_port
         self._sockets: set[_Socket] = set()
         self._relays: set[asyncio.Task] = set()
@@ -101,6 +103,9 @@ class Link:
 
     async def _carry_down(self, reader: asyncio.StreamReader, socket: _Socket) -> None:
         while data := await _read(reader):
+            if self.newer_welcomes and b'"protocol":1,' in data:
+                self.newer_welcomes -= 1
+                data = data.replace(b'"protocol":1,', b'"protocol":2,')
             if socket.receives:
                 socket.browser.write(data)
             else:

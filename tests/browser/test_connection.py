@@ -50,6 +50,23 @@ async def test_a_reload_in_mid_trick_returns_to_the_same_seat(devices: Devices, 
     await tab.until(lambda: tab.room["tricks_collected"] == 2)
 
 
+async def test_a_page_left_open_across_an_upgrade_reloads_itself_once(
+    devices: Devices, table: Table, link: Link
+):
+    tab = await devices.new(url=link.url)
+    await in_mid_trick(tab, table)
+    hand = tab.you["hand"]
+    link.newer_welcomes = 1
+    async with tab.page.expect_event("load"):
+        link.cut()
+    await tab.expect_cards(hand, in_order=False)
+
+    # The reload brought the same old page, as a cache might. It asks, and does not loop.
+    link.newer_welcomes = 1
+    link.cut()
+    await expect(tab.heading("O jogo foi atualizado")).to_be_visible()
+
+
 async def test_a_second_tab_shows_the_same_seat_and_either_may_act(
     devices: Devices, client: Client
 ):

@@ -17,12 +17,6 @@ from tests.servers.tables import eventually
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def shape() -> tuple[str, str]:
-    """These failures strike every actor alike, however many rooms it has."""
-    return "--rooms-per-actor", "1"
-
-
 async def listed(server: Deployment, gateway: int) -> set[str]:
     async with server.client(gateway) as client:
         return {room["code"] for room in (await client.list_rooms()).rooms}
