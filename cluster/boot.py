@@ -97,6 +97,10 @@ def embedded_ray(data_dir: Path) -> Iterator[None]:
 
 def end_descendants() -> None:
     """Rooms are saved at every step, so there is nothing for Ray's processes to finish."""
+    psutil.wait_procs(kill_descendants(), timeout=2)
+
+
+def kill_descendants() -> set[psutil.Process]:
     family: set[psutil.Process] = set()
     # Stopped first, so that none can start another process after it was counted.
     while more := set(psutil.Process().children(recursive=True)) - family:
@@ -107,7 +111,7 @@ def end_descendants() -> None:
     for process in family:
         with suppress(psutil.NoSuchProcess):
             process.kill()
-    psutil.wait_procs(family, timeout=2)
+    return family
 
 
 @contextmanager

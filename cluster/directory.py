@@ -30,7 +30,7 @@ from cluster.config import (
 from cluster.logs import configure_logs
 from cluster.nodes import survey
 from cluster.pool import Member, Pool
-from cluster.store.base import Located, Owner, StoreDown, open_store
+from cluster.store.base import Located, Owner, StoreDown, count_with, open_store
 from cluster.tasks import Tasks
 from cluster.thinker_pool import ThinkerPool
 from cluster.wire import PATIENCE_SECONDS, Report, Seed
@@ -57,7 +57,7 @@ class Directory:
         self._pool = Pool(config, self._bury)
         self._thinkers = ThinkerPool(self._pool)
         self._admission = asyncio.Lock()
-        self._creating = 0
+        self._creating: Counter[str] = Counter()
         self._reviving: set[str] = set()
         self._sweep_now = asyncio.Event()
         self._started = asyncio.Event()
@@ -102,13 +102,14 @@ class Directory:
     async def create(self, seeds: list[Seed], seconds: float) -> list[str]:
         """The codes that became rooms. The others were taken, or found no actor in time."""
         for_people = not any(seed.options.bot_only for seed in seeds)
-        await self._admit(len(seeds), for_people)
+        codes = Counter(seed.code for seed in seeds)
+        await self._admit(codes, for_people)
         try:
             return await self._place(
                 seeds, lambda actor, some: actor.create.remote(some), for_people, seconds
             )
         finally:
-            self._creating -= len(seeds)
+            self._creating -= codes
 
     async def hurry(self, orphans: list[Located]) -> None:
         """People are waiting for these rooms."""
@@ -155,7 +156,7 @@ class Directory:
         finally:
             self._leaving.remove(member.name)
 
-    async def _admit(self, rooms: int, for_people: bool) -> None:
+    async def _admit(self, codes: Counter[str], for_people: bool) -> None:
         status = await self.status()
         most = status.max_rooms if for_people else status.max_bot_only_rooms
         if not self._active:
@@ -163,10 +164,13 @@ class Directory:
         if not status.nodes:
             raise Unavailable("No node can hold rooms.")
         async with self._admission:
-            held = self._creating + await asyncio.to_thread(self._store.count)
-            if held + rooms > most:
+            creating = list(self._creating)
+            held = len(creating) + await asyncio.to_thread(self._store.count)
+            if held + len(codes) > most and creating:  # Some may have been counted twice.
+                held = await asyncio.to_thread(count_with, self._store, creating)
+            if held + len(codes) > most:
                 raise ClusterFull(f"The server has space for {max(0, most - held)} more rooms.")
-            self._creating += rooms
+            self._creating += codes
 
     async def _place(
         self, rooms: list[T], call: Callable[[Any, list[T]], Any], urgent: bool, seconds: float

@@ -161,6 +161,18 @@ class Store(ABC):
     def close(self) -> None: ...
 
 
+def count_with(store: Store, codes: Sequence[str]) -> int:
+    """How many rooms there will be once these exist. They may be getting saved meanwhile."""
+
+    def saved() -> int:
+        return sum(isinstance(room, Located) for room in store.locate(codes).values())
+
+    while True:
+        before, count = saved(), store.count()
+        if saved() == before:
+            return count + len(codes) - before
+
+
 def open_store(location: str) -> Store:
     """A `redis://` or `rediss://` URL, or else the path of a SQLite file. Connects on first use."""
     # Imported here, so that an actor pays for one driver only.

@@ -15,7 +15,7 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 
-from cluster.boot import end_descendants
+from cluster.boot import kill_descendants
 from copas.arena.contestants import BUILT_IN, OUTSIDE, Contestant, Foul, enter
 from copas.arena.duel import Side, figures, play_deal
 
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     deals: list[list[Side]] = []
     status, said = 0, time.monotonic()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # It must outlast `end_descendants`: a worker that exited first would orphan its programs.
+    # It must outlast `kill_descendants`: a worker that exited first would orphan its programs.
     processes = min(args.processes or 1, args.deals)
     workers = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _ignore_ctrl_c)
     try:
@@ -69,7 +69,8 @@ def run(args: argparse.Namespace) -> int:
         print(f"copas arena: {error}", file=sys.stderr)
         status = 1
     finally:
-        end_descendants()
+        kill_descendants()
+        workers.shutdown()  # The pool must be the one to reap its workers, or it waits for ever.
     _progress("")
     if deals:
         report = figures(deals)

@@ -13,6 +13,7 @@ from cluster.store.base import (
     Located,
     Owner,
     Store,
+    count_with,
 )
 from tests.cluster.stores import EVERY_BYTE, EXPIRED, LONG, Backend, create, save
 
@@ -32,6 +33,20 @@ def test_all_rooms_are_paged_in_order_of_code(store: Store) -> None:
     assert [room.code for room in store.rooms("", 9)] == ["A", "C"]
     assert [room.code for room in store.rooms("", 1)] == ["A"]
     assert [room.code for room in store.rooms("A", 9)] == ["C"]
+
+
+def test_a_room_that_is_saved_while_rooms_are_counted_counts_once(store: Store, monkeypatch):
+    create(store, "a", "OLD")
+    create(store, "a", "SAVED")
+    count, late = store.count, ["LATE"]
+
+    def count_after_a_save() -> int:
+        if late:
+            create(store, "a", late.pop())
+        return count()
+
+    monkeypatch.setattr(store, "count", count_after_a_save)
+    assert count_with(store, ["SAVED", "LATE", "UNSAVED"]) == 4
 
 
 def test_a_mark_is_set_kept_replaced_and_deleted(store: Store) -> None:
