@@ -1,3 +1,12 @@
 # All that the Ingress routes, by path type. /metrics, the probes and /api/operator stay inside.
 Prefix: [/api/rooms, /assets, /r, /ws]
-Exact: [/, /icon.svg, /openapi.json, /preview.jpg, /touch-icon.png]
+Exact:
+  - /
+  - /icon-192.png
+  - /icon-512.png
+  - /icon-maskable.png
+  - /icon.svg
+  - /manifest.webmanifest
+  - /openapi.json
+  - /preview.jpg
+  - /touch-icon.png
