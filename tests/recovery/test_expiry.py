@@ -64,10 +64,16 @@ async def test_frozen_gateways_time_nobody_out(hasty) -> None:
 
 
 async def test_joining_as_a_room_expires_gives_the_room_or_a_clean_4404(hasty) -> None:
+    one_at_a_time = asyncio.Lock()
+
+    async def has_a_spare() -> bool:
+        return (await hasty.status())["directory"]["spares"] > 0
+
     async def join(number: int, offset: float) -> str:
         async with hasty.client(number) as client:
-            await asyncio.sleep(number * 0.4)
-            room = await client.create_room()
+            async with one_at_a_time:  # A queue for new processes would be answered with 503.
+                await eventually(has_a_spare)
+                room = await client.create_room()
             host = await client.connect(room.code, "Ana", token=room.token)
             await host.disconnect()
             await asyncio.sleep(EXPIRY + offset)
