@@ -31,7 +31,7 @@ sizing:
   packedRoomKiB: 50
   thinkerMiB: 300
   gatewayMiB: 150
-  socketKiB: 35
+  socketKiB: 50
   headroomPercent: 30
 
 workers:
