@@ -14,7 +14,7 @@ from typing import Protocol
 
 import psutil
 
-from engine.bots import easy, medium
+from engine.bots import quick
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card
 
@@ -38,15 +38,6 @@ def _random(known: Knowledge, seed: int) -> list[Card]:
     return Random(seed).sample(known.legal or known.hand, 1 if known.legal else 3)
 
 
-def _easy(known: Knowledge, seed: int) -> list[Card]:
-    chance = Random(seed)
-    return [easy.choose_play(known, chance)] if known.legal else easy.choose_pass(known, chance)
-
-
-def _medium(known: Knowledge, seed: int) -> list[Card]:
-    return [medium.choose_play(known)] if known.legal else medium.choose_pass(known)
-
-
 def _hard(known: Knowledge, seed: int) -> list[Card]:
     from engine.bots.hard import player  # Numba takes a while to import.
 
@@ -55,8 +46,8 @@ def _hard(known: Knowledge, seed: int) -> list[Card]:
 
 BUILT_IN: dict[str, Callable[[Knowledge, int], list[Card]]] = {
     "random": _random,
-    "easy": _easy,
-    "medium": _medium,
+    "easy": lambda known, seed: quick.choose(known, "easy", seed),
+    "medium": lambda known, seed: quick.choose(known, "medium", seed),
     "hard": _hard,
 }
 

@@ -7,9 +7,9 @@ from engine.bots.knowledge import Knowledge, seed_of
 from engine.cards import Card, Level
 
 
-def choose(known: Knowledge, level: Level | None = None) -> list[Card]:
+def choose(known: Knowledge, level: Level | None = None, seed: int | None = None) -> list[Card]:
     """Three cards for a pass, and one for a play. `medium` chooses for all but `easy`."""
     if level == "easy":
-        chance = Random(seed_of(known))
+        chance = Random(seed_of(known) if seed is None else seed)
         return [easy.choose_play(known, chance)] if known.legal else easy.choose_pass(known, chance)
     return [medium.choose_play(known)] if known.legal else medium.choose_pass(known)

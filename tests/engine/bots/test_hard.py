@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from engine.bots import medium
+from engine.bots import quick
 from engine.bots.hard import belief, player, table
 from engine.bots.hard.model import shipped
 from engine.bots.hard.position import NUMBERS, Position, bits_of, cards_of
@@ -33,10 +33,6 @@ def decisions(hands, number, choose):
 
 def at_random(chance):
     return lambda known: chance.sample(known.legal or known.hand, 1 if known.legal else 3)
-
-
-def as_medium(known):
-    return [medium.choose_play(known)] if known.legal else medium.choose_pass(known)
 
 
 def sampled(known, factors, count):
@@ -96,7 +92,7 @@ def test_every_sampled_deal_could_have_led_to_the_same_plays():
 
 def test_with_nothing_learned_every_deal_that_fits_is_as_likely_as_any_other():
     hands = shuffled_hands(Random(3))
-    known = next(k for _, k in decisions(hands, 4, as_medium) if len(k.plays) == 43)
+    known = next(k for _, k in decisions(hands, 4, quick.choose) if len(k.plays) == 43)
     met = Counter(map(repr, sampled(known, np.zeros_like(shipped().belief), 6000)))
     mean = 6000 / len(met)
     assert len(met) > 3
@@ -106,7 +102,7 @@ def test_with_nothing_learned_every_deal_that_fits_is_as_likely_as_any_other():
 def test_what_others_played_helps_it_to_place_the_cards_of_a_bot_it_never_met():
     right = Counter()
     for number in range(1, 31):
-        for round_, known in decisions(shuffled_hands(Random(number)), number, as_medium):
+        for round_, known in decisions(shuffled_hands(Random(number)), number, quick.choose):
             if len(known.plays) in (14, 25):
                 for weight in (0, 1):
                     for others in sampled(known, weight * shipped().belief, 20):
@@ -123,7 +119,7 @@ def test_it_shoots_the_moon_with_a_hand_that_can():
     hands = [known.hand, rest[:13], rest[13:26], rest[26:]]
 
     def choose(known):
-        return player.choose(known, 0) if known.seat == 1 else as_medium(known)
+        return player.choose(known, 0) if known.seat == 1 else quick.choose(known)
 
     *_, (round_, _) = decisions(hands, 4, choose)
     assert round_.score().moon == 1
@@ -153,7 +149,9 @@ def test_its_instinct_alone_takes_fewer_points_than_medium():
 
             def choose(known, seats=seats):
                 return (
-                    player.choose(known, 0, effort=0) if known.seat in seats else as_medium(known)
+                    player.choose(known, 0, effort=0)
+                    if known.seat in seats
+                    else quick.choose(known)
                 )
 
             *_, (round_, _) = decisions(shuffled_hands(Random(number)), number, choose)
