@@ -59,7 +59,7 @@ def _read(name: str) -> bytes:
 def _answer(match: Match) -> dict[str, Any]:
     turn = match.round.turn if match.round else None
     return {
-        "rounds": [asdict(score) for score in match.sheet],
+        "rounds": [{"points": score.points, "moon": score.moon} for score in match.sheet],
         "totals": match.totals,
         "winner": match.winner,
         "turn": turn,

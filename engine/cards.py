@@ -3,7 +3,8 @@
 A card is a rank and a suit, such as `2C`, `TH` or `QS`. Seats are 1 to 4, in turn order.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import itemgetter
 from typing import Literal, NamedTuple, TypeAlias
 
 Card: TypeAlias = str
@@ -19,25 +20,19 @@ SEATS = (1, 2, 3, 4)
 ALL_POINTS = 26
 
 _ORDER = {card: place for place, card in enumerate(DECK)}
-_POINTS = {card: 1 for card in DECK if card[1] == HEARTS} | {QUEEN_OF_SPADES: 13}
+_RANK = {card: RANKS.index(card[0]) for card in DECK}
+_POINTS = {card: int(card[1] == HEARTS) for card in DECK} | {QUEEN_OF_SPADES: 13}
+
+# Plain lookups, because a bot's move makes about a hundred of them.
+suit: Callable[[Card], str] = itemgetter(1)
+rank: Callable[[Card], int] = _RANK.__getitem__
+"""From 0 for a two to 12 for an ace."""
+points: Callable[[Card], int] = _POINTS.__getitem__
 
 
 class Played(NamedTuple):
     seat: int
     card: Card
-
-
-def suit(card: Card) -> str:
-    return card[1]
-
-
-def rank(card: Card) -> int:
-    """From 0 for a two to 12 for an ace."""
-    return _ORDER[card] % 13
-
-
-def points(card: Card) -> int:
-    return _POINTS.get(card, 0)
 
 
 def by_suit(cards: Iterable[Card]) -> list[Card]:

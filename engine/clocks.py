@@ -12,46 +12,57 @@ EXPIRY_FACTOR_AFTER_OUTAGE = 5
 
 def elapse(room: "Room", spent: int) -> None:
     clocks = room.clocks
-    clocks.host_ms = _less(clocks.host_ms, spent)
-    clocks.expiry_ms = _less(clocks.expiry_ms, spent)
     elapse_unstoppable(room, spent)
+    if clocks.host_ms:
+        clocks.host_ms = max(0, clocks.host_ms - spent)
+    if clocks.expiry_ms:
+        clocks.expiry_ms = max(0, clocks.expiry_ms - spent)
     if room.pause_reason:
         return
-    clocks.collect_ms = _less(clocks.collect_ms, spent)
-    clocks.next_round_ms = _less(clocks.next_round_ms, spent)
-    clocks.autoplay_ms = _less(clocks.autoplay_ms, spent)
+    if clocks.collect_ms:
+        clocks.collect_ms = max(0, clocks.collect_ms - spent)
+    if clocks.next_round_ms:
+        clocks.next_round_ms = max(0, clocks.next_round_ms - spent)
+    if clocks.autoplay_ms:
+        clocks.autoplay_ms = max(0, clocks.autoplay_ms - spent)
     for seat in room.seating.seats:
-        seat.clock_ms = _less(seat.clock_ms, spent)
+        if seat.clock_ms:
+            seat.clock_ms = max(0, seat.clock_ms - spent)
     for person in room.people.by_id.values():
-        person.absence_ms = _less(person.absence_ms, spent)
+        if person.absence_ms:
+            person.absence_ms = max(0, person.absence_ms - spent)
 
 
 def elapse_unstoppable(room: "Room", spent: int) -> None:
     """The clocks that not even an outage stops."""
-    room.clocks.lifetime_ms = _less(room.clocks.lifetime_ms, spent)
+    if room.clocks.lifetime_ms:
+        room.clocks.lifetime_ms = max(0, room.clocks.lifetime_ms - spent)
     for transfer in room.people.transfers:
         transfer.left_ms = max(0, transfer.left_ms - spent)
 
 
 def soonest(room: "Room") -> int | None:
     clocks = room.clocks
-    left = [clocks.host_ms, clocks.expiry_ms, clocks.lifetime_ms]
+    left = {clocks.host_ms, clocks.expiry_ms, clocks.lifetime_ms}
     # A lapse has to be saved, or a recovery would give the secret its time back.
     for transfer in room.people.transfers:
-        left.append(transfer.left_ms)
+        left.add(transfer.left_ms)
     if not room.pause_reason:
-        left += [clocks.collect_ms, clocks.next_round_ms, clocks.autoplay_ms]
-        left += [seat.clock_ms for seat in room.seating.seats]
-        left += [person.absence_ms for person in room.people.by_id.values()]
-    running = [ms for ms in left if ms is not None]
-    return min(running) if running else None
+        left.update((clocks.collect_ms, clocks.next_round_ms, clocks.autoplay_ms))
+        for seat in room.seating.seats:
+            left.add(seat.clock_ms)
+        for person in room.people.by_id.values():
+            left.add(person.absence_ms)
+    left.discard(None)
+    return min(left) if left else None  # type: ignore[type-var]
 
 
 def start_and_stop(room: "Room", *, after_outage: bool) -> None:
-    options, clocks, match = room.options, room.clocks, room.match
+    options, clocks, match, connected = room.options, room.clocks, room.match, room.connected
+    awaited = match.round.awaited() if match.round else ()
     autoplaying = False
     for number, seat in enumerate(room.seating.seats, 1):
-        if match.round is not None and match.round.duty(number):
+        if number in awaited:
             seat.clock_ms = _run(True, seat.clock_ms, _time_to_act(room, seat))
             autoplaying |= seat.autoplay
         else:
@@ -59,16 +70,18 @@ def start_and_stop(room: "Room", *, after_outage: bool) -> None:
     # Apart from the seat's clock, or switching it on and off would renew a time limit.
     clocks.autoplay_ms = _run(autoplaying, clocks.autoplay_ms, options.bot_ms)
     for person in room.people.by_id.values():
-        away = person.status == "here" and person.id not in room.connected
-        person.absence_ms = _run(away, person.absence_ms, options.absence_ms)
+        if person.id not in connected and person.status == "here":
+            person.absence_ms = _run(True, person.absence_ms, options.absence_ms)
+        else:
+            person.absence_ms = None
     clocks.collect_ms = _run(match.phase == "collecting", clocks.collect_ms, options.collect_ms)
     if options.bot_only:
         clocks.next_round_ms = _run(not match.in_round, clocks.next_round_ms, options.bot_ms)
         return
-    host_away = bool(room.connected) and room.people.host not in room.connected
+    host_away = bool(connected) and room.people.host not in connected
     clocks.host_ms = _run(host_away, clocks.host_ms, options.grace_ms)
     patience = EXPIRY_FACTOR_AFTER_OUTAGE if after_outage else 1
-    clocks.expiry_ms = _run(not room.connected, clocks.expiry_ms, options.expiry_ms * patience)
+    clocks.expiry_ms = _run(not connected, clocks.expiry_ms, options.expiry_ms * patience)
 
 
 def is_out(left: int | None) -> bool:
@@ -88,7 +101,3 @@ def _run(running: bool, left: int | None, full: int | None) -> int | None:
     if not running or full is None:
         return None
     return full if left is None else left
-
-
-def _less(left: int | None, spent: int) -> int | None:
-    return None if left is None else max(0, left - spent)

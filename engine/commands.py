@@ -7,9 +7,11 @@ from annotated_types import Interval, Len, MaxLen, Predicate
 
 from engine.cards import DECK, Card, Level
 
+_CARDS = frozenset(DECK)
+
 
 def is_a_card(text: str) -> bool:
-    return text in DECK
+    return text in _CARDS
 
 
 RealCard: TypeAlias = Annotated[Card, Predicate(is_a_card)]

@@ -1,8 +1,9 @@
 """Who belongs to a room, and which of them hosts it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from hmac import compare_digest
+
+from msgspec import Struct, field
 
 from engine.refusal import Refusal
 from engine.state import Person, Transfer
@@ -15,8 +16,7 @@ REMEMBERED_DEVICES = 6
 TRANSFER_MS = 300_000
 
 
-@dataclass(slots=True)
-class People:
+class People(Struct):
     by_id: dict[str, Person]
     """In order of entry."""
     host: str | None = CREATOR

@@ -13,8 +13,9 @@ The caller asks `deadline` when to `tick` next.
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Literal, assert_never
+
+from msgspec.structs import replace
 
 from engine import clocks, commands
 from engine.bots import quick
@@ -140,7 +141,8 @@ class Room:
             return
         person = self.people.present(person_id)
         self._obey(person, command)
-        person.recent_ids = [*person.recent_ids, command.id][-RECENT_IDS:]
+        person.recent_ids.append(command.id)
+        del person.recent_ids[:-RECENT_IDS]
         self._changed()
 
     def offer_transfer(self, person_id: str, secret_hash: str, now: int) -> None:
@@ -201,8 +203,9 @@ class Room:
         return [seat.person for seat in seats if seat.person and self.time_left(seat, now) == 0]
 
     def _elapse(self, now: int) -> None:
-        clocks.elapse(self, now - self._now)
-        self._now = now
+        if now != self._now:
+            clocks.elapse(self, now - self._now)
+            self._now = now
 
     def _changed(self) -> None:
         if self.people.host is None:
@@ -349,8 +352,8 @@ class Room:
 
     def _decision_changed(self, *numbers: int | None) -> None:
         for number in filter(None, numbers):
-            self.seating[number].clock_ms = None
-            self.seating[number].decision_seq = self.seq + 1
+            seat = self.seating[number]
+            seat.clock_ms, seat.decision_seq = None, self.seq + 1
             self._thoughts.pop(number, None)
 
     def _deal(self) -> None:

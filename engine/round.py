@@ -7,8 +7,9 @@ is called, so that the caller decides how long it stays on the table.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from msgspec import Struct
 
 from engine.cards import (
     ALL_POINTS,
@@ -36,15 +37,13 @@ PASS_STEPS: dict[PassTo, int] = {"left": 1, "right": 3, "across": 2, "none": 0}
 _PLAYS = {(seat, card): Played(seat, card) for seat in SEATS for card in DECK}
 
 
-@dataclass(frozen=True, slots=True)
-class Score:
+class Score(Struct, frozen=True):
     points: tuple[int, ...]
     """One entry a seat, after any moon."""
     moon: int | None
 
 
-@dataclass(frozen=True, slots=True)
-class RoundLog:
+class RoundLog(Struct, frozen=True):
     """All that happened in a round, hidden cards included. Replaying it gives the round back."""
 
     pass_to: PassTo
@@ -74,8 +73,11 @@ def allowed(
 
 def winning(trick: Sequence[Played]) -> Played:
     """The highest card of the suit that was led."""
-    led = suit(trick[0].card)
-    return max((play for play in trick if suit(play.card) == led), key=lambda play: rank(play.card))
+    best = trick[0]
+    for play in trick:
+        if suit(play.card) == suit(best.card) and rank(play.card) > rank(best.card):
+            best = play
+    return best
 
 
 class Round:
@@ -87,6 +89,7 @@ class Round:
         self.plays: list[Played] = []
         self.trick: list[Played] = []
         self.last_trick: list[Played] = []
+        self.last_winner = 0
         self.taken: dict[int, list[Card]] = {seat: [] for seat in SEATS}
         """The point cards that each seat has collected."""
         self.points = dict.fromkeys(SEATS, 0)
@@ -94,6 +97,7 @@ class Round:
         self.hearts_broken = False
         self.turn: int | None = None
         self.phase: RoundPhase = "passing"
+        self._cards_played: list[Card] = []
         if pass_to == "none":
             self._open()
 
@@ -116,7 +120,7 @@ class Round:
             self.pass_to,
             self.dealt,
             [self.passes.get(seat, []) for seat in SEATS],
-            [play.card for play in self.plays],
+            self._cards_played.copy(),
             self.phase == "collecting",
         )
 
@@ -129,6 +133,12 @@ class Round:
         if self.phase == "passing":
             return None if seat in self.passes else "pass"
         return "play" if seat == self.turn else None
+
+    def awaited(self) -> Sequence[int]:
+        """The seats that have a duty."""
+        if self.phase == "passing":
+            return [seat for seat in SEATS if seat not in self.passes]
+        return (self.turn,) if self.turn else ()
 
     def legal(self, seat: int) -> list[Card]:
         return self._allowed(seat)[0] if seat == self.turn else []
@@ -169,6 +179,7 @@ class Round:
         self.hands[seat].remove(card)
         played = _PLAYS[seat, card]
         self.plays.append(played)
+        self._cards_played.append(played.card)
         self.trick.append(played)
         self.hearts_broken |= suit(card) == HEARTS
         if len(self.trick) == len(SEATS):
@@ -179,9 +190,11 @@ class Round:
     def collect(self) -> None:
         if self.phase != "collecting":
             raise Refusal("wrong_phase", "There is no full trick to collect.")
-        winner = winning(self.trick).seat
-        self.taken[winner] += [card for _, card in self.trick if points(card)]
-        self.points[winner] += sum(points(card) for _, card in self.trick)
+        winner = self.last_winner = winning(self.trick).seat
+        for _, card in self.trick:
+            if points(card):
+                self.taken[winner].append(card)
+                self.points[winner] += points(card)
         self.last_trick, self.trick = self.trick, []
         self.tricks_collected += 1
         if self.tricks_collected == 13:

@@ -4,7 +4,7 @@ Between rounds a change takes effect at once. During a round the cards stay wher
 a change is noted (a reservation, a bot that is leaving) and `settle` applies it at the result.
 """
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from engine.cards import SEATS, Level
 from engine.refusal import Refusal
@@ -14,8 +14,7 @@ MAX_BOTS = 3
 DEFAULT_LEVEL: Level = "medium"
 
 
-@dataclass(slots=True)
-class Seating:
+class Seating(Struct):
     seats: list[Seat] = field(default_factory=lambda: [Seat() for _ in SEATS])
 
     def __getitem__(self, number: int) -> Seat:

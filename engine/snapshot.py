@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 
 import msgspec
+from msgspec import Struct, field
 
 from engine.cards import DECK, SEATS
 from engine.match import Dealer, Match
@@ -27,13 +27,11 @@ class FromNewerVersion(Unreadable):
     """Not damaged: a later release wrote it and can open it, so it must not be overwritten."""
 
 
-@dataclass(slots=True)
-class _Header:
+class _Header(Struct):
     format: int
 
 
-@dataclass(slots=True)
-class _Snapshot:
+class _Snapshot(Struct):
     format: int
     code: str
     seq: int
@@ -51,8 +49,7 @@ class _Snapshot:
     own_moves: dict[str, OwnMoves] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class Remains:
+class Remains(Struct, frozen=True):
     """What an expired room leaves, for its creator to open it again."""
 
     options: Options

@@ -1,11 +1,13 @@
 """What a room remembers besides its cards.
 
 Every clock is the time left, in milliseconds, or None when it is not running. These classes are
-stored as they are (see `engine.snapshot`), so a new field needs a default.
+stored as they are (see `engine.snapshot`), so a new field needs a default. They are msgspec's
+structs because every move encodes them, which takes several times longer with dataclasses.
 """
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from engine.cards import Level
 from engine.round import RoundLog
@@ -14,8 +16,7 @@ THE_PASS = 0
 """Stands for the pass among the numbers of a round's plays, which count from 1."""
 
 
-@dataclass(frozen=True, slots=True)
-class Options:
+class Options(Struct, frozen=True):
     """Chosen when the room is created. Only `hints` changes afterwards."""
 
     name: str = ""
@@ -36,8 +37,7 @@ class Options:
         return self.lifetime_ms is not None
 
 
-@dataclass(slots=True)
-class Person:
+class Person(Struct):
     id: str
     credential: str
     """The hash of their token."""
@@ -55,8 +55,7 @@ class Person:
         return [self.credential, *self.devices]
 
 
-@dataclass(slots=True)
-class Transfer:
+class Transfer(Struct):
     """An offer for one more device to be this person."""
 
     person: str
@@ -65,8 +64,7 @@ class Transfer:
     left_ms: int
 
 
-@dataclass(slots=True)
-class Seat:
+class Seat(Struct):
     person: str | None = None
     bot: Level | None = None
     leaving: bool = False
@@ -83,8 +81,7 @@ class Seat:
         return self.person is None and self.bot is None
 
 
-@dataclass(slots=True)
-class Clocks:
+class Clocks(Struct):
     """The clocks that belong to the whole room."""
 
     collect_ms: int | None = None
@@ -95,16 +92,14 @@ class Clocks:
     lifetime_ms: int | None = None
 
 
-@dataclass(slots=True)
-class OwnMoves:
+class OwnMoves(Struct):
     """What a person chose by themselves in a round, as against what was chosen for them."""
 
     seat: int
     plays: list[int]
 
 
-@dataclass(frozen=True, slots=True)
-class FinishedRound:
+class FinishedRound(Struct, frozen=True):
     match: int
     number: int
     log: RoundLog

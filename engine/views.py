@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from engine.cards import SEATS, Played, by_suit
+from engine.cards import DECK, SEATS, Played, by_suit
 from engine.room import Room
-from engine.round import Score, winning
-from engine.state import Seat
+from engine.round import Round, Score, winning
 from engine.view_types import (
     PersonView,
     PlayView,
@@ -19,6 +18,7 @@ from engine.view_types import (
 )
 
 BOT_NAMES = ("Arara", "Capivara", "Sabiá", "Tatu")
+_PLAYS = {Played(s, c): PlayView(seat=s, card=c) for s in SEATS for c in DECK}
 
 
 def room_view(room: Room, now: int) -> RoomView:
@@ -42,22 +42,38 @@ def room_view(room: Room, now: int) -> RoomView:
         "pass_to": round_.pass_to if round_ else "none",
         "turn": round_.turn if round_ else None,
         "hearts_broken": round_.hearts_broken if round_ else False,
-        "seats": [_seat(room, n, seat, now) for n, seat in enumerate(room.seating.seats, 1)],
+        "seats": _seats(room, now),
         "people": _people(room),
         "trick": _plays(round_.trick) if round_ else [],
         "trick_winner": winning(round_.trick).seat if round_ and phase == "collecting" else None,
         "tricks_collected": round_.tricks_collected if round_ else 0,
-        "last_trick": _trick(round_.last_trick) if round_ and round_.last_trick else None,
-        "result": _result(room),
-        "sheet": [_score(score) for score in match.sheet],
+        "last_trick": _last_trick(round_) if round_ and round_.last_trick else None,
+        "result": _result(round_) if round_ and round_.phase == "round_over" else None,
+        "sheet": list(map(_score, match.sheet)),
         "winner": match.winner,
         "events": room.events,
     }
 
 
 def you_view(room: Room, person: str) -> YouView:
-    seat = room.seating.seat_of(person)
-    view: YouView = {
+    seat, round_ = room.seating.seat_of(person), room.match.round
+    # Only during a round: whoever takes a seat at the result must not learn its pass.
+    if seat and round_ and round_.phase != "round_over":
+        must = round_.duty(seat)
+        return {
+            "person": person,
+            "seat": seat,
+            "host": room.people.host == person,
+            "reserved": None,
+            "must": must,
+            "hand": [*round_.hands[seat]],
+            "legal": round_.legal(seat) if must else [],
+            "passed": [*round_.passes.get(seat, ())],
+            "received": [] if round_.tricks_collected else [*round_.received(seat)],
+            "may_autoplay": not round_.points_remain,
+            "autoplay": room.seating.seats[seat - 1].autoplay,
+        }
+    return {
         "person": person,
         "seat": seat,
         "host": room.people.host == person,
@@ -70,27 +86,19 @@ def you_view(room: Room, person: str) -> YouView:
         "may_autoplay": False,
         "autoplay": False,
     }
-    # Only during a round: whoever takes a seat at the result must not learn its pass.
-    if seat and room.match.in_round:
-        round_ = room.match.current()
-        view["must"] = round_.duty(seat)
-        view["hand"] = list(round_.hands[seat])
-        view["legal"] = round_.legal(seat)
-        view["passed"] = list(round_.passes.get(seat, ()))
-        view["received"] = [] if round_.tricks_collected else list(round_.received(seat))
-        view["may_autoplay"] = not round_.points_remain
-        view["autoplay"] = room.seating[seat].autoplay
-    return view
 
 
 def summary(room: Room) -> Summary:
-    seats = room.seating.seats
+    free_seats = 0
+    for seat in room.seating.seats:
+        if (seat.leaving or not (seat.person or seat.bot)) and not seat.reserved_by:
+            free_seats += 1
     return {
         "code": room.code,
         "name": room.options.name,
         "phase": room.match.phase,
         "people": len(room.connected),
-        "free_seats": sum((seat.free or seat.leaving) and not seat.reserved_by for seat in seats),
+        "free_seats": free_seats,
         "turn_seconds": _turn_seconds(room),
     }
 
@@ -99,31 +107,36 @@ def _turn_seconds(room: Room) -> int | None:
     return room.options.turn_ms and room.options.turn_ms // 1000
 
 
-def _seat(room: Room, number: int, seat: Seat, now: int) -> SeatView:
-    round_, people = room.match.round, room.people.by_id
-    bot_name = BOT_NAMES[number - 1] if seat.bot else None
-    return {
-        "seat": number,
-        "kind": "human" if seat.person else "bot" if seat.bot else "free",
-        "name": people[seat.person].name if seat.person else bot_name,
-        "person": seat.person,
-        "level": seat.bot,
-        "connected": seat.bot is not None or seat.person in room.connected,
-        "reserved_by": people[seat.reserved_by].name if seat.reserved_by else None,
-        "leaving": seat.leaving,
-        "stand_in": seat.stand_in,
-        "passed": round_ is not None and number in round_.passes,
-        "cards": len(round_.hands[number]) if round_ else 0,
-        "points": round_.points[number] if round_ else 0,
-        "total": room.match.totals[number - 1],
-        "deadline_ms": room.time_left(seat, now) if seat.person else None,
-    }
+def _seats(room: Room, now: int) -> list[SeatView]:
+    round_, people, totals = room.match.round, room.people.by_id, room.match.totals
+    views: list[SeatView] = []
+    for number, seat in enumerate(room.seating.seats, 1):
+        person, bot, timed = seat.person, seat.bot, seat.clock_ms is not None
+        views.append(
+            {
+                "seat": number,
+                "kind": "human" if person else "bot" if bot else "free",
+                "name": people[person].name if person else BOT_NAMES[number - 1] if bot else None,
+                "person": person,
+                "level": bot,
+                "connected": bot is not None or person in room.connected,
+                "reserved_by": people[seat.reserved_by].name if seat.reserved_by else None,
+                "leaving": seat.leaving,
+                "stand_in": seat.stand_in,
+                "passed": round_ is not None and number in round_.passes,
+                "cards": len(round_.hands[number]) if round_ else 0,
+                "points": round_.points[number] if round_ else 0,
+                "total": totals[number - 1],
+                "deadline_ms": room.time_left(seat, now) if person and timed else None,
+            }
+        )
+    return views
 
 
 def _people(room: Room) -> list[PersonView]:
-    seats = list(enumerate(room.seating.seats, 1))
-    seated = {seat.person: number for number, seat in seats}
-    reserved = {seat.reserved_by: number for number, seat in seats}
+    seated, reserved = {}, {}
+    for number, seat in enumerate(room.seating.seats, 1):
+        seated[seat.person] = reserved[seat.reserved_by] = number
     return [
         {
             "id": person.id,
@@ -133,24 +146,22 @@ def _people(room: Room) -> list[PersonView]:
             "connected": person.id in room.connected,
             "host": person.id == room.people.host,
         }
-        for person in room.people.here()
+        for person in room.people.by_id.values()
+        if person.status == "here"
     ]
 
 
 def _plays(trick: Sequence[Played]) -> list[PlayView]:
-    return [{"seat": seat, "card": card} for seat, card in trick]
+    return list(map(_PLAYS.__getitem__, trick))
 
 
-def _trick(trick: Sequence[Played]) -> TrickView:
-    return {"cards": _plays(trick), "winner": winning(trick).seat}
+def _last_trick(round_: Round) -> TrickView:
+    return {"cards": _plays(round_.last_trick), "winner": round_.last_winner}
 
 
 def _score(score: Score) -> ScoreView:
     return {"points": list(score.points), "moon": score.moon}
 
 
-def _result(room: Room) -> ResultView | None:
-    round_ = room.match.round
-    if round_ is None or room.match.in_round:
-        return None
+def _result(round_: Round) -> ResultView:
     return {**_score(round_.score()), "cards": [by_suit(round_.taken[seat]) for seat in SEATS]}

@@ -10,8 +10,9 @@ Every method is atomic, blocks for a bounded time, may be called from any thread
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 TIMEOUT_SECONDS = 1.0
 TOMBSTONE_SECONDS = 86_400
@@ -21,15 +22,13 @@ class StoreDown(Exception):
     """The store is unreachable, locked or full."""
 
 
-@dataclass(frozen=True, slots=True)
-class Listing:
+class Listing(Struct, frozen=True):
     summary: bytes
     rank: str | None
     """The room's unique place in the public list, or None when it is not listed."""
 
 
-@dataclass(frozen=True, slots=True)
-class Save:
+class Save(Struct, frozen=True):
     code: str
     epoch: int
     format: int
@@ -47,14 +46,12 @@ class Save:
     """With `new`, reopens: refused unless a tombstone holds this very data, which it deletes."""
 
 
-@dataclass(frozen=True, slots=True)
-class Tombstone:
+class Tombstone(Struct, frozen=True):
     reason: Literal["closed", "expired"]
     data: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class End:
+class End(Struct, frozen=True):
     """Deletes all that is stored of a room. Ending one that is already gone is not refused."""
 
     code: str
@@ -62,8 +59,7 @@ class End:
     tombstone: Tombstone | None
 
 
-@dataclass(frozen=True, slots=True)
-class Located:
+class Located(Struct, frozen=True):
     code: str
     owner: str
     epoch: int
@@ -73,8 +69,7 @@ class Located:
     summary: bytes
 
 
-@dataclass(frozen=True, slots=True)
-class Owner:
+class Owner(Struct, frozen=True):
     name: str
     rooms: int
     report: bytes

@@ -55,16 +55,17 @@ class SqliteStore(Store):
         refused = set()
         with self._transaction("IMMEDIATE") as db:
             for write in writes:
+                if isinstance(write, Save) and _save(db, owner, write):
+                    continue
                 held = _holder(db, write.code)
                 if held is None and isinstance(write, End):
                     continue
                 if held is None and isinstance(write, Save) and write.new:
                     held = self._insert(db, owner, write)
+                    _save(db, owner, write)
                 if held != (owner, write.epoch):
                     refused.add(write.code)
-                elif isinstance(write, Save):
-                    _save(db, write)
-                else:
+                elif isinstance(write, End):
                     self._end(db, write.code, write.tombstone)
             if len(refused) < len(writes):
                 _add(db, counts)
@@ -251,13 +252,15 @@ def _holder(db: sqlite3.Connection, code: str) -> tuple[str, int] | None:
     return (row[0], row[1]) if row else None
 
 
-def _save(db: sqlite3.Connection, save: Save) -> None:
+def _save(db: sqlite3.Connection, owner: str, save: Save) -> bool:
+    """Writes nothing unless the room is this owner's, and no later state is stored."""
     written = db.execute(
-        "UPDATE snapshots SET format = ?, seq = ?, data = ? WHERE code = ? AND seq <= ?",
-        (save.format, save.seq, save.snapshot, save.code, save.seq),
+        "UPDATE snapshots SET format = ?1, seq = ?2, data = ?3 WHERE code = ?4 AND seq <= ?2"
+        " AND EXISTS (SELECT 1 FROM rooms WHERE code = ?4 AND owner = ?5 AND epoch = ?6)",
+        (save.format, save.seq, save.snapshot, save.code, owner, save.epoch),
     )
     if not written.rowcount:
-        return
+        return False
     if save.listing:
         db.execute(
             "UPDATE rooms SET summary = ?, rank = ? WHERE code = ?",
@@ -267,6 +270,7 @@ def _save(db: sqlite3.Connection, save: Save) -> None:
         db.execute("DELETE FROM rounds WHERE code = ?", (save.code,))
     for number, data in save.rounds:
         db.execute("INSERT OR REPLACE INTO rounds VALUES (?, ?, ?)", (save.code, number, data))
+    return True
 
 
 def _add(db: sqlite3.Connection, counts: Mapping[str, int]) -> None:

@@ -8,11 +8,11 @@ import subprocess
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from random import Random
 from typing import Protocol
 
 import psutil
+from msgspec.structs import asdict
 
 from engine.bots import quick
 from engine.bots.knowledge import Knowledge

@@ -1,15 +1,15 @@
 """All that a seat may know. Bots choose from this and never see the round itself."""
 
-from dataclasses import dataclass
 from zlib import crc32
+
+from msgspec import Struct
 
 from engine.cards import Card, Played
 from engine.match import Match
 from engine.round import PassTo
 
 
-@dataclass(frozen=True, slots=True)
-class Knowledge:
+class Knowledge(Struct, frozen=True):
     seat: int
     hand: tuple[Card, ...]
     legal: tuple[Card, ...]

@@ -14,6 +14,7 @@ from engine.bots.knowledge import Knowledge
 from engine.cards import (
     HEARTS,
     QUEEN_OF_SPADES,
+    SEATS,
     SPADES,
     SUITS,
     Card,
@@ -43,9 +44,10 @@ LOW_SPADE_VALUE = 0.1
 LATER_WEIGHT = 0.7
 """What a point of trouble counts for, against a point in this trick."""
 
-# Every way to take three cards from four suits, as pairs of a suit's place and a number of cards.
+_AFTER = {seat: [seat_after(seat, step) for step in (1, 2, 3)] for seat in SEATS}
+# Every way to take three cards from four suits, as the number from each.
 _SPLITS = [
-    [(place, chosen.count(place)) for place in range(4)]
+    [chosen.count(place) for place in range(4)]
     for chosen in combinations_with_replacement(range(4), 3)
 ]
 
@@ -62,19 +64,22 @@ def choose_pass(known: Knowledge) -> list[Card]:
         [_trouble(held[: len(held) - n], count) if n <= len(held) else inf for n in range(4)]
         for held in suits
     ]
-    best = min(_SPLITS, key=lambda split: sum([trouble_left[i][n] for i, n in split]))
-    return by_suit(card for i, n in best for card in suits[i][len(suits[i]) - n :])
+    best = min(_SPLITS, key=lambda split: sum(map(list.__getitem__, trouble_left, split)))
+    return by_suit(
+        card for held, n in zip(suits, best, strict=True) for card in held[len(held) - n :]
+    )
 
 
 def choose_play(known: Knowledge) -> Card:
     if len(known.legal) == 1:
         return known.legal[0]
     count = Count(known)
-    following = bool(known.trick) and suit(known.legal[0]) == suit(known.trick[0].card)
+    trick = known.trick
+    following = bool(trick) and suit(known.legal[0]) == suit(trick[0].card)
     shooter = _shooter(known, count)
     if shooter and (card := _against_the_moon(shooter, following, known, count)):
         return card
-    if not known.trick:
+    if not trick:
         return _lead(known, count)
     return _follow(known, count) if following else _discard(known, count)
 
@@ -82,8 +87,8 @@ def choose_play(known: Knowledge) -> Card:
 def _lead(known: Knowledge, count: Count) -> Card:
     # A suit that nobody else holds wins the trick, collects every discard, and keeps the lead.
     cards = [card for card in known.legal if count.out[suit(card)]] or known.legal
-    stake = {name: _stake(name, count.others, count) for name in {suit(card) for card in cards}}
-    exposed = any(card in known.hand for card in (QUEEN_OF_SPADES, *QUEEN_CATCHERS))
+    stake = {name: _stake(name, count.others, count) for name in set(map(suit, cards))}
+    exposed = any(map(known.hand.__contains__, (QUEEN_OF_SPADES, *QUEEN_CATCHERS)))
     relief = _reliefs(cards, known, count)
 
     def cost(card: Card) -> float:
@@ -96,13 +101,15 @@ def _lead(known: Knowledge, count: Count) -> Card:
 
 
 def _follow(known: Knowledge, count: Count) -> Card:
-    best = winning(known.trick).card
+    trick = known.trick
+    best = winning(trick).card
     if QUEEN_OF_SPADES in known.legal and best in QUEEN_CATCHERS:
         return QUEEN_OF_SPADES
     cards = [card for card in known.legal if card != QUEEN_OF_SPADES]
-    behind = [seat_after(known.seat, step) for step in range(1, 4 - len(known.trick))]
-    stake: float = sum(points(play.card) for play in known.trick)
-    if len(known.plays) >= 4:  # Points are all but barred from the first trick.
+    behind = _AFTER[known.seat][: 3 - len(trick)]
+    stake: float = sum([points(card) for _, card in trick])
+    # Points are all but barred from the first trick, and are no risk to a card that cannot win.
+    if len(known.plays) >= 4 and rank(cards[-1]) > rank(best):
         stake += _stake(suit(best), behind, count)
     relief = _reliefs(cards, known, count)
 
@@ -125,7 +132,7 @@ def _shooter(known: Knowledge, count: Count) -> int | None:
     """Another seat that has every point so far, and enough of them to worry about."""
     taken = max(known.points)
     seat = known.points.index(taken) + 1
-    if seat == known.seat or taken != sum(known.points):
+    if not taken or seat == known.seat or taken != sum(known.points):
         return None
     has_queen = count.queen_played and all(play.card != QUEEN_OF_SPADES for play in known.trick)
     alarm = QUEEN_POINTS + MOON_ALARM_WITH_QUEEN if has_queen else MOON_ALARM_WITHOUT_QUEEN
@@ -135,7 +142,7 @@ def _shooter(known: Knowledge, count: Count) -> int | None:
 def _against_the_moon(shooter: int, following: bool, known: Knowledge, count: Count) -> Card | None:
     """A card that puts a heart in another pile or keeps that possible, if the trick offers one."""
     hearts = _of_suit(known.legal, HEARTS)
-    master = hearts[-1] if hearts and count.below[hearts[-1]] == len(count.out[HEARTS]) else None
+    master = hearts[-1] if hearts and count.below[hearts[-1]] == count.out[HEARTS] else None
     if not known.trick:
         return None if count.queen_suspects else master
     best = winning(known.trick)
@@ -177,7 +184,7 @@ def _risk(card: Card, stake: float, behind: list[int], count: Count) -> float:
 def _reliefs(cards: Sequence[Card], known: Knowledge, count: Count) -> dict[Card, float]:
     """How much less trouble the hand is without each of these cards."""
     reliefs = {}
-    for name in {suit(card) for card in cards}:
+    for name in set(map(suit, cards)):
         held = _of_suit(known.hand, name)
         now = _trouble(held, count)
         for index, card in enumerate(held):
@@ -193,11 +200,11 @@ def _trouble(held: list[Card], count: Count) -> float:
         return BARE_QUEEN_TROUBLE * max(0, 1 - (len(held) - 1) / SAFE_GUARDS)
     name = suit(held[0])
     if name == SPADES and not count.queen_played:
-        catchers = sum(card in QUEEN_CATCHERS for card in held)
+        catchers = sum(map(held.count, QUEEN_CATCHERS))
         guards = len(held) - catchers
         exposure = catchers * max(0, 1 - guards / SAFE_GUARDS)
         return BARE_CATCHER_TROUBLE * exposure - LOW_SPADE_VALUE * guards
-    out = len(count.out[name]) or 1
+    out = count.out[name] or 1
     # Each lower card ducks one round of the suit, and so shelters the cards above it.
     trouble = 0.0
     for lower, card in enumerate(held):
@@ -207,4 +214,4 @@ def _trouble(held: list[Card], count: Count) -> float:
 
 
 def _of_suit(cards: Sequence[Card], name: str) -> list[Card]:
-    return [card for card in cards if suit(card) == name]
+    return [card for card in cards if card[1] == name]

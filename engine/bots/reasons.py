@@ -50,7 +50,7 @@ def _moon(known: Knowledge, card: Card, count: Count) -> Reason | None:
     if taken not in known.points or taken == ALL_POINTS or hearts < _HEARTS_FOR_A_MOON:
         return None
     shooter = known.points.index(taken) + 1
-    unbeatable = len(known.trick) == 3 or count.below[card] == len(count.out[suit(card)])
+    unbeatable = len(known.trick) == 3 or count.below[card] == count.out[suit(card)]
     takes_it = unbeatable and (not known.trick or _beats(known, card))
     if shooter == known.seat:
         could_duck = any(not _beats(known, other) for other in known.legal) if known.trick else True

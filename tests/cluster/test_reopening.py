@@ -1,9 +1,9 @@
 """Reopening an expired room, in the host and in each kind of store."""
 
 import json
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from cluster.host import Host
 from cluster.hosted import Peer

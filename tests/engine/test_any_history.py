@@ -3,12 +3,12 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import astuple
 from random import Random
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from msgspec.structs import astuple
 
 from engine import coaching, snapshot, views
 from engine.cards import DECK, SEATS, points

@@ -1,9 +1,9 @@
 """Who may have a hint or a review, and that neither can depend on what their seat did not know."""
 
-from dataclasses import replace
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from engine import coaching, snapshot
 from engine.bots.knowledge import knowledge_of

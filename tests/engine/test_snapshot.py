@@ -5,12 +5,12 @@ open them as they are: never regenerate them.
 """
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from engine import snapshot, views
 from engine.round import Round, Score

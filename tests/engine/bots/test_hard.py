@@ -1,9 +1,9 @@
 import math
 from collections import Counter
-from dataclasses import replace
 from random import Random
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.bots import quick
 from engine.bots.hard import belief, player, table

@@ -1,9 +1,9 @@
 """What holds for more than one level: fairness, and the plays that a player expects."""
 
-from dataclasses import asdict
 from random import Random
 
 import pytest
+from msgspec.structs import asdict
 
 from benchmarks.ismcts import imagine
 from copas.arena.contestants import BUILT_IN

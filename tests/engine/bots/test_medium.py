@@ -21,7 +21,7 @@ def passes(hand: str) -> set[str]:
 
 def test_it_counts_the_cards_still_out_and_who_is_void():
     count = Count(position("6C AC 2D", OPENING, "4: 7C 8C 3D KC", "3:"))
-    assert count.out["C"] == [7, 8, 9, 10]
+    assert (count.out["C"], count.below["6C"], count.below["AC"]) == (4, 0, 4)
     assert (count.holders("C"), count.holders("D")) == ([1, 4], [1, 2, 4])
 
 
