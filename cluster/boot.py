@@ -31,8 +31,6 @@ _TUNING = {
     "RAY_event_stats": "0",
     "RAY_enable_metrics_collection": "0",
     "RAY_enable_worker_prestart": "0",
-    # A larger reply would go through Ray's object store, which is much slower.
-    "RAY_max_direct_call_object_size": "1000000",
     "RAY_maximum_gcs_destroyed_actor_cached_count": "100",
     # A dead node is noticed in about five seconds instead of fourteen.
     "RAY_health_check_initial_delay_ms": "1000",

@@ -28,7 +28,7 @@ from cluster.wire import (
 from engine import snapshot, views
 from engine.bots.reasons import explain
 from engine.coaching import Choice
-from engine.commands import AddBot, AskHint, AskReview, SetBot
+from engine.commands import AddBot, AskHint, AskReview, Leave, RemovePerson, SetBot
 from engine.match import shuffled_hands
 from engine.refusal import Refusal
 from engine.room import Room
@@ -131,8 +131,9 @@ class HostedRoom:
         connection.acks.append(command.id)
         if isinstance(command, (AddBot, SetBot)) and command.level == "hard":
             self._errands.append(Wake())
-        for gone in [c for c in self.connections if c.person not in self.room.connected]:
-            self._drop(gone, Dismissed(gone.id, self._why_gone(gone.person)))
+        if isinstance(command, (Leave, RemovePerson)):
+            for gone in [c for c in self.connections if c.person not in self.room.connected]:
+                self._drop(gone, Dismissed(gone.id, self._why_gone(gone.person)))
 
     def detach(self, connection: Connection, now: int, *, outage: bool) -> None:
         self._drop(connection, None)
@@ -146,14 +147,20 @@ class HostedRoom:
     def prepare(self, now: int) -> Save | End:
         """The write that covers all that has happened. What is to be told waits for `confirm`."""
         room = self.room
+        if room.clocks.collect_ms == 0:
+            room.tick(now)  # A trick with no time on the table needs no save or state of its own.
         if room.ended:
             for connection in list(self.connections):
                 self._drop(connection, Dismissed(connection.id, room.ended))
             remains = snapshot.remains_of(room, self.epoch)
             tombstone = Tombstone("expired", remains) if remains else Tombstone("closed", b"")
             return End(room.code, self.epoch, None if room.options.bot_only else tombstone)
-        self._show(now)
-        rounds = [r for r in room.finished_rounds if r.match == room.match_number]
+        if self.connections:
+            self._show(now)
+        rounds = []
+        for finished in room.finished_rounds:
+            if finished.match == room.match_number:
+                rounds.append((finished.number, snapshot.dump_round(finished)))
         return Save(
             room.code,
             self.epoch,
@@ -164,7 +171,7 @@ class HostedRoom:
             new=self.saved is None,
             replaces=self._replaces,
             forget_rounds=room.match_number != self._saved_match,
-            rounds=[(finished.number, snapshot.dump_round(finished)) for finished in rounds],
+            rounds=rounds,
         )
 
     def confirm(self, write: Save | End) -> None:

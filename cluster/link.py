@@ -1,33 +1,34 @@
-"""A gateway's link to one room actor: batches of inputs out, numbered replies back.
+"""A gateway's link to one room actor: batches of inputs out, replies back.
 
-One batch is in flight at a time, which keeps inputs in order and lets a busy link gather more.
-Beside it a long poll collects what timers and other gateways cause. A link is never repaired:
-after any failure its guests attach over a new one and ask again, which is safe because a
-repeated command is not applied twice.
+One batch is in flight at a time, which bounds what an actor must queue and lets a busy link
+gather more. What timers and other gateways cause comes unasked. A link is never repaired: after
+any failure its guests attach over a new one and ask again, which is safe because a repeated
+command is not applied twice.
 """
 
 import asyncio
-import pickle
-import secrets
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Protocol
 
 import ray
 from ray.exceptions import RayError
 
+from cluster import channel
+from cluster.channel import Address
 from cluster.tasks import Tasks
 from cluster.wire import (
+    BEAT_SECONDS,
     PATIENCE_SECONDS,
-    POLL_SECONDS,
     Ask,
     Attach,
-    Batch,
     Detach,
     Dismissed,
     Input,
     Moved,
     Reply,
     Request,
+    Shown,
     Told,
     batching_seconds,
 )
@@ -45,32 +46,41 @@ class Guest(Protocol):
 
     def unanswered(self) -> list[Request]: ...
 
+    def show(self, state: Shown) -> None: ...
+
     def receive(self, output: Told) -> None: ...
 
     def set_stalled(self, stalled: bool) -> None: ...
 
 
-class _GivenUp(Exception):
-    """The actor no longer knows this link."""
+async def address_of(owner: str) -> Address:
+    try:
+        actor = await asyncio.to_thread(ray.get_actor, owner)
+        address: Address = await asyncio.wait_for(actor.address.remote(), PATIENCE_SECONDS)
+    except (RayError, ValueError) as error:  # Ray's way to say that no actor has that name.
+        raise ConnectionError(owner) from error
+    return address
 
 
 class Link:
     def __init__(
-        self, owner: str, on_moved: Callable[[Guest], None], on_end: Callable[["Link"], None]
+        self,
+        owner: str,
+        on_moved: Callable[[Guest], None],
+        on_end: Callable[["Link"], None],
+        find: Callable[[str], Awaitable[Address]] = address_of,
     ) -> None:
         self.owner = owner
         self.guests: dict[int, Guest] = {}
         self.ended = asyncio.Event()
         self._on_moved = on_moved
         self._on_end = on_end
-        self._id = secrets.token_hex(8)
         self._inputs: list[Input] = []
-        self._has_inputs = asyncio.Event()
-        self._early: dict[int, Reply] = {}
-        self._next_reply = 0
+        self._send_now = asyncio.Event()
+        self._answered = asyncio.Event()
         self._stalled = False
         self._tasks = Tasks()
-        self._tasks.spawn(self._send_batches())
+        self._tasks.spawn(self._run(find))
 
     def attach(self, guest: Guest) -> None:
         self.guests[guest.number] = guest
@@ -98,64 +108,70 @@ class Link:
 
     def _send(self, message: Input) -> None:
         self._inputs.append(message)
-        self._has_inputs.set()
+        self._send_now.set()
 
-    async def _send_batches(self) -> None:
-        loop, first = asyncio.get_running_loop(), True
+    async def _run(self, find: Callable[[str], Awaitable[Address]]) -> None:
         try:
-            actor = await asyncio.to_thread(ray.get_actor, self.owner)
-            while self.guests or self._inputs:
-                await self._has_inputs.wait()
-                batch, self._inputs[:_INPUTS_A_BATCH] = self._inputs[:_INPUTS_A_BATCH], []
-                if not self._inputs:
-                    self._has_inputs.clear()
-                if not batch:
-                    continue
-                next_batch = loop.time() + batching_seconds(len(self.guests) // 4)
-                pickled = pickle.dumps(Batch(self._id, first, batch))
-                await self._call(actor.send.remote(pickled), PATIENCE_SECONDS)
-                if first:
-                    first = False
-                    self._tasks.spawn(self._poll(actor))
-                if next_batch > loop.time():
-                    await asyncio.sleep(next_batch - loop.time())
-        except (RayError, TimeoutError, _GivenUp, ValueError):
-            pass  # The ValueError is Ray's way to say that no actor has that name.
+            with suppress(*channel.BROKEN):
+                address = await find(self.owner)
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    reader, writer = await asyncio.open_connection(
+                        address.host, address.port, limit=channel.BUFFER_BYTES
+                    )
+                try:
+                    writer.write(address.secret)
+                    self._tasks.spawn(self._take_replies(reader))
+                    await self._send_batches(writer)
+                finally:
+                    writer.transport.abort()
         finally:
             self.end()
 
-    async def _poll(self, actor: Any) -> None:
+    async def _send_batches(self, writer: asyncio.StreamWriter) -> None:
+        loop = asyncio.get_running_loop()
+        while self.guests or self._inputs:
+            batch, self._inputs[:_INPUTS_A_BATCH] = self._inputs[:_INPUTS_A_BATCH], []
+            if not self._inputs:
+                self._send_now.clear()
+            next_batch = loop.time() + batching_seconds(len(self.guests) // 4)
+            self._answered.clear()
+            channel.write_batch(writer, batch)
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                await self._answered.wait()
+            if next_batch > loop.time() and len(self._inputs) < _INPUTS_A_BATCH:
+                await asyncio.sleep(next_batch - loop.time())
+            if self.guests and not self._send_now.is_set():
+                beat = loop.call_later(BEAT_SECONDS, self._send_now.set)
+                await self._send_now.wait()
+                beat.cancel()
+
+    async def _take_replies(self, reader: asyncio.StreamReader) -> None:
         try:
-            while True:
-                await self._call(actor.poll.remote(self._id), POLL_SECONDS + PATIENCE_SECONDS)
-        except (RayError, TimeoutError, _GivenUp):
-            pass
+            with suppress(*channel.BROKEN):
+                while True:
+                    self._deliver(await channel.read_reply(reader))
         finally:
             self.end()
-
-    async def _call(self, answer: Any, seconds: float) -> None:
-        async with asyncio.timeout(seconds):
-            pickled: bytes | None = await answer
-        if pickled is None:
-            raise _GivenUp
-        reply: Reply = pickle.loads(pickled)
-        self._early[reply.number] = reply
-        while self._next_reply in self._early:
-            self._deliver(self._early.pop(self._next_reply))
-            self._next_reply += 1
 
     def _deliver(self, reply: Reply) -> None:
         for output in reply.outputs:
             guest = self.guests.get(output.connection)
             if guest is None:
                 continue
+            if isinstance(output, Shown):
+                guest.show(output)
+                continue
             if isinstance(output, Moved | Dismissed):
                 del self.guests[guest.number]
-                self._has_inputs.set()  # So that an emptied link ends.
+                self._send_now.set()  # So that an emptied link ends.
             if isinstance(output, Moved):
                 self._on_moved(guest)
             else:
                 guest.receive(output)
+        if reply.answers:
+            self._answered.set()
+        if reply.probe:
+            self._send_now.set()
         if reply.stalled != self._stalled:
             self._stalled = reply.stalled
             for guest in self.guests.values():

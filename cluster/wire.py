@@ -15,6 +15,10 @@ Farewell: TypeAlias = Literal[
 ]
 
 
+class Message(Struct, tag=True, array_like=True, gc=False):
+    pass
+
+
 class Seed(Struct):
     """A room to be created."""
 
@@ -25,7 +29,7 @@ class Seed(Struct):
     """To reopen an expired room: its tombstone's data."""
 
 
-class Attach(Struct):
+class Attach(Message):
     connection: int
     code: str
     credentials: list[str]
@@ -50,12 +54,12 @@ class OfferTransfer(Struct):
 Request: TypeAlias = Command | AskHint | AskReview | OfferTransfer
 
 
-class Ask(Struct):
+class Ask(Message):
     connection: int
     command: Request
 
 
-class Detach(Struct):
+class Detach(Message):
     connection: int
     outage: bool
     """The gateway is going away, and not the person."""
@@ -64,13 +68,13 @@ class Detach(Struct):
 Input: TypeAlias = Attach | Ask | Detach
 
 
-class Admitted(Struct):
+class Admitted(Message):
     connection: int
     credential: str
     """Which of the offered credentials is this person's."""
 
 
-class Shown(Struct):
+class Shown(Message):
     """A state. Its parts are already JSON, and `room` is one object shared by the whole table."""
 
     connection: int
@@ -80,21 +84,21 @@ class Shown(Struct):
     you: bytes
 
 
-class Refused(Struct):
+class Refused(Message):
     connection: int
     id: str
     code: RefusalCode | Literal["internal_error"]
     message: str
 
 
-class Hinted(Struct):
+class Hinted(Message):
     connection: int
     id: str
     cards: list[Card]
     reason: Reason
 
 
-class Reviewed(Struct):
+class Reviewed(Message):
     connection: int
     id: str
     round: int
@@ -102,7 +106,7 @@ class Reviewed(Struct):
     decisions: list[Decision]
 
 
-class Offered(Struct):
+class Offered(Message):
     """The transfer is saved, so its secret may be told."""
 
     connection: int
@@ -110,34 +114,28 @@ class Offered(Struct):
     secret_hash: str
 
 
-class Dismissed(Struct):
+class Dismissed(Message):
     connection: int
     reason: Farewell
 
 
-class Moved(Struct):
+class Moved(Message):
     """The room is not here. Ask the store where it is, and attach again."""
 
     connection: int
 
 
 Answer: TypeAlias = Hinted | Reviewed | Offered
-Told: TypeAlias = Admitted | Shown | Refused | Answer | Dismissed
-Output: TypeAlias = Told | Moved
-
-
-class Batch(Struct):
-    """Batches and replies travel as plain pickles: Ray's own run Python code for each object."""
-
-    link_id: str
-    first: bool
-    inputs: list[Input]
+Told: TypeAlias = Admitted | Refused | Answer | Dismissed
+Output: TypeAlias = Shown | Told | Moved
 
 
 class Reply(Struct):
-    number: int
-    """Ray may deliver replies out of order, so they count from 0 on each link."""
     outputs: list[Output]
+    answers: bool
+    """The batch in flight was taken, so the next may be sent."""
+    probe: bool
+    """Send a batch now, even an empty one, to show that the gateway is alive."""
     stalled: bool
     """The store is down, and every room of this actor holds still."""
 
@@ -153,13 +151,13 @@ class Report(Struct):
     people: int
 
 
-# A link costs one Ray call in each of these periods when nothing happens.
-POLL_SECONDS = 3.0
-# How long past its due time a call, or the next call, may be before the other end is given up on.
+# A gateway with nothing to say sends an empty batch this often.
+BEAT_SECONDS = 3.0
+# How long past its due time an answer, or the next batch, may be before its sender is given up on.
 PATIENCE_SECONDS = 3.0
 
 
-def batching_seconds(members: int) -> float:
-    """How long to gather work. A Ray call or a save costs far more than a move, so a busy actor
-    or link waits a little and does many moves at once, while a lone room never waits."""
-    return min(0.040, members * 0.000_08) if members > 32 else 0.0
+def batching_seconds(rooms: int) -> float:
+    """How long to gather work. Waking up and saving cost more than a move, so a busy actor or
+    link waits a little and does many moves at once, while a lone room never waits."""
+    return min(0.03, rooms * 0.000_08) if rooms > 32 else 0.0

@@ -8,7 +8,7 @@ from msgspec.json import encode
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from cluster.wire import Shown
-from gateway.transport import writer_of
+from gateway.transport import direct_of
 
 _STATES_KEPT = 16
 _LONGEST = 256
@@ -27,7 +27,7 @@ class _Latest(NamedTuple):
 class Outbox:
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
-        self._write_now = writer_of(socket.scope)
+        self._write_now = direct_of(socket.scope).write
         self._queue: deque[str | Shown | _Latest | _Close] = deque()
         self._filled: asyncio.Future[None] | None = None
         self.closing = False

@@ -105,6 +105,17 @@ def test_a_crowd_of_timers_is_served_over_several_turns(bench):
         assert bench.store.counters()["moves"] == 4 * rooms
 
 
+@pytest.mark.parametrize(("collect_ms", "states_a_trick"), [(0, 4), (1, 5)])
+def test_a_trick_with_no_time_on_the_table_has_no_state_of_its_own(
+    bench, collect_ms, states_a_trick
+):
+    bench.open("A", 1, lifetime_ms=600_000, collect_ms=collect_ms)
+    rooms = [json.loads(bench.wait(Options().bot_ms)[0].room) for _ in range(1 + states_a_trick)]
+    assert [len(room["trick"]) for room in rooms] == [*range(states_a_trick), 0]
+    assert [bool(room["last_trick"]) for room in rooms] == [False] * states_a_trick + [True]
+    assert bench.stored("A").seq == bench.host.rooms["A"].room.seq
+
+
 @pytest.mark.parametrize("command", [Sit(id="x", seat=1), Control(id="x", type="start")])
 def test_a_replaced_owner_neither_acknowledges_nor_refuses(bench, command):
     bench.open("A", 1)

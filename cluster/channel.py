@@ -1,0 +1,87 @@
+"""The TCP stream under a link: how it is opened, and how batches and replies are written on it.
+
+Ray finds the actor and tells its address. Moves then go straight there, because a Ray call costs
+as much as ten of them. The actor's secret also travels by Ray, so only a member of the cluster
+can open a channel.
+"""
+
+import asyncio
+from typing import Any, get_args
+
+import msgspec
+from msgspec import Raw, Struct, json, msgpack
+
+from cluster.wire import Ask, Attach, Detach, Input, Message, Reply, Request, Shown
+
+BUFFER_BYTES = 2**20
+
+
+class Address(Struct):
+    host: str
+    port: int
+    secret: bytes
+    """The first bytes on the stream."""
+
+
+class _Ask(Message):
+    """An `Ask` on its way. Commands are dataclasses, which msgspec cannot tell apart by itself."""
+
+    connection: int
+    kind: str
+    command: Raw
+
+
+# JSON, because a command may hold any number that a client wrote, and MessagePack's are bounded.
+_decode_batch = json.Decoder(list[Attach | _Ask | Detach]).decode
+_decode_command: dict[str, Any] = {
+    kind.__name__: json.Decoder(kind).decode for kind in get_args(Request)
+}
+_decode_reply = msgpack.Decoder(Reply).decode
+
+BROKEN = (OSError, EOFError, TimeoutError, msgspec.DecodeError)
+"""What using a channel may raise."""
+
+
+def write_batch(writer: asyncio.StreamWriter, inputs: list[Input]) -> None:
+    batch = [
+        _Ask(each.connection, type(each.command).__name__, Raw(json.encode(each.command)))
+        if isinstance(each, Ask)
+        else each
+        for each in inputs
+    ]
+    _write(writer, json.encode(batch))
+
+
+async def read_batch(reader: asyncio.StreamReader) -> list[Input]:
+    return [
+        Ask(each.connection, _decode_command[each.kind](each.command))
+        if isinstance(each, _Ask)
+        else each
+        for each in _decode_batch(await _read(reader))
+    ]
+
+
+def write_reply(writer: asyncio.StreamWriter, reply: Reply) -> None:
+    """The states of one table share their public part, so it is sent with the first alone."""
+    room = b""
+    for output in reply.outputs:
+        if isinstance(output, Shown):
+            room, output.room = output.room, b"" if output.room is room else output.room
+    _write(writer, msgpack.encode(reply))
+
+
+async def read_reply(reader: asyncio.StreamReader) -> Reply:
+    reply, room = _decode_reply(await _read(reader)), b""
+    for output in reply.outputs:
+        if isinstance(output, Shown):
+            room = output.room = output.room or room
+    return reply
+
+
+def _write(writer: asyncio.StreamWriter, data: bytes) -> None:
+    if not writer.is_closing():  # The reader learns of that, and ends the link.
+        writer.write(len(data).to_bytes(4) + data)
+
+
+async def _read(reader: asyncio.StreamReader) -> bytes:
+    return await reader.readexactly(int.from_bytes(await reader.readexactly(4)))

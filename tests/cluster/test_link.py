@@ -1,0 +1,183 @@
+"""Both ends of a link over a real socket, with the actor's turns taken by the test."""
+
+import asyncio
+import json
+from contextlib import suppress
+
+import pytest
+from msgspec.structs import replace
+
+from cluster import link as link_module
+from cluster import peers as peers_module
+from cluster.host import Host
+from cluster.link import Link
+from cluster.peers import Peers
+from cluster.store.sqlite import SqliteStore
+from cluster.wire import Attach, Refused, Seed
+from engine.commands import Play, Sit
+from engine.state import Options
+from tests.servers.tables import eventually
+
+
+class Actor:
+    def __init__(self, store):
+        self.now, self.frozen, self.stalled, self.jobs = 0, False, False, []
+        self.host = Host("actor", store, lambda: self.now)
+        self.peers = Peers(self.host, lambda: self.now, self.enqueue)
+        for code in "AB":
+            self.host.create(Seed(code, Options(), f"creator of {code}"))
+        self.host.save()
+
+    def enqueue(self, job):
+        self.jobs.append(job)
+        asyncio.get_running_loop().call_soon(self.turn)
+
+    def turn(self):
+        if not self.frozen:
+            while self.jobs:
+                self.jobs.pop(0)()
+            self.host.save()
+            self.peers.reply(stalled=self.stalled)
+
+    def connected(self, code):
+        return len(self.host.rooms[code].room.connected)
+
+
+class Guest:
+    def __init__(self, number, code):
+        self.number, self.code = number, code
+        self.states, self.told, self.stalled, self.moved = [], [], False, False
+
+    def hello(self):
+        return Attach(self.number, self.code, [f"token {self.number}"], "Zé", False, False)
+
+    def unanswered(self):
+        return []
+
+    def show(self, state):
+        self.states.append(state)
+
+    def receive(self, output):
+        self.told.append(output)
+
+    def set_stalled(self, stalled):
+        self.stalled = stalled
+
+
+@pytest.fixture
+async def actor(tmp_path):
+    store = SqliteStore(str(tmp_path / "rooms.sqlite"))
+    actor = Actor(store)
+    actor.address = await actor.peers.listen("127.0.0.1")
+    yield actor
+    actor.frozen = True
+    actor.peers.close()
+    store.close()
+
+
+@pytest.fixture
+async def link_to():
+    links = []
+
+    def link_to(address, *guests):
+        async def find(owner):
+            return address
+
+        links.append(Link("actor", lambda guest: setattr(guest, "moved", True), id, find))
+        for guest in guests:
+            links[-1].attach(guest)
+        return links[-1]
+
+    yield link_to
+    for link in links:
+        link.end()
+
+
+async def test_each_guest_gets_the_state_of_their_own_table(actor, link_to):
+    guests = [Guest(number, code) for number, code in enumerate("AABAB")]
+    link_to(actor.address, *guests)
+    await eventually(lambda: all(guest.states for guest in guests))
+    assert [json.loads(guest.states[-1].room)["code"] for guest in guests] == list("AABAB")
+    people = [json.loads(guest.states[-1].you)["person"] for guest in guests]
+    assert people == ["p2", "p3", "p2", "p4", "p3"]
+
+
+async def test_more_inputs_than_a_batch_holds_are_applied_in_order(actor, link_to):
+    link = link_to(actor.address, ana := Guest(1, "A"))
+    ids = [str(number) for number in range(1000)]
+    for id_ in ids:
+        link.ask(ana, Sit(id=id_, seat=1))
+    await eventually(lambda: ana.states and ids[-1] in ana.states[-1].acks)
+    assert [id_ for state in ana.states for id_ in state.acks] == ids
+
+
+async def test_a_number_of_any_size_is_refused_by_the_room_and_breaks_no_link(actor, link_to):
+    link = link_to(actor.address, ana := Guest(1, "A"))
+    link.ask(ana, Sit(id="sit", seat=1))
+    link.ask(ana, Play(id="huge", card="2C", seq=10**300))
+    await eventually(lambda: ana.states)
+    assert [(e.id, e.code) for e in ana.told if isinstance(e, Refused)] == [("huge", "stale")]
+    assert not link.ended.is_set()
+
+
+async def test_without_the_secret_nothing_reaches_a_room(actor, link_to):
+    link = link_to(replace(actor.address, secret=bytes(32)), ana := Guest(1, "A"))
+    await link.ended.wait()
+    assert (ana.moved, ana.told, ana.states) == (True, [], [])
+    assert list(actor.host.rooms["A"].room.people.by_id) == ["p1"]
+
+
+async def test_a_link_that_breaks_is_an_outage_and_not_people_leaving(actor, link_to):
+    link = link_to(actor.address, Guest(1, "A"))
+    await eventually(lambda: actor.connected("A"))
+    link.end()
+    await eventually(lambda: not actor.connected("A"))
+    assert actor.host.rooms["A"].room.clocks.expiry_ms == 5 * Options().expiry_ms
+
+
+async def test_a_link_ends_with_its_last_guest_who_has_simply_gone(actor, link_to):
+    link = link_to(actor.address, ana := Guest(1, "A"))
+    await eventually(lambda: ana.states)
+    link.detach(ana, outage=False)
+    await link.ended.wait()
+    await eventually(lambda: not actor.peers)
+    assert actor.host.rooms["A"].room.clocks.expiry_ms == Options().expiry_ms
+
+
+async def test_an_idle_link_notices_a_frozen_actor(actor, link_to, monkeypatch):
+    monkeypatch.setattr(link_module, "BEAT_SECONDS", 0.01)
+    link_to(actor.address, ana := Guest(1, "A"))
+    await eventually(lambda: ana.states)
+    monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.01)
+    actor.frozen = True
+    await eventually(lambda: ana.moved)
+
+
+async def test_an_actor_hangs_up_on_a_silent_gateway(actor, monkeypatch):
+    monkeypatch.setattr(peers_module, "BEAT_SECONDS", 0)
+    monkeypatch.setattr(peers_module, "PATIENCE_SECONDS", 0.1)
+    reader, writer = await asyncio.open_connection(actor.address.host, actor.address.port)
+    writer.write(actor.address.secret)
+    with suppress(ConnectionResetError):
+        await reader.read()
+    writer.close()
+    assert not actor.peers
+
+
+async def test_a_gateway_under_suspicion_answers_before_its_next_beat(actor, link_to, monkeypatch):
+    monkeypatch.setattr(link_module, "BEAT_SECONDS", 3600)
+    link_to(actor.address, ana := Guest(1, "A"))
+    await eventually(lambda: ana.states)
+    peer = actor.host.rooms["A"].connections[0].peer
+    for actor.now in (1000, 2000):
+        actor.host.suspects.add(peer)
+        actor.turn()
+        await eventually(lambda: peer.heard == actor.now)
+
+
+async def test_guests_hear_when_the_store_goes_and_when_it_is_back(actor, link_to):
+    link_to(actor.address, ana := Guest(1, "A"))
+    await eventually(lambda: ana.states)
+    for actor.stalled in (True, False):
+        actor.turn()
+        await eventually(lambda: ana.stalled == actor.stalled)
