@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from typing import TypeAlias
 
 import msgspec
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
@@ -15,9 +16,12 @@ from gateway.context import Caller, Gateway, identify
 from gateway.messages import Error, ErrorCode, Hello, Ping, Pong, client_messages, describe
 from gateway.outbox import Outbox
 from gateway.tokens import read_code
+from gateway.transport import direct_of
 from gateway.visit import CloseCode, Visit
 
 router = APIRouter()
+
+_Message: TypeAlias = Hello | Command | Question
 
 _PONG = Pong().model_dump_json()
 _WELCOME_SECONDS = 30
@@ -34,34 +38,65 @@ class _Line:
         self.caller = caller
         self.outbox = Outbox(socket)
         self._socket = socket
+        self._direct = direct_of(socket.scope)
         self._permits = None if caller.operator else caller.gateway.limits.messages()
 
-    async def next(self) -> Hello | Command | Question | None:
+    async def next(self) -> _Message | None:
         """None for a frame that was refused."""
+        while isinstance(message := self._read(await self._receive()), Ping):
+            self.outbox.put(_PONG)
+        return message
+
+    async def carry(self, visit: Visit) -> None:
+        """Gives the visit every command, until the socket closes."""
+
+        def take(text: str | None) -> None:
+            message = self._read(text)
+            if isinstance(message, Ping):
+                self.outbox.put(_PONG)
+            elif isinstance(message, Hello):
+                self.refuse(None, "bad_message", "This socket has already said hello.")
+            elif message:
+                visit.ask(message)
+
+        def take_directly(text: str) -> None:
+            if not self.outbox.closing:
+                take(text)
+            if visit.busy or self.outbox.overflowing:
+                self._direct.take = None  # The next message comes by the way that can wait.
+
         while True:
+            self._direct.take = None if visit.busy else take_directly
+            text = await self._receive()
+            await visit.wait_while_busy()
+            take(text)
+
+    async def _receive(self) -> str | None:
+        try:
             event = await self._socket.receive()
-            if event["type"] == "websocket.disconnect" or self.outbox.closing:
-                raise _Hangup
-            if self.outbox.overflowing:
-                await asyncio.sleep(0.1)  # The writer may only need a turn.
-            if self.outbox.overflowing:
-                self.outbox.close(CloseCode.TRY_LATER)
-                raise _Hangup
-            text: str | None = event.get("text")
-            if self._permits and not self._permits.take():
-                self.refuse(_id_in(text), "rate_limited", "Too many messages. Slow down.")
-                return None
-            if text is None:
-                self.refuse(None, "bad_message", "Messages are JSON in text frames.")
-                return None
+        finally:
+            self._direct.take = None
+        if event["type"] == "websocket.disconnect" or self.outbox.closing:
+            raise _Hangup
+        if self.outbox.overflowing:
+            await asyncio.sleep(0.1)  # The writer may only need a turn.
+        if self.outbox.overflowing:
+            self.outbox.close(CloseCode.TRY_LATER)
+            raise _Hangup
+        text: str | None = event.get("text")
+        return text
+
+    def _read(self, text: str | None) -> _Message | Ping | None:
+        if self._permits and not self._permits.take():
+            self.refuse(_id_in(text), "rate_limited", "Too many messages. Slow down.")
+        elif text is None:
+            self.refuse(None, "bad_message", "Messages are JSON in text frames.")
+        else:
             try:
-                message = client_messages.validate_json(text, strict=True)
+                return client_messages.validate_json(text, strict=True)
             except ValidationError as error:
                 self.refuse(_id_in(text), "bad_message", describe(error.errors()))
-                return None
-            if not isinstance(message, Ping):
-                return message
-            self.outbox.put(_PONG)
+        return None
 
     def refuse(self, id_: str | None, code: ErrorCode, message: str) -> None:
         self.caller.gateway.metrics.refusals.labels(code).inc()
@@ -131,12 +166,7 @@ async def _visit_room(code: str | None, line: _Line) -> None:
         _WELCOME_SECONDS, visit.give_up_unless_welcomed
     )
     try:
-        while True:
-            message = await line.next()
-            if isinstance(message, Hello):
-                line.refuse(None, "bad_message", "This socket has already said hello.")
-            elif message:
-                await visit.ask(message)
+        await line.carry(visit)
     finally:
         patience.cancel()
         gateway.rooms.router.disconnect(visit, outage=not gateway.serving)

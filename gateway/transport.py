@@ -1,4 +1,7 @@
-"""uvicorn's websocket, with three shortcuts for thousands of sockets.
+"""uvicorn's websocket, with shortcuts for thousands of sockets.
+
+ASGI wakes a task for each message in or out, which costs more than the message. So the usual
+message goes by a plain call, and ASGI takes the rest, such as a burst or a slow reader.
 
 It leans on uvicorn's internals, so `pyproject.toml` holds uvicorn to one minor release.
 """
@@ -10,32 +13,59 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 from websockets.http11 import Request
 from websockets.protocol import OPEN
 
-_EXTENSION = "copas.write_now"
-_WHOLE_TEXT_FRAME = 0x81
+from gateway.frames import Shortcut, unmasked_frame
+
+_EXTENSION = "copas.direct"
 
 
-def writer_of(scope: Mapping[str, Any]) -> Callable[[bytes], bool]:
-    """A function that sends text at once, or says that it must be sent the usual way."""
+class Direct:
+    """A socket without ASGI in between. Under another server, nothing goes this way."""
+
+    take: Callable[[str], None] | None = None
+    """Set while the application is waiting for a message, to be given some by this call instead."""
+
+    def write(self, text: bytes) -> bool:
+        """Sends text at once, or says that it must be sent the usual way."""
+        return False
+
+
+def direct_of(scope: Mapping[str, Any]) -> Direct:
     extension = scope.get("extensions", {}).get(_EXTENSION)
-    return extension["write"] if extension else lambda text: False
+    return extension["socket"] if extension else Direct()
 
 
-class Socket(WebSocketsSansIOProtocol):
-    _heard = 0.0
+class Socket(WebSocketsSansIOProtocol, Direct):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._heard = 0.0
+        self._shortcut = Shortcut(masked=True)
 
     def handle_connect(self, event: Request) -> None:
         super().handle_connect(event)
         if not self.close_sent:
-            self.scope["extensions"][_EXTENSION] = {"write": self._write_now}
+            self.scope["extensions"][_EXTENSION] = {"socket": self}
 
-    def _write_now(self, text: bytes) -> bool:
-        """ASGI's `send` needs a task woken for each message, which costs more than the write."""
-        size = len(text)
+    def write(self, text: bytes) -> bool:
         ready = self.conn.state is OPEN and self.writable.is_set()
-        if not (ready and 126 <= size < 2**16) or self.transport.is_closing():
+        if not ready or self.transport.is_closing() or not (frame := unmasked_frame(text)):
             return False
-        self.transport.write(b"%c\x7e%b%b" % (_WHOLE_TEXT_FRAME, size.to_bytes(2), text))
+        self.transport.write(frame)
         return True
+
+    def data_received(self, data: bytes) -> None:
+        if self.take and self.conn.state is OPEN and self.queue.empty():
+            text = self._shortcut.text_in(data)
+            if text and text.isascii():
+                self._heard = self.loop.time()
+                self.take(text.decode())
+                return
+        self._shortcut.feeding(data)
+        super().data_received(data)
+
+    def handle_events(self) -> None:
+        for event in self.conn.events:
+            self._shortcut.parsed(event)
+        super().handle_events()
 
     def send_receive_event_to_app(self) -> None:
         """Reading pauses once two messages wait, and not for each one."""

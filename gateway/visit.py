@@ -70,11 +70,17 @@ class Visit:
         """Of the pending transfers, by their hashes."""
         self._answered: asyncio.Event | None = None
 
-    async def ask(self, command: Command | Question) -> None:
-        # The room must still remember every id that this socket might have to send again.
-        while len(self._pending) >= RECENT_IDS // 2:
+    @property
+    def busy(self) -> bool:
+        """The room must still remember every id that this socket might have to send again."""
+        return len(self._pending) >= RECENT_IDS // 2
+
+    async def wait_while_busy(self) -> None:
+        while self.busy:
             self._answered = asyncio.Event()
             await self._answered.wait()
+
+    def ask(self, command: Command | Question) -> None:
         request = self._offer(command) if isinstance(command, AskTransfer) else command
         self._pending.append((request, time.monotonic()))
         self._router.ask(self, request)
@@ -96,12 +102,13 @@ class Visit:
     def unanswered(self) -> list[Request]:
         return [command for command, _ in self._pending]
 
+    def show(self, state: Shown) -> None:
+        for id_ in state.acks:
+            self._settle(id_)
+        self._outbox.put_state(state)
+
     def receive(self, output: Told) -> None:
         match output:
-            case Shown():
-                for id_ in output.acks:
-                    self._settle(id_)
-                self._outbox.put_state(output)
             case Refused():
                 self._settle(output.id)
                 self._metrics.refusals.labels(output.code).inc()

@@ -6,8 +6,6 @@ import random
 import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import suppress
-from functools import cached_property
 from typing import Any, Self, TypeAlias, cast
 
 import msgspec
@@ -32,14 +30,14 @@ _FINAL = {
 }
 
 
-class _Frame(msgspec.Struct):
+class _Frame(msgspec.Struct, gc=False):
     """Any message from the server. Unknown types and fields are a newer server's, and ignored."""
 
     type: str
     seq: int = 0
     acks: list[str] = []
     room: msgspec.Raw = msgspec.Raw(b"null")
-    you: Any = None
+    you: msgspec.Raw = msgspec.Raw(b"null")
     token: str = ""
     id: str | None = None
     code: str = ""
@@ -53,16 +51,27 @@ _decode = msgspec.json.Decoder(_Frame).decode
 class State:
     """The whole room as one person sees it."""
 
+    __slots__ = ("_frame", "_room", "_you", "acks", "seq")
+
     def __init__(self, frame: _Frame) -> None:
         self.seq = frame.seq
         self.acks = frame.acks
-        self.you: YouView = frame.you
-        self._room = frame.room
+        # A bot looks into few of its states, so their two views are decoded on demand.
+        self._frame = frame
+        self._room: RoomView | None = None
+        self._you: YouView | None = None
 
-    @cached_property
+    @property
     def room(self) -> RoomView:
-        # This is most of a frame, and a bot reads it in few states, so it is decoded on demand.
-        return cast(RoomView, msgspec.json.decode(self._room))
+        if self._room is None:
+            self._room = cast(RoomView, msgspec.json.decode(self._frame.room))
+        return self._room
+
+    @property
+    def you(self) -> YouView:
+        if self._you is None:
+            self._you = cast(YouView, msgspec.json.decode(self._frame.you))
+        return self._you
 
     @property
     def in_round(self) -> bool:
@@ -187,7 +196,7 @@ class Player:
         answer: asyncio.Future[object] = asyncio.get_running_loop().create_future()
         self._unanswered[id] = frame, answer
         try:
-            await self._send(frame)
+            self._socket.send_now(frame)  # If it has closed, the reader resends or gives up.
             return await answer
         finally:
             del self._unanswered[id]
@@ -320,11 +329,7 @@ class Player:
         # With their old ids, so that one which did reach the room is not applied twice.
         for frame, answer in list(self._unanswered.values()):
             if not answer.done():
-                await self._send(frame)
-
-    async def _send(self, frame: bytes) -> None:
-        with suppress(ConnectionClosed):  # The reader sees it too, and resends or gives up.
-            await self._socket.send(frame, text=True)
+                self._socket.send_now(frame)
 
     def _receive(self, data: bytes) -> str:
         frame = _decode(data)

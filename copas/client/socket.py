@@ -1,15 +1,28 @@
 """A websocket that can hand a message straight to a function."""
 
 from collections.abc import Callable
+from typing import Any
 
 from websockets.asyncio.client import ClientConnection
 from websockets.frames import Frame, Opcode
-from websockets.protocol import Event
+from websockets.protocol import OPEN, Event
+
+from gateway.frames import Shortcut
 
 
 class Socket(ClientConnection):
     _handle: Callable[[bytes], object] | None = None
     _fault: Exception | None = None
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._shortcut = Shortcut(masked=False)
+
+    def send_now(self, text: bytes) -> None:
+        """Never waits. On a socket that has closed it does nothing, and `deliver` raises."""
+        if self.protocol.state is OPEN and not self.transport.is_closing():
+            self.protocol.send_text(text)
+            self.send_data()
 
     async def deliver(self, handle: Callable[[bytes], object]) -> None:
         """Calls `handle` with each message, until it raises or the socket closes, which raises.
@@ -28,14 +41,25 @@ class Socket(ClientConnection):
             if self._fault:
                 raise self._fault
 
+    def data_received(self, data: bytes) -> None:
+        if self._handle and self.protocol.state is OPEN and (text := self._shortcut.text_in(data)):
+            self._hand_over(self._handle, text)
+        else:
+            self._shortcut.feeding(data)
+            super().data_received(data)
+
     def process_event(self, event: Event) -> None:
+        self._shortcut.parsed(event)
         if self._handle and isinstance(event, Frame) and event.opcode is Opcode.TEXT and event.fin:
-            try:
-                self._handle(bytes(event.data))
-            except Exception as error:
-                self._handle, self._fault = None, error
-                self.transport.abort()
+            self._hand_over(self._handle, bytes(event.data))
             return
         if isinstance(event, Frame) and event.opcode in (Opcode.TEXT, Opcode.CONT, Opcode.BINARY):
             self._handle = None  # This one is queued, and none may overtake it.
         super().process_event(event)
+
+    def _hand_over(self, handle: Callable[[bytes], object], text: bytes) -> None:
+        try:
+            handle(text)
+        except Exception as error:
+            self._handle, self._fault = None, error
+            self.transport.abort()

@@ -33,6 +33,7 @@ class Table:
         self._tally = tally
         self._visitor: Player | None = None
         self._news = asyncio.Event()
+        self._place = 0
         self._seq = 0
         """Of the last move. An older state may show a turn that has been taken."""
         self._due = self._moved_at = time.monotonic()
@@ -107,8 +108,11 @@ class Table:
             await self._deal_again(player)
 
     def _mover(self) -> Player | None:
-        for player in self.players:
-            if player.state.you["must"] and player.state.seq >= self._seq:
+        """Looks first at the seat after the last mover's, since each look decodes a state."""
+        for step in (1, 2, 3, 4):
+            player = self.players[place := (self._place + step) % 4]
+            if player.state.seq >= self._seq and player.state.you["must"]:
+                self._place = place
                 return player
         return None
 

@@ -18,7 +18,6 @@ from tests.servers.tables import eventually
 pytestmark = pytest.mark.slow
 
 EXPIRY = 5
-one_shape = pytest.mark.parametrize("shape", ["1"], ids=["single"], indirect=True)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +39,6 @@ async def test_an_unattended_room_is_revived_and_then_expires(hasty) -> None:
     await eventually(lambda: not is_alive(heir))
 
 
-@one_shape
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM], ids=lambda how: how.name)
 async def test_a_gateway_outage_longer_than_the_expiry_deletes_no_game(hasty, how) -> None:
     # A move made for someone during the outage would fail the final check.
@@ -53,7 +51,6 @@ async def test_a_gateway_outage_longer_than_the_expiry_deletes_no_game(hasty, ho
         await table.finish()
 
 
-@one_shape
 async def test_frozen_gateways_time_nobody_out(hasty) -> None:
     async with seated(hasty, turn_seconds=5) as table:
         await table.play_until_mid_trick()
