@@ -89,6 +89,7 @@ class Bench:
             "kb_per_room": step.kb_per_room,
             "server_cores": step.server_cores,
             "generator_cores": step.generator_cores,
+            "stolen_cores": step.stolen_cores,
             "ramp_seconds": step.ramp_seconds,
             "failures": step.failures,
             "warnings": step.warnings,

@@ -11,6 +11,7 @@ from copas.loadtest.plan import Limits, Plan
 _LONGEST_MICROSECONDS = 3_600_000_000
 _BUSY_CORE = 0.85
 _NOTICEABLE_LAG_MS = 10
+_NOTICEABLE_STOLEN_CORES = 0.1
 _SHORT_RATE = 0.9
 
 
@@ -72,6 +73,8 @@ class Step(msgspec.Struct):
     generator_cores: float
     """Of its busiest process."""
     generator_lag_ms: Spread
+    stolen_cores: float = 0
+    """What the hypervisor took from the generator's machine."""
     failures: list[str] = []
     warnings: list[str] = []
 
@@ -136,6 +139,11 @@ def warnings(step: Step, pace: float) -> list[str]:
         found.append(
             f"The generator is a bottleneck: a process used {step.generator_cores:.0%} of a core, "
             f"and woke {lag:g} ms late at p99. Use more --processes, or another machine."
+        )
+    if step.stolen_cores > _NOTICEABLE_STOLEN_CORES:
+        found.append(
+            f"This virtual machine lost {step.stolen_cores:.2f} cores to its neighbours, "
+            "so the latency is partly theirs."
         )
     if pace and step.seconds >= 2 * pace and step.moves_per_s < _SHORT_RATE * step.rooms / pace:
         found.append(

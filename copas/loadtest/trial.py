@@ -19,7 +19,7 @@ from copas.loadtest import results
 from copas.loadtest.bots import BotRooms
 from copas.loadtest.plan import CannotRun, Load, Plan, Tally, Target
 from copas.loadtest.results import Point, Report, Spread, Step
-from copas.loadtest.usage import Usage, cpu_seconds
+from copas.loadtest.usage import Usage, cpu_seconds, stolen_seconds
 from copas.loadtest.workers import Workers
 
 _SEARCH_PRECISION = 0.1
@@ -39,6 +39,7 @@ class _Progress:
     seconds: float = 0
     server_cpu: float = 0
     busiest_cpu: float = 0
+    stolen_cpu: float = 0
 
 
 class Trial:
@@ -93,10 +94,12 @@ class Trial:
         so_far.before.add(await self._sample("warm-up", shown=False))
 
         opened_at, server_cpu, own_cpu = self._sampled, self._server_cpu, dict(self._own_cpu)
+        stolen = stolen_seconds()
         async for tally in self._samples(self.plan.seconds, "measure"):
             so_far.window.add(tally)
             so_far.seconds = self._sampled - opened_at
             so_far.server_cpu = self._server_cpu - server_cpu
+            so_far.stolen_cpu = stolen_seconds() - stolen
             so_far.busiest_cpu = max(
                 used - own_cpu.get(pid, 0) for pid, used in self._own_cpu.items()
             )
@@ -168,6 +171,7 @@ class Trial:
             kb_per_room=self._kb_per_room(so_far.rooms),
             generator_cores=round(per_second(so_far.busiest_cpu), 3),
             generator_lag_ms=Spread.of(tally.own_lag),
+            stolen_cores=round(per_second(so_far.stolen_cpu), 3),
         )
         step.failures = results.failures(step, self.plan.limits)
         step.warnings = results.warnings(step, self.plan.pace)

@@ -69,6 +69,11 @@ def cpu_seconds(process: psutil.Process) -> float:
     return times.user + times.system
 
 
+def stolen_seconds() -> float:
+    """CPU time that this machine wanted, and its hypervisor gave to others. Only Linux tells."""
+    return float(getattr(psutil.cpu_times(), "steal", 0))
+
+
 def _own_memory(process: psutil.Process) -> int:
     """PSS splits shared pages among their users. RSS would count Python's code once an actor."""
     try:

@@ -117,6 +117,11 @@ def test_warnings_name_a_busy_or_late_generator_and_a_short_rate() -> None:
     assert "of the 200 that the pace asks for" in results.warnings(step(), 0.5)[0]
 
 
+def test_a_warning_says_when_the_hypervisor_took_the_cores() -> None:
+    assert results.warnings(step(stolen_cores=0.05), 1) == []
+    assert "lost 0.40 cores" in results.warnings(step(stolen_cores=0.4), 1)[0]
+
+
 @pytest.mark.parametrize(
     ("holds", "tried", "found"),
     [
