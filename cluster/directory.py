@@ -42,6 +42,7 @@ T = TypeVar("T")
 
 _SWEEP_SECONDS = 1.0
 _SWEEPS_A_TIDY = 60
+_CHECKPOINT_SECONDS = 1.0
 _PING_SECONDS = 1.0
 _ROOMS_A_CALL = 100
 _UNATTENDED_CALLS = 4
@@ -72,6 +73,7 @@ class Directory:
         if not self._sweeping:
             self._sweeping = True
             self._tasks.spawn(self._sweep_for_ever())
+            self._tasks.spawn(self._checkpoint_for_ever())
         await self._started.wait()
 
     async def status(self) -> DirectoryStatus:
@@ -261,6 +263,12 @@ class Directory:
             self._started.set()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._sweep_now.wait(), _SWEEP_SECONDS)
+
+    async def _checkpoint_for_ever(self) -> None:
+        while True:
+            await asyncio.sleep(_CHECKPOINT_SECONDS)
+            with suppress(StoreDown):
+                await asyncio.to_thread(self._store.checkpoint)
 
     async def _sweep(self, *, tidy: bool) -> None:
         await self._count_members()

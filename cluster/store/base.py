@@ -152,6 +152,9 @@ class Store(ABC):
     def tidy(self) -> None:
         """Deletes lapsed leases and tombstones."""
 
+    def checkpoint(self) -> None:  # noqa: B027
+        """Does the store's own slow work on the disk, which would otherwise fall to some save."""
+
     @abstractmethod
     def close(self) -> None: ...
 

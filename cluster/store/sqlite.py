@@ -4,7 +4,8 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from cluster.store.base import (
@@ -36,6 +37,18 @@ CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INT NOT NULL) 
 CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS set_aside (code TEXT, at REAL, part TEXT, data BLOB);
 """
+# A commit survives the death of any process without waiting for the disk. It does a checkpoint
+# itself only if nobody has called `checkpoint` for 64 MB.
+_SETTINGS = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+PRAGMA wal_autocheckpoint = 16000;
+PRAGMA journal_size_limit = 64000000;
+PRAGMA cache_size = -1000;
+"""
+_LONG_LOG_PAGES = 4000
+_IDLE_LOG_PAGES = 16
+_IDLE_LOG_BYTES = 2**17
 _LOCATE = """
 SELECT code, owner, epoch, coalesce(until, 0) > :now, format, seq, summary
 FROM rooms JOIN snapshots USING (code) LEFT JOIN owners ON name = owner
@@ -186,6 +199,19 @@ class SqliteStore(Store):
             db.execute("DELETE FROM owners WHERE until <= ?", (self._clock(),))
             db.execute("DELETE FROM tombstones WHERE until <= ?", (self._clock(),))
 
+    def checkpoint(self) -> None:
+        # On a connection of its own, so that it holds up no other call.
+        with _as_store_down(), closing(self._connect()) as db:
+            _, pages, _ = db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            db.execute("PRAGMA busy_timeout = 20")
+            file = db.execute("PRAGMA database_list").fetchone()[2]  # With links resolved.
+            if pages > _LONG_LOG_PAGES:
+                # The log starts over only when none of it is new, so saves wait for the last bit.
+                db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                db.execute("PRAGMA wal_checkpoint(RESTART)")
+            elif pages < _IDLE_LOG_PAGES and Path(f"{file}-wal").stat().st_size > _IDLE_LOG_BYTES:
+                db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         with self._lock:
             if self._db:
@@ -224,27 +250,28 @@ class SqliteStore(Store):
 
     @contextmanager
     def _transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
-        with self._lock:
-            try:
-                db = self._db = self._db or self._connect()
-                with db:
-                    db.execute(f"BEGIN {kind}")
-                    yield db
-            except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
-                raise  # Our own mistake, which waiting will not cure.
-            except sqlite3.DatabaseError as error:
-                raise StoreDown(f"SQLite: {error}") from error
+        with self._lock, _as_store_down():
+            db = self._db = self._db or self._connect()
+            with db:
+                db.execute(f"BEGIN {kind}")
+                yield db
 
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(
             self._path, timeout=TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False
         )
-        # A commit then survives the death of any process without waiting for the disk.
-        db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "PRAGMA journal_size_limit = 8000000; PRAGMA cache_size = -1000;" + _SCHEMA
-        )
+        db.executescript(_SETTINGS + _SCHEMA)
         return db
+
+
+@contextmanager
+def _as_store_down() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+        raise  # Our own mistake, which waiting will not cure.
+    except (sqlite3.DatabaseError, OSError) as error:
+        raise StoreDown(f"SQLite: {error}") from error
 
 
 def _holder(db: sqlite3.Connection, code: str) -> tuple[str, int] | None:
