@@ -70,6 +70,7 @@ async def _at_rest(client: Client, usage: Usage, folder: Path) -> Figures:
         "open_files": usage.open_files(),
         "disk_files": len(sizes),
         "disk_kb": sum(sizes.values()) // 1024,
+        "store_kb": sum(size for path, size in sizes.items() if ".sqlite" in path.name) // 1024,
     }
 
 

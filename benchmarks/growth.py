@@ -32,13 +32,17 @@ async def creation(bench: Bench, rooms: int) -> Figures:
 
 
 async def growth(bench: Bench, rooms: int) -> Figures:
-    """Bot-only rooms at one and ten times `rooms`, and a fifth as many public ones to list."""
+    """Bot-only rooms at one and ten times `rooms`, and a fifth as many public ones to list.
+
+    Ten times the rooms at a tenth of the pace tell the cost of more rooms from that of more moves.
+    """
     rooms, figures = bench.scaled(rooms), {}
-    async with bench.trial("bots", 10 * rooms, Limits(), packed=True) as trial:
-        for times in (1, 10):
-            step = bench.keep(trial, await trial.measure(times * rooms))
-            public = max(1, times * rooms // _ROOMS_A_PUBLIC_ROOM)
-            figures[f"{times}x"] = step | await _list_and_create(trial.client, public)
+    for pace, sizes in ((10, {"10x_slow": 10 * rooms}), (1, {"1x": rooms, "10x": 10 * rooms})):
+        async with bench.trial("bots", 10 * rooms, Limits(), packed=True, pace=pace) as trial:
+            for name, size in sizes.items():
+                step = bench.keep(trial, await trial.measure(size))
+                public = max(1, size // _ROOMS_A_PUBLIC_ROOM)
+                figures[name] = step | await _list_and_create(trial.client, public)
     return figures
 
 

@@ -8,6 +8,7 @@ arrives during one is saved together in the next.
 import asyncio
 import logging
 import os
+import sys
 import time
 from collections import deque
 from collections.abc import Callable
@@ -72,6 +73,8 @@ class RoomActor:
         # Not left to `start`: if the directory dies now, the next finds this actor by its lease.
         self._task = asyncio.create_task(self._live(context.current_actor))
         make_collections_rare()
+        # Ray's threads need the GIL several times a call, and would wait 5 ms for it each time.
+        sys.setswitchinterval(0.0005)
 
     # The directory's calls
 

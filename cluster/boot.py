@@ -32,6 +32,7 @@ _TUNING = {
     "RAY_enable_metrics_collection": "0",
     "RAY_enable_worker_prestart": "0",
     "RAY_maximum_gcs_destroyed_actor_cached_count": "100",
+    "RAY_maximum_gcs_dead_worker_cached_count": "100",
     # A dead node is noticed in about five seconds instead of fourteen.
     "RAY_health_check_initial_delay_ms": "1000",
     "RAY_health_check_period_ms": "1000",
@@ -41,7 +42,8 @@ _TUNING = {
 
 # Ray's logs would otherwise grow to gigabytes, and it would hold each dead actor's open.
 _SMALL_LOGS = {
-    "RAY_ROTATION_MAX_BYTES": str(2 * 2**20),
+    "RAY_LOGGER_LEVEL": "error",
+    "RAY_ROTATION_MAX_BYTES": str(256 * 2**10),
     "RAY_ROTATION_BACKUP_COUNT": "1",
     "RAY_LOG_MONITOR_MAX_OPEN_FILES": "16",
 }

@@ -84,6 +84,7 @@ ray:
     RAY_health_check_period_ms: "1000"
     RAY_health_check_timeout_ms: "2000"
     RAY_maximum_gcs_destroyed_actor_cached_count: "100"
+    RAY_maximum_gcs_dead_worker_cached_count: "100"
     RAY_task_events_report_interval_ms: "0"
     RAY_worker_niceness: "0"
 
