@@ -7,8 +7,10 @@ command is not applied twice.
 """
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Protocol
 
 import ray
@@ -32,6 +34,8 @@ from cluster.wire import (
     Told,
     batching_seconds,
 )
+
+log = logging.getLogger(__name__)
 
 _INPUTS_A_BATCH = 400
 
@@ -60,6 +64,21 @@ async def address_of(owner: str) -> Address:
     except (RayError, ValueError) as error:  # Ray's way to say that no actor has that name.
         raise ConnectionError(owner) from error
     return address
+
+
+async def _open(address: Address) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    host, port = address.host, address.port
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            return await asyncio.open_connection(host, port, limit=channel.BUFFER_BYTES)
+    except OSError:
+        _warn_once(host, port)
+        raise
+
+
+@lru_cache(maxsize=1024)
+def _warn_once(host: str, port: int) -> None:
+    log.warning("A room actor answers through Ray, but cannot be reached at %s port %d", host, port)
 
 
 class Link:
@@ -114,10 +133,7 @@ class Link:
         try:
             with suppress(*channel.BROKEN):
                 address = await find(self.owner)
-                async with asyncio.timeout(PATIENCE_SECONDS):
-                    reader, writer = await asyncio.open_connection(
-                        address.host, address.port, limit=channel.BUFFER_BYTES
-                    )
+                reader, writer = await _open(address)
                 try:
                     writer.write(address.secret)
                     self._tasks.spawn(self._take_replies(reader))

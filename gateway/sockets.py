@@ -50,26 +50,27 @@ class _Line:
     async def carry(self, visit: Visit) -> None:
         """Gives the visit every command, until the socket closes."""
 
-        def take(text: str | None) -> None:
+        def command_in(text: str | None) -> Command | Question | None:
             message = self._read(text)
             if isinstance(message, Ping):
                 self.outbox.put(_PONG)
             elif isinstance(message, Hello):
                 self.refuse(None, "bad_message", "This socket has already said hello.")
-            elif message:
-                visit.ask(message)
+            else:
+                return message
+            return None
 
         def take_directly(text: str) -> None:
-            if not self.outbox.closing:
-                take(text)
+            if not self.outbox.closing and (command := command_in(text)):
+                visit.ask(command)
             if visit.busy or self.outbox.overflowing:
                 self._direct.take = None  # The next message comes by the way that can wait.
 
         while True:
             self._direct.take = None if visit.busy else take_directly
-            text = await self._receive()
-            await visit.wait_while_busy()
-            take(text)
+            if command := command_in(await self._receive()):
+                await visit.wait_while_busy()
+                visit.ask(command)
 
     async def _receive(self) -> str | None:
         try:

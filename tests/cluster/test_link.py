@@ -16,6 +16,7 @@ from cluster.store.sqlite import SqliteStore
 from cluster.wire import Attach, Refused, Seed
 from engine.commands import Play, Sit
 from engine.state import Options
+from gateway.limits import MOST_BYTES
 from tests.servers.tables import eventually
 
 
@@ -111,10 +112,12 @@ async def test_more_inputs_than_a_batch_holds_are_applied_in_order(actor, link_t
     assert [id_ for state in ana.states for id_ in state.acks] == ids
 
 
-async def test_a_number_of_any_size_is_refused_by_the_room_and_breaks_no_link(actor, link_to):
+async def test_the_longest_number_in_a_frame_is_refused_by_the_room_and_breaks_no_link(
+    actor, link_to
+):
     link = link_to(actor.address, ana := Guest(1, "A"))
     link.ask(ana, Sit(id="sit", seat=1))
-    link.ask(ana, Play(id="huge", card="2C", seq=10**300))
+    link.ask(ana, Play(id="huge", card="2C", seq=-(10**MOST_BYTES)))
     await eventually(lambda: ana.states)
     assert [(e.id, e.code) for e in ana.told if isinstance(e, Refused)] == [("huge", "stale")]
     assert not link.ended.is_set()
@@ -125,6 +128,14 @@ async def test_without_the_secret_nothing_reaches_a_room(actor, link_to):
     await link.ended.wait()
     assert (ana.moved, ana.told, ana.states) == (True, [], [])
     assert list(actor.host.rooms["A"].room.people.by_id) == ["p1"]
+
+
+async def test_an_actor_that_cannot_be_reached_is_logged_once(actor, link_to, caplog):
+    actor.peers.close()
+    for number in (1, 2):
+        await link_to(actor.address, ana := Guest(number, "A")).ended.wait()
+        assert ana.moved
+    assert caplog.text.count(f"cannot be reached at 127.0.0.1 port {actor.address.port}") == 1
 
 
 async def test_a_link_that_breaks_is_an_outage_and_not_people_leaving(actor, link_to):

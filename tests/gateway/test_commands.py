@@ -3,9 +3,11 @@
 import asyncio
 import json
 
+import psutil
 import pytest
 
 from copas.client import Client, CloseCode, Closed, CommandError, Player
+from engine.room import RECENT_IDS
 from tests.gateway.wire import close_code, entered, receive, send
 from tests.servers.gateway import Gateway
 from tests.servers.tables import code_of, move, seat_table
@@ -236,3 +238,22 @@ async def test_closing_a_room_closes_every_socket_and_the_room_is_gone(
         with pytest.raises(Closed) as closed:
             await client.connect(code_of(ana), "Ana", token=ana.token)
         assert closed.value.code == CloseCode.NO_ROOM
+
+
+async def test_a_ping_is_answered_while_the_most_commands_wait_for_a_frozen_room(operator):
+    code = (await operator.create_room()).code
+    actor = psutil.Process((await operator.placement(code))["pid"])
+    ids = [str(number) for number in range(RECENT_IDS // 2)]
+    async with entered(operator, code) as socket:
+        actor.suspend()
+        try:
+            for id_ in ids:
+                await send(socket, type="sit", id=id_, seat=1)
+            await send(socket, type="ping")
+            assert (await receive(socket, "pong", "state"))["type"] == "pong"
+        finally:
+            actor.resume()
+        acks = []
+        while len(acks) < len(ids):
+            acks += (await receive(socket, "state"))["acks"]
+        assert acks == ids
