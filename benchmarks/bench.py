@@ -21,6 +21,8 @@ Mode: TypeAlias = Literal["bots", "players"]
 # Above any benchmark, so that what stops a packed server is its latency and not its admission.
 _MOST_PACKED_ROOMS = 100_000
 _SPARE_SECONDS = 60
+# Packed bot-only rooms open in seconds, and would then all pass at once, or none in the window.
+_ROUND_SECONDS = 54
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,8 @@ class Bench:
     async def trial(
         self, mode: Mode, rooms: int, limits: Limits, *, packed: bool, pace: float = 1
     ) -> AsyncIterator[Trial]:
-        plan = Plan(mode, rooms, self.seconds, pace=pace, limits=limits)
+        ramp = _ROUND_SECONDS * min(1, self.scale) if packed and mode == "bots" else 0
+        plan = Plan(mode, rooms, self.seconds, pace=pace, ramp=ramp, limits=limits)
         async with (
             self.server(packed=packed) as (target, _),
             open_trial(target, plan, _show_progress) as trial,
