@@ -10,6 +10,7 @@ import logging
 import traceback
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from cluster.errands import Errand
@@ -140,7 +141,7 @@ class Host:
                 self._schedule(hosted, now + _RECHECK_MS)
             else:
                 moves = hosted.room.moves
-                self._touch(hosted, lambda h: h.room.tick(now))
+                self._touch(hosted, partial(HostedRoom.tick, due=due, now=now))
                 self._moves_due += [due] * (hosted.room.moves - moves)
         return False
 

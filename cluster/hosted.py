@@ -144,11 +144,17 @@ class HostedRoom:
         else:
             self.room.disconnect(connection.person, now)
 
+    def tick(self, due: int, now: int) -> None:
+        """Bot-only rooms keep their beat, by up to half a pause. Timed from now, all that one delay
+        held up would fall due together ever after, and such crowds only grow."""
+        options = self.room.options
+        self.room.tick(max(due, now - options.bot_ms // 2) if options.bot_only else now)
+
     def prepare(self, now: int) -> Save | End:
         """The write that covers all that has happened. What is to be told waits for `confirm`."""
         room = self.room
-        if room.clocks.collect_ms == 0:
-            room.tick(now)  # A trick with no time on the table needs no save or state of its own.
+        if room.clocks.collect_ms == 0 and (due := room.deadline()) is not None and due <= now:
+            room.tick(due)  # A trick with no time on the table needs no save or state of its own.
         if room.ended:
             for connection in list(self.connections):
                 self._drop(connection, Dismissed(connection.id, room.ended))

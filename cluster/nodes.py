@@ -10,6 +10,7 @@ import ray
 # Measured costs, with some headroom.
 _BYTES_AN_ACTOR = 70 * 2**20
 _BYTES_A_PACKED_ROOM = 100 * 2**10
+# What a fast core might hold. A load test finds the real figure, for `max-rooms`.
 _ACTORS_A_CORE = 170
 _PACKED_ROOMS_A_CORE = 6_000
 

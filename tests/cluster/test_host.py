@@ -12,7 +12,7 @@ from cluster.hosted import Peer
 from cluster.store.base import Located, StoreDown, Tombstone
 from cluster.store.sqlite import SqliteStore
 from cluster.wire import Admitted, Ask, Attach, Detach, Dismissed, Moved, Refused, Seed, Shown
-from engine.commands import AddBot, Control, Leave, Sit
+from engine.commands import AddBot, Control, Leave, Pass, Sit
 from engine.room import Room
 from engine.seating import Seating
 from engine.state import Options
@@ -103,6 +103,30 @@ def test_a_crowd_of_timers_is_served_over_several_turns(bench):
         assert bench.host.run_timers() is more
         bench.tell()
         assert bench.store.counters()["moves"] == 4 * rooms
+
+
+def test_a_bot_only_room_that_is_served_late_keeps_its_beat(bench):
+    bench.open("A", 1, lifetime_ms=600_000, bot_ms=1000, collect_ms=0)
+    for beat in range(1, 11):
+        bench.wait(1000 * beat + 300 - bench.now)
+        assert bench.host.next_timer == 1000 * (beat + 1)
+    bench.wait(1600)
+    assert bench.host.next_timer == bench.now + 500
+
+
+def test_a_bot_only_room_with_no_pause_still_comes_to_the_end_of_its_life(bench):
+    bench.open("A", 1, lifetime_ms=100, bot_ms=0, collect_ms=0)
+    assert [told for _ in range(10) for told in bench.wait(10)][-1] == Dismissed(1, "expired")
+
+
+def test_a_person_has_their_whole_turn_after_a_bot_that_was_served_late(bench):
+    bench.open("A", 1, turn_ms=30_000)
+    bench.deal(1)
+    room = bench.host.rooms["A"].room
+    bench.ask(1, Pass, cards=room.match.round.hands[1][:3], seq=room.seq)
+    while room.match.round.turn != 1:
+        shown = bench.wait(Options().bot_ms + 300)[-1]
+    assert seats(shown)[0]["deadline_ms"] == 30_000
 
 
 @pytest.mark.parametrize(("collect_ms", "states_a_trick"), [(0, 4), (1, 5)])
