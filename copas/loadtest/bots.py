@@ -16,6 +16,8 @@ _MOST_CALLS = 250
 _MOST_A_CALL = 1000
 _CALLS_AT_ONCE = 4
 _ROOMS_CHECKED = 50
+# A burst of requests would make moves late, and the actors would report that inside the window.
+_BETWEEN_CHECKS_SECONDS = 0.04
 _COUNTER_DELAY_SECONDS = 3
 # The rooms of a generator that was killed end by themselves, this long after they should have.
 _SPARE_LIFE_SECONDS = 3600
@@ -74,7 +76,10 @@ class BotRooms:
 
     async def begin(self) -> None:
         sample = random.sample(self.codes, min(len(self.codes), _ROOMS_CHECKED))
-        self._seqs = {code: await self._seq(code) for code in sample}
+        self._seqs = {}
+        for code in sample:
+            self._seqs[code] = await self._seq(code)
+            await asyncio.sleep(_BETWEEN_CHECKS_SECONDS)
         self._begun = time.monotonic()
 
     async def take(self) -> Tally:
