@@ -48,7 +48,7 @@ def room_view(room: Room, now: int) -> RoomView:
         "trick_winner": winning(round_.trick).seat if round_ and phase == "collecting" else None,
         "tricks_collected": round_.tricks_collected if round_ else 0,
         "last_trick": _last_trick(round_) if round_ and round_.last_trick else None,
-        "result": _result(round_) if round_ and round_.phase == "round_over" else None,
+        "result": _result(round_) if round_ and not match.in_round else None,
         "sheet": list(map(_score, match.sheet)),
         "winner": match.winner,
         "events": room.events,
@@ -58,20 +58,19 @@ def room_view(room: Room, now: int) -> RoomView:
 def you_view(room: Room, person: str) -> YouView:
     seat, round_ = room.seating.seat_of(person), room.match.round
     # Only during a round: whoever takes a seat at the result must not learn its pass.
-    if seat and round_ and round_.phase != "round_over":
-        must = round_.duty(seat)
+    if seat and round_ and room.match.in_round:
         return {
             "person": person,
             "seat": seat,
             "host": room.people.host == person,
             "reserved": None,
-            "must": must,
+            "must": round_.duty(seat),
             "hand": [*round_.hands[seat]],
-            "legal": round_.legal(seat) if must else [],
+            "legal": round_.legal(seat),
             "passed": [*round_.passes.get(seat, ())],
             "received": [] if round_.tricks_collected else [*round_.received(seat)],
             "may_autoplay": not round_.points_remain,
-            "autoplay": room.seating.seats[seat - 1].autoplay,
+            "autoplay": room.seating[seat].autoplay,
         }
     return {
         "person": person,
@@ -91,7 +90,7 @@ def you_view(room: Room, person: str) -> YouView:
 def summary(room: Room) -> Summary:
     free_seats = 0
     for seat in room.seating.seats:
-        if (seat.leaving or not (seat.person or seat.bot)) and not seat.reserved_by:
+        if (seat.free or seat.leaving) and not seat.reserved_by:
             free_seats += 1
     return {
         "code": room.code,
@@ -111,7 +110,7 @@ def _seats(room: Room, now: int) -> list[SeatView]:
     round_, people, totals = room.match.round, room.people.by_id, room.match.totals
     views: list[SeatView] = []
     for number, seat in enumerate(room.seating.seats, 1):
-        person, bot, timed = seat.person, seat.bot, seat.clock_ms is not None
+        person, bot = seat.person, seat.bot
         views.append(
             {
                 "seat": number,
@@ -127,7 +126,7 @@ def _seats(room: Room, now: int) -> list[SeatView]:
                 "cards": len(round_.hands[number]) if round_ else 0,
                 "points": round_.points[number] if round_ else 0,
                 "total": totals[number - 1],
-                "deadline_ms": room.time_left(seat, now) if person and timed else None,
+                "deadline_ms": room.time_left(seat, now) if person else None,
             }
         )
     return views
@@ -146,8 +145,7 @@ def _people(room: Room) -> list[PersonView]:
             "connected": person.id in room.connected,
             "host": person.id == room.people.host,
         }
-        for person in room.people.by_id.values()
-        if person.status == "here"
+        for person in room.people.here()
     ]
 
 

@@ -20,9 +20,9 @@ class Count:
         led = ""
         for index, (seat, card) in enumerate(known.plays):
             unseen &= ~_BIT[card]
-            if not index & 3:
-                led = card[1]
-            elif card[1] != led:
+            if index % 4 == 0:
+                led = suit(card)
+            elif suit(card) != led:
                 self.voids[led].append(seat)
         self.out = {name: (unseen & cards).bit_count() for name, cards in _OF_SUIT.items()}
         """For each suit, how many cards the other seats still hold."""

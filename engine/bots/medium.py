@@ -214,4 +214,4 @@ def _trouble(held: list[Card], count: Count) -> float:
 
 
 def _of_suit(cards: Sequence[Card], name: str) -> list[Card]:
-    return [card for card in cards if card[1] == name]
+    return [card for card in cards if suit(card) == name]
