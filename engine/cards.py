@@ -16,6 +16,7 @@ CLUBS, DIAMONDS, HEARTS, SPADES = "C", "D", "H", "S"
 DECK: tuple[Card, ...] = tuple(rank + suit for suit in SUITS for rank in RANKS)
 TWO_OF_CLUBS: Card = "2C"
 QUEEN_OF_SPADES: Card = "QS"
+QUEEN_CATCHERS = ("KS", "AS")
 SEATS = (1, 2, 3, 4)
 ALL_POINTS = 26
 

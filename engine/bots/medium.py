@@ -9,10 +9,12 @@ from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from math import inf
 
+from engine.bots import moon
 from engine.bots.counting import Count
 from engine.bots.knowledge import Knowledge
 from engine.cards import (
     HEARTS,
+    QUEEN_CATCHERS,
     QUEEN_OF_SPADES,
     SEATS,
     SPADES,
@@ -27,10 +29,8 @@ from engine.cards import (
 from engine.round import winning
 
 QUEEN_POINTS = points(QUEEN_OF_SPADES)
-QUEEN_CATCHERS = ("KS", "AS")
-# A seat that alone has taken this many hearts is treated as going for the moon.
-MOON_ALARM_WITH_QUEEN = 4
-MOON_ALARM_WITHOUT_QUEEN = 7
+MOON_ALARM_WITH_QUEEN = moon.MOON_ALARM_WITH_QUEEN
+MOON_ALARM_WITHOUT_QUEEN = moon.MOON_ALARM_WITHOUT_QUEEN
 
 # Trouble is counted in points, roughly.
 BARE_QUEEN_TROUBLE = 12
@@ -74,13 +74,11 @@ def choose_play(known: Knowledge) -> Card:
     if len(known.legal) == 1:
         return known.legal[0]
     count = Count(known)
-    trick = known.trick
-    following = bool(trick) and suit(known.legal[0]) == suit(trick[0].card)
-    shooter = _shooter(known, count)
-    if shooter and (card := _against_the_moon(shooter, following, known, count)):
+    if (shooter := moon.find_shooter(known)) and (card := moon.defend(shooter, known, count)):
         return card
-    if not trick:
+    if not (trick := known.trick):
         return _lead(known, count)
+    following = suit(known.legal[0]) == suit(trick[0].card)
     return _follow(known, count) if following else _discard(known, count)
 
 
@@ -126,37 +124,6 @@ def _discard(known: Knowledge, count: Count) -> Card:
         return QUEEN_OF_SPADES
     relief = _reliefs(known.legal, known, count)
     return max(known.legal, key=lambda card: (round(relief[card], 6), points(card), rank(card)))
-
-
-def _shooter(known: Knowledge, count: Count) -> int | None:
-    """Another seat that has every point so far, and enough of them to worry about."""
-    taken = max(known.points)
-    seat = known.points.index(taken) + 1
-    if not taken or seat == known.seat or taken != sum(known.points):
-        return None
-    has_queen = count.queen_played and all(play.card != QUEEN_OF_SPADES for play in known.trick)
-    alarm = QUEEN_POINTS + MOON_ALARM_WITH_QUEEN if has_queen else MOON_ALARM_WITHOUT_QUEEN
-    return seat if taken >= alarm else None
-
-
-def _against_the_moon(shooter: int, following: bool, known: Knowledge, count: Count) -> Card | None:
-    """A card that puts a heart in another pile or keeps that possible, if the trick offers one."""
-    hearts = _of_suit(known.legal, HEARTS)
-    master = hearts[-1] if hearts and count.below[hearts[-1]] == count.out[HEARTS] else None
-    if not known.trick:
-        return None if count.queen_suspects else master
-    best = winning(known.trick)
-    if best.seat != shooter and any(play.seat == shooter for play in known.trick):
-        gives_a_heart = hearts and not following and QUEEN_OF_SPADES not in known.legal
-        return hearts[-1] if gives_a_heart else None
-    cards = [card for card in known.legal if card != QUEEN_OF_SPADES]
-    if not following:
-        # Points would feed the moon, and high cards may be needed to stop it.
-        return min(cards, key=lambda card: (points(card), rank(card)))
-    on_table = sum(points(play.card) for play in known.trick)
-    if 0 < on_table < QUEEN_POINTS and rank(cards[-1]) > rank(best.card):
-        return cards[-1]
-    return cards[0] if hearts or QUEEN_OF_SPADES in known.legal else None
 
 
 def _stake(led: str, behind: list[int], count: Count) -> float:

@@ -5,10 +5,18 @@ from collections.abc import Sequence
 from engine.advice import Reason
 from engine.bots.counting import Count
 from engine.bots.knowledge import Knowledge
-from engine.cards import ALL_POINTS, QUEEN_OF_SPADES, SPADES, Card, points, rank, suit
+from engine.cards import (
+    ALL_POINTS,
+    QUEEN_CATCHERS,
+    QUEEN_OF_SPADES,
+    SPADES,
+    Card,
+    points,
+    rank,
+    suit,
+)
 from engine.round import winning
 
-_CATCHERS = ("KS", "AS")
 _LOWEST_HIGH_RANK = rank("TC")
 _HEARTS_FOR_A_MOON = 4
 """With fewer, holding every point so far is more likely bad luck than a plan."""
@@ -31,10 +39,22 @@ def explain(known: Knowledge, cards: Sequence[Card]) -> Reason:
     return _discard(known, card, count)
 
 
+def all_alike(known: Knowledge) -> bool:
+    """Whether the scores must come out the same whichever card is played."""
+    if sum(known.points) == ALL_POINTS:
+        return True
+    if len({suit(card) for card in known.legal}) != 1 or QUEEN_OF_SPADES in known.legal:
+        return False
+    low, high = known.legal[0], known.legal[-1]
+    split = known.trick and _beats(known, low) != _beats(known, high)
+    below = Count(known).below
+    return below[low] == below[high] and not split
+
+
 def _pass(known: Knowledge, cards: Sequence[Card]) -> Reason:
     if QUEEN_OF_SPADES in cards:
         return "pass_queen"
-    if QUEEN_OF_SPADES not in known.hand and any(card in _CATCHERS for card in cards):
+    if QUEEN_OF_SPADES not in known.hand and any(card in QUEEN_CATCHERS for card in cards):
         return "pass_high_spades"
     if _empties_a_suit(known, cards):
         return "pass_void"
@@ -80,7 +100,7 @@ def _follow(known: Knowledge, card: Card) -> Reason:
 
 
 def _discard(known: Knowledge, card: Card, count: Count) -> Reason:
-    if card in _CATCHERS and count.queen_suspects:
+    if card in QUEEN_CATCHERS and count.queen_suspects:
         return "shed_high_spade"
     if points(card):
         return "shed_heart"
