@@ -21,6 +21,7 @@ import uvloop
 from benchmarks.bench import Bench, Figures
 from benchmarks.churn import churn
 from benchmarks.growth import creation, growth
+from benchmarks.hard_tables import hard_tables
 from benchmarks.limits import idle, overload, small_memory, small_server
 from benchmarks.peer import beside_colyseus, peer
 from benchmarks.people import people
@@ -43,6 +44,8 @@ BENCHMARKS: dict[str, Callable[[Bench], Coroutine[Any, Any, Figures]]] = {
     "rush-no-overflow": lambda b: rush(b, 60, overflow_rooms=0),
     "moving-out": lambda b: moving_out(b, 100),
     "restart": lambda b: restart(b, 60),
+    "hard-table": lambda b: hard_tables(b, 1),
+    "hard-tables": lambda b: hard_tables(b, 20),
     "small-memory": lambda b: small_memory(b, 1000, megabytes=2000),
     "server-1gb": lambda b: small_server(b, 100, 1000, **_SMALL_SERVER, thinkers=1, max_rooms=150),
     "server-2gb": lambda b: small_server(b, 500, 2000, **_SMALL_SERVER),

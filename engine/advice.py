@@ -1,6 +1,6 @@
-"""The shape of a hint's reason and of a review. `engine.bots.reasons` picks the reason."""
+"""The shape of a hint's reason and of a review. `engine.coaching` picks the reason."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, NotRequired, TypeAlias
 
 from typing_extensions import TypedDict
 
@@ -50,6 +50,33 @@ void_suit         It is the last card of its suit, so that one can discard when 
 best_odds         Nothing so simple applies: it just looks the cheapest. For a pass or a play.
 """
 
+Difference: TypeAlias = Literal[
+    "less_queen", "less_moon", "more_moon", "fewer_hearts", "less_lead", "more_lead"
+]
+"""How a choice did better than another in the hard bot's playouts.
+
+less_queen        One takes the queen of spades less often.
+less_moon         Another seat shoots the moon less often.
+more_moon         One shoots the moon more often.
+fewer_hearts      One takes fewer hearts in the rest of the round.
+less_lead         One takes this trick, and so must lead, less often.
+more_lead         One takes this trick, and so picks the next suit, more often.
+"""
+
+AnyReason: TypeAlias = Reason | Difference | Literal["all_alike"]
+"""With `all_alike`, no legal card can give other scores than another."""
+
+
+class Odds(TypedDict):
+    """One thing that differs between two choices, played out in the same imagined deals."""
+
+    of: Difference
+    suggested: float
+    """Its chance with the suggested cards, from 0 to 1, or for hearts their mean number."""
+    other: float
+    """The same with `other_cards`."""
+    other_cards: list[Card]
+
 
 class Decision(TypedDict):
     """A pass or play that cost more than another would have, judged by what its seat knew."""
@@ -62,5 +89,6 @@ class Decision(TypedDict):
     """How many more points `chosen` is expected to cost than `better`."""
     noise: float
     """The 95% half-width of `points`, and always less than it."""
-    reason: Reason
+    reason: AnyReason
     """Why `better`."""
+    odds: NotRequired[Odds]

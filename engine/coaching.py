@@ -7,15 +7,15 @@ them more than they knew.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engine.advice import Decision, Reason
+from engine.advice import AnyReason, Decision, Odds
 from engine.bots.knowledge import Knowledge, knowledge_of
-from engine.bots.reasons import explain
-from engine.cards import SEATS, Card
+from engine.bots.reasons import all_alike, explain
+from engine.cards import SEATS, Card, Level
 from engine.match import END_SCORE, Match
 from engine.refusal import Refusal
 from engine.room import Room
 from engine.round import Round
-from engine.state import THE_PASS, FinishedRound
+from engine.state import THE_PASS, FinishedRound, OwnMoves
 from engine.thinking import is_forced
 
 DECISIONS_SHOWN = 3
@@ -28,12 +28,28 @@ class Choice:
 
 
 @dataclass(frozen=True, slots=True)
+class Advice(Choice):
+    """A hint."""
+
+    level: Level
+    odds: Odds | None = None
+
+    @property
+    def reason(self) -> AnyReason:
+        if self.odds:
+            return self.odds["of"]
+        reason = explain(self.known, self.cards)
+        return "all_alike" if reason == "best_odds" and all_alike(self.known) else reason
+
+
+@dataclass(frozen=True, slots=True)
 class Judgement:
     """The hard bot's opinion of a `Choice`."""
 
     best: list[Card]
     points: float
     noise: float
+    odds: Odds | None = None
 
 
 def position_for_hint(room: Room, person: str) -> Knowledge:
@@ -45,6 +61,18 @@ def position_for_hint(room: Room, person: str) -> Knowledge:
     if room.match.current().duty(seat) is None:
         raise Refusal("not_your_turn", "Nothing is awaited from you now.")
     return knowledge_of(room.match, seat)
+
+
+def note_hint(room: Room, person: str, hint: Choice) -> None:
+    """Saved with the room, so that no review faults it, whichever bot or release gave it."""
+    own = room.own_moves.setdefault(person, OwnMoves(hint.known.seat, []))
+    own.hints[_play(hint) or THE_PASS] = hint.cards
+
+
+def without_hints(finished: FinishedRound, person: str, choices: Sequence[Choice]) -> list[Choice]:
+    """Leaves out the choices that were just what a hint had said."""
+    hints = own.hints if (own := finished.own_moves.get(person)) else {}
+    return [c for c in choices if set(hints.get(_play(c) or THE_PASS, ())) != set(c.cards)]
 
 
 def totals_before(match: Match, number: int) -> list[int]:
@@ -70,14 +98,7 @@ def own_choices(
 
 def costliest(choices: Sequence[Choice], judgements: Sequence[Judgement]) -> list[Decision]:
     decisions = [
-        Decision(
-            play=_play(choice),
-            chosen=choice.cards,
-            better=judgement.best,
-            points=round(judgement.points, 2),
-            noise=round(judgement.noise, 2),
-            reason=_why_better(choice, judgement.best),
-        )
+        _decision(choice, judgement)
         for choice, judgement in zip(choices, judgements, strict=True)
         if set(judgement.best) != set(choice.cards)
     ]
@@ -102,10 +123,22 @@ def _choices(finished: FinishedRound, seat: int, match: Match) -> Iterator[Choic
             round_.collect()
 
 
-def _why_better(choice: Choice, best: list[Card]) -> Reason:
-    """What is just as true of the cards that were chosen explains nothing."""
-    reason = explain(choice.known, best)
-    return "best_odds" if reason == explain(choice.known, choice.cards) else reason
+def _decision(choice: Choice, judgement: Judgement) -> Decision:
+    reason: AnyReason = explain(choice.known, judgement.best)
+    # What is just as true of the cards that were chosen explains nothing.
+    if reason in ("best_odds", explain(choice.known, choice.cards)):
+        reason = judgement.odds["of"] if judgement.odds else "best_odds"
+    decision = Decision(
+        play=_play(choice),
+        chosen=choice.cards,
+        better=judgement.best,
+        points=round(judgement.points, 2),
+        noise=round(judgement.noise, 2),
+        reason=reason,
+    )
+    if judgement.odds:
+        decision["odds"] = judgement.odds
+    return decision
 
 
 def _play(choice: Choice) -> int | None:

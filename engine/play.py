@@ -55,9 +55,8 @@ def move(room: RoomState, person: Person, command: commands.Pass | commands.Play
         round_.pass_cards(number, command.cards)
     else:
         round_.play(number, command.card)
-    if person.id not in room.own_moves:
-        room.own_moves[person.id] = OwnMoves(number, [])
-    room.own_moves[person.id].plays.append(len(round_.plays) or THE_PASS)
+    own = room.own_moves.setdefault(person.id, OwnMoves(number, []))
+    own.plays.append(len(round_.plays) or THE_PASS)
     _moved(room, number)
 
 
@@ -77,7 +76,9 @@ def act_on_clocks(room: RoomState) -> None:
 
 def begin_thought(room: RoomState, number: int) -> None:
     if not is_forced(known := knowledge_of(room.match, number)):
-        room.thoughts[number] = Thought.begin(known, room.seating[number])
+        seat = room.seating[number]
+        seat.clock_ms = min(seat.clock_ms or 0, room.options.bot_ms)  # Less an earlier stretch.
+        room.thoughts[number] = Thought.begin(known, seat)
         room.to_think.append(room.thoughts[number])
 
 

@@ -28,7 +28,7 @@ from engine.room_state import RECENT_EVENTS as RECENT_EVENTS
 from engine.room_state import RoomState
 from engine.seating import DEFAULT_LEVEL, Seating
 from engine.state import Options, Person, Seat, Ticket
-from engine.thinking import Thought
+from engine.thinking import WARM_UP_MS, Thought
 
 RECENT_IDS = 32
 LEAST_MS_AFTER_OUTAGE = 5_000
@@ -142,8 +142,27 @@ class Room(RoomState):
     def conclude(self, thought: Thought, cards: list[Card] | None, now: int) -> None:
         """The hard bot's answer, or None if it has none. It shows only when the bot moves."""
         self._elapse(now)
+        if cards:
+            self.warm_up_ends = None
         if self.thoughts.get(thought.known.seat) is thought:
+            was_warming = thought.warming
             thought.conclude(cards, self.seating[thought.known.seat])
+            if was_warming:
+                self._changed()
+
+    def wait_for_warm_up(self, thought: Thought, now: int) -> None:
+        """No thinker is ready. The thought is asked again, unless the table has waited enough."""
+        self._elapse(now)
+        if self.thoughts.get(thought.known.seat) is thought and (left := self.warm_up_left(now)):
+            thought.wait_for_warm_up(left, self.seating[thought.known.seat])
+            self.to_think.append(thought)
+            self._changed()
+        else:
+            self.conclude(thought, None, now)
+
+    def warm_up_left(self, now: int) -> int:
+        self.warm_up_ends = self.warm_up_ends or now + WARM_UP_MS
+        return max(0, self.warm_up_ends - now)
 
     def tick(self, now: int) -> None:
         """Acts on every clock that has run out."""

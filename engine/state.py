@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from engine.cards import Level
+from engine.cards import Card, Level
 from engine.match import Target
 from engine.round import RoundLog
 
@@ -119,11 +119,13 @@ class Clocks(Struct):
     """Until a host who was nudged loses the hosting."""
 
 
-class OwnMoves(Struct):
+class OwnMoves(Struct, omit_defaults=True):
     """What a person chose by themselves in a round, as against what was chosen for them."""
 
     seat: int
     plays: list[int]
+    hints: dict[int, list[Card]] = field(default_factory=dict)
+    """What they were advised, by the same numbers as `plays`."""
 
 
 class Player(Struct):

@@ -27,7 +27,7 @@ _PLAYS = {Played(s, c): PlayView(seat=s, card=c) for s in SEATS for c in DECK}
 def room_view(room: Room, now: int) -> RoomView:
     match, options, people = room.match, room.options, room.people
     round_, phase, pause_reason = match.round, match.phase, room.pause_reason
-    return {
+    view: RoomView = {
         "code": room.code,
         "name": options.name,
         "public": options.public,
@@ -64,6 +64,9 @@ def room_view(room: Room, now: int) -> RoomView:
         "events": room.events,
         "signals": room.signals,
     }
+    if room.thoughts and any(thought.warming for thought in room.thoughts.values()):
+        view["warming_up"] = True
+    return view
 
 
 def you_view(room: Room, person: str) -> YouView:

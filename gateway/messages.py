@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
-from engine.advice import Decision, Reason
-from engine.cards import Card
+from engine.advice import AnyReason, Decision, Odds
+from engine.cards import Card, Level
 from engine.commands import Command, Question
 from engine.match import Target
 from engine.names import clean_name, person_name
@@ -107,7 +107,20 @@ class Hint(Model):
     type: Literal["hint"] = "hint"
     id: str
     cards: list[Card]
-    reason: Reason
+    reason: AnyReason
+    level: Level = "hard"
+    """The bot that chose the cards."""
+    odds: Odds | None = None
+    """The figures behind a reason that comes from playouts."""
+
+
+class ReviewProgress(Model):
+    """So many of the decisions in a review that was asked for have been judged."""
+
+    type: Literal["review_progress"] = "review_progress"
+    round: int
+    judged: int
+    total: int
 
 
 class Review(Model):
@@ -153,7 +166,7 @@ class Pong(Model):
 
 
 ServerMessage: TypeAlias = Annotated[
-    Welcome | State | Error | Hint | Review | Transfer | Status | Notice | Pong,
+    Welcome | State | Error | Hint | Review | ReviewProgress | Transfer | Status | Notice | Pong,
     Field(discriminator="type"),
 ]
 

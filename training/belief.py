@@ -1,4 +1,4 @@
-"""Fits the belief's factors to self-play, by maximum likelihood.
+"""Fits the belief's factors to play among both networks, by maximum likelihood.
 
 The likelihood's slope at a factor is how often it applies to the true deal, less how often it
 applies to a deal drawn from the belief.
@@ -19,28 +19,35 @@ from engine.bots.hard.compiler import (
     lowest_bit,
     zero_rows,
 )
-from engine.bots.hard.table import HAND, PLAYS, TURN, alike, begin, choices, decided, move
+from engine.bots.hard.reading import CASUAL_SHARE
+from engine.bots.hard.table import HAND, PLAYS, TURN, alike, begin, choices, decided, legal, move
 from training.self_play import deal_tables, draw, nth
 
 _BATCH = 1000
-_HEAT = 2.0  # Other players are less predictable than the policy is to itself.
+_HEAT = 2.0  # Other players are less predictable than our models of them.
 _RATE = 0.15
 
 
-def train(weights: Floats, chance: np.random.Generator, rounds: int) -> Floats:
+def train(
+    weights: Floats, chance: np.random.Generator, rounds: int, casual: Floats | None = None
+) -> Floats:
+    minds = weights, weights if casual is None else casual
     factors, squares = np.zeros(FACTORS, np.float32), np.full(FACTORS, 20.0)
     belief, history, drawn = new_belief(), np.zeros(52, np.int64), np.zeros(3, np.int64)
     space = np.zeros(policy.FEATURES_SHAPE, np.int64), zero_rows(policy.LAYERS), np.zeros(13)
     for _ in range(math.ceil(rounds / _BATCH)):
         for table in deal_tables(chance, _BATCH):
             luck = chance.random((15, 64))
-            _learn(weights, factors, squares, table, history, drawn, belief, space, luck)
+            seated = (chance.random(4) < CASUAL_SHARE).astype(np.int64)
+            seated[ME] = 0
+            _learn(minds, seated, factors, squares, table, history, drawn, belief, space, luck)
     return factors
 
 
 @compiled
 def _learn(
-    weights: Floats,
+    minds: tuple[Floats, Floats],
+    seated: Ints,
     factors: Floats,
     squares: Doubles,
     table: Ints,
@@ -62,9 +69,10 @@ def _learn(
             sample(table, belief, luck[2 + plays // 4], drawn)
             _nudge(factors, squares, table, drawn, belief)
         cards = choices(table)
-        policy.rate(weights, table, cards, features, layers)
+        policy.rate(minds[seated[table[TURN]]], table, cards, features, layers)
         # Any of the cards that are alike, as a person would.
-        run = alike(table, nth(cards, draw(cards, layers, _HEAT, luck[0, plays + 12], odds)))
+        liked = nth(cards, draw(cards, layers, _HEAT, luck[0, plays + 12], odds))
+        run = alike(table, liked) & legal(table)
         card = nth(run, int(luck[1, plays + 12] * count_bits(run)))
         if plays >= 0:
             history[plays] = card

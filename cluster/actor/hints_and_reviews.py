@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeAlias
 
-from cluster.actor.errands import Choose, Errand, Findings, Judge
+from cluster.actor.errands import Choose, Cold, Compare, Errand, Findings, Judge, Progress
 from engine import coaching
+from engine.advice import Odds
 from engine.bots import quick
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card
@@ -22,21 +23,25 @@ _BUSY_TRIES = 10
 _BUSY_MS = 20_000
 _BUSY = "The thinkers are busy or warming up. Try again soon."
 
-HintReply: TypeAlias = Callable[[coaching.Choice | Refusal], None]
+HintReply: TypeAlias = Callable[[coaching.Advice | Refusal], None]
 ReviewReply: TypeAlias = Callable[[Findings | Refusal], None]
+ReviewWatcher: TypeAlias = Callable[[Progress], None]
 
 
 @dataclass(slots=True)
 class _Hint:
     known: Knowledge
-    cards: list[Card] | None = None
+    advice: coaching.Advice | None = None
     waiting: list[tuple[str, HintReply]] = field(default_factory=list)
 
 
 @dataclass(slots=True)
 class _Review:
     findings: Findings | None = None
-    waiting: list[ReviewReply] = field(default_factory=list)
+    so_far: Progress | None = None
+    """Kept when the thinkers are busy, for the next asking to go on from."""
+    waiting: list[tuple[ReviewReply, ReviewWatcher | None]] = field(default_factory=list)
+    """Empty unless it is under way."""
 
 
 class Coach:
@@ -62,60 +67,102 @@ class Coach:
             hint = self._hints[known.seat] = _Hint(known)
             self._room.counts["hints"] += 1
             if is_forced(known):
-                hint.cards = list(known.legal)
+                hint.advice = coaching.Advice(known, list(known.legal), "hard")
             else:
-                self._send(Choose(known, patience_ms(known) / 1000, partial(self._hinted, hint)))
-        if hint.cards:
-            reply(coaching.Choice(known, hint.cards))
-        else:
-            hint.waiting.append((person, reply))
+                done = partial(self._hinted, hint)
+                self._send(Choose(known, patience_ms(known) / 1000, done, hint=True))
+        hint.waiting.append((person, reply))
+        if hint.advice:
+            self._give(hint, hint.advice)
 
-    def review(self, person: str, number: int, reply: ReviewReply, now: int) -> None:
+    def review(
+        self,
+        person: str,
+        number: int,
+        reply: ReviewReply,
+        now: int,
+        watcher: ReviewWatcher | None = None,
+    ) -> None:
         room = self._room
         totals = coaching.totals_before(room.match, number)
         if self._match != room.match_number:
             self._match, self._reviews = room.match_number, {}
-        review = self._reviews.get((person, number))
-        if review is None:
+        review = self._reviews.setdefault((person, number), _Review())
+        if review.findings:
+            reply(review.findings)
+            return
+        if not review.waiting:
             lately = _count_since(now - 60_000, person, self._reviewed)
             if person in self._reviewing or lately >= REVIEWS_A_MINUTE:
                 raise Refusal("rate_limited", "Too many reviews. Wait a moment.")
             if _count_since(now - _BUSY_MS, person, self._found_busy) >= _BUSY_TRIES:
                 raise Refusal("busy", _BUSY)
-            review = self._reviews[person, number] = _Review()
             self._reviewing.add(person)
-            done = partial(self._judged, review, person, number)
-            self._send(
-                Judge(room.code, room.match_number, number, person, totals, done, room.match.target)
+            errand = partial(
+                Judge,
+                room.code,
+                room.match_number,
+                number,
+                person,
+                totals,
+                target=room.match.target,
             )
-        if review.findings:
-            reply(review.findings)
-        else:
-            review.waiting.append(reply)
+            self._go_on(review, person, errand)
+        review.waiting.append((reply, watcher))
 
-    def _hinted(self, hint: _Hint, cards: list[Card] | None, now: int) -> None:
-        known = hint.known
-        hint.cards = cards if cards and is_allowed(known, cards) else quick.choose(known)
+    def _hinted(self, hint: _Hint, cards: list[Card] | Cold | None, now: int) -> None:
+        known, room = hint.known, self._room
+        # A table with a hard bot has to wait for a thinker anyway. Any other is answered at once.
+        waits = cards == Cold() and any(seat.bot == "hard" for seat in room.seating.seats)
+        if waits and (left := room.warm_up_left(now)):
+            done = partial(self._hinted, hint)
+            self._send(Choose(known, left / 1000, done, patient=True, hint=True))
+        elif not (isinstance(cards, list) and is_allowed(known, cards)):
+            self._give(hint, coaching.Advice(known, quick.choose(known), "medium"))
+        elif (advice := coaching.Advice(known, cards, "hard")).reason != "best_odds":
+            self._give(hint, advice)
+        else:
+            compared = partial(self._compared, hint, cards)
+            self._send(Compare(known, cards, patience_ms(known) / 1000, compared))
+
+    def _compared(self, hint: _Hint, cards: list[Card], odds: Odds | None, now: int) -> None:
+        self._give(hint, coaching.Advice(hint.known, cards, "hard", odds))
+
+    def _give(self, hint: _Hint, advice: coaching.Advice) -> None:
+        hint.advice = advice
         for person, reply in hint.waiting:
             try:
-                pending = coaching.position_for_hint(self._room, person) == known
+                pending = coaching.position_for_hint(self._room, person) == hint.known
             except Refusal:
                 pending = False
-            stale = Refusal("stale", "That decision is no longer pending.")
-            reply(coaching.Choice(known, hint.cards) if pending else stale)
+            if pending:
+                coaching.note_hint(self._room, person, advice)
+            reply(advice if pending else Refusal("stale", "That decision is no longer pending."))
         hint.waiting.clear()
 
+    def _go_on(self, review: _Review, person: str, errand: Callable[..., Judge]) -> None:
+        self._send(errand(partial(self._judged, review, person, errand), so_far=review.so_far))
+
     def _judged(
-        self, review: _Review, person: str, number: int, found: Findings | Refusal | None, now: int
+        self,
+        review: _Review,
+        person: str,
+        errand: Callable[..., Judge],
+        found: Findings | Progress | Refusal | None,
+        now: int,
     ) -> None:
+        if isinstance(found, Progress):
+            review.so_far = found
+            for watcher in filter(None, (watcher for _, watcher in review.waiting)):
+                watcher(found)
+            self._go_on(review, person, errand)
+            return
         self._reviewing.remove(person)
         (self._found_busy if found is None else self._reviewed).append((now, person))
         if isinstance(found, Findings):
-            review.findings = found
+            review.findings, review.so_far = found, None
             self._room.counts["reviews"] += 1
-        elif self._reviews.get((person, number)) is review:
-            del self._reviews[person, number]
-        for reply in review.waiting:
+        for reply, _ in review.waiting:
             reply(found or Refusal("busy", _BUSY))
         review.waiting.clear()
 

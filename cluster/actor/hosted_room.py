@@ -8,7 +8,7 @@ from random import SystemRandom
 
 from msgspec.json import encode
 
-from cluster.actor.errands import Choose, Errand, Findings, Wake
+from cluster.actor.errands import Choose, Cold, Errand, Findings, Progress, Wake
 from cluster.actor.hints_and_reviews import Coach
 from cluster.protocol import load_tests
 from cluster.protocol.wire import (
@@ -21,6 +21,7 @@ from cluster.protocol.wire import (
     Farewell,
     Hinted,
     Input,
+    Judging,
     Moved,
     Offered,
     OfferTransfer,
@@ -33,13 +34,14 @@ from cluster.protocol.wire import (
 )
 from cluster.store.interface import End, Listing, Save, Tombstone
 from engine import saved_match, snapshot, views
-from engine.bots.reasons import explain
-from engine.coaching import Choice
+from engine.cards import Card
+from engine.coaching import Advice
 from engine.commands import AddBot, AskHint, AskReview, Leave, RemovePerson, SetBot
 from engine.match import shuffled_hands
 from engine.refusal import Refusal
 from engine.room import Room
 from engine.room_state import Effects
+from engine.thinking import Thought
 from engine.view_types import Summary
 
 _deal = partial(shuffled_hands, SystemRandom())
@@ -246,11 +248,10 @@ class HostedRoom:
         self._untold.clear()
 
     def take_errands(self) -> list[Errand]:
-        room = self.room
         errands, self._errands = self._errands, []
         for thought in self.effects.to_think:
-            done = partial(room.conclude, thought)
-            errands.append(Choose(thought.known, thought.allowed_ms / 1000, done))
+            done = partial(self._thought_out, thought)
+            errands.append(Choose(thought.known, thought.allowed_ms / 1000, done, thought.warming))
         self.effects = _NO_EFFECTS
         return errands
 
@@ -300,14 +301,30 @@ class HostedRoom:
             self._coach.hint(person, partial(self._give_hint, connection, question))
         else:
             reply = partial(self._give_review, connection, question)
-            self._coach.review(person, question.round, reply, now)
+            watcher = partial(self._give_progress, connection, question)
+            self._coach.review(person, question.round, reply, now, watcher)
 
-    def _give_hint(self, connection: Connection, asked: AskHint, hint: Choice | Refusal) -> None:
+    def _thought_out(self, thought: Thought, cards: list[Card] | Cold | None, now: int) -> None:
+        if isinstance(cards, Cold):
+            self.room.wait_for_warm_up(thought, now)
+        else:
+            self.room.conclude(thought, cards, now)
+
+    def _give_hint(self, connection: Connection, asked: AskHint, hint: Advice | Refusal) -> None:
         if isinstance(hint, Refusal):
             self._refuse(connection, asked.id, hint)
         else:
-            reason = explain(hint.known, hint.cards)
-            self._tell(connection, Hinted(connection.id, asked.id, hint.cards, reason))
+            told = Hinted(connection.id, asked.id, hint.cards, hint.reason, hint.level, hint.odds)
+            self._tell(connection, told)
+
+    def _give_progress(self, connection: Connection, asked: AskReview, so_far: Progress) -> None:
+        if connection in self.connections:
+            judged, total = (
+                so_far.followed + len(each) for each in (so_far.judgements, so_far.choices)
+            )
+            self._untold.append(
+                (connection.peer, Judging(connection.id, asked.round, judged, total))
+            )
 
     def _give_review(
         self, connection: Connection, asked: AskReview, found: Findings | Refusal

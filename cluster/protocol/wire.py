@@ -4,8 +4,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from engine.advice import Decision, Reason
-from engine.cards import Card
+from engine.advice import AnyReason, Decision, Odds
+from engine.cards import Card, Level
 from engine.commands import AskHint, AskReview, Command
 from engine.refusal import RefusalCode
 from engine.state import Options, Ticket
@@ -128,7 +128,18 @@ class Hinted(Message):
     connection: int
     id: str
     cards: list[Card]
-    reason: Reason
+    reason: AnyReason
+    level: Level = "hard"
+    odds: Odds | None = None
+
+
+class Judging(Message):
+    """A review is under way."""
+
+    connection: int
+    round: int
+    judged: int
+    total: int
 
 
 class Reviewed(Message):
@@ -160,7 +171,7 @@ class Moved(Message):
 
 
 Answer: TypeAlias = Hinted | Reviewed | Offered
-Told: TypeAlias = Admitted | Refused | Answer | Dismissed
+Told: TypeAlias = Admitted | Refused | Answer | Judging | Dismissed
 Output: TypeAlias = Shown | Told | Moved
 
 

@@ -8,13 +8,15 @@ import logging
 import os
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TypeVar
 
 import ray
 
 from cluster.logs import LogFormat, configure_logs
 from cluster.protocol.config import ThinkerStatus
+from engine.advice import Odds
 from engine.bots.knowledge import Knowledge, seed_of
 from engine.cards import Card
 from engine.coaching import Choice, Judgement
@@ -34,6 +36,8 @@ class Thinker:
 
         self._player = player
         self._mind = asyncio.Lock()
+        self._one_move = asyncio.Lock()
+        """Bots' moves queue here first, so that a hint waits for one of them at most."""
         self._busy_since: float | None = None
         self._live = 0
         self._nothing_live = asyncio.Event()
@@ -47,25 +51,23 @@ class Thinker:
     async def is_sound(self) -> bool:
         return self._busy_since is None or time.monotonic() - self._busy_since < _STUCK_SECONDS
 
-    async def choose(self, known: Knowledge, seconds: float, insist: bool) -> list[Card] | None:
+    async def choose(
+        self, known: Knowledge, seconds: float, insist: bool, hint: bool = False
+    ) -> list[Card] | None:
         """None when it is too busy to answer in time, or without `insist`, is reviewing."""
         if self._reviews and not insist:
             return None
-        self._live += 1
+        locks = [self._mind] if hint else [self._one_move, self._mind]
         try:
             # Work begun at the last moment would be late, and under load all of it would be.
-            async with asyncio.timeout(seconds / 2):
-                await self._mind.acquire()
-            try:
+            async with self._turn(locks, seconds / 2):
                 return await self._think(lambda: self._player.choose(known, seed_of(known)))
-            finally:
-                self._mind.release()
         except TimeoutError:
             return None
-        finally:
-            self._live -= 1
-            if not self._live:
-                self._nothing_live.set()
+
+    async def compare(self, known: Knowledge, cards: list[Card]) -> Odds | None:
+        async with self._turn([self._mind], None):
+            return await self._think(lambda: self._player.compare(known, cards, seed_of(known)))
 
     async def review(self, choices: list[Choice], seconds: float) -> list[Judgement] | None:
         """One choice at a time, and only while no game waits. None when it cannot finish."""
@@ -86,15 +88,28 @@ class Thinker:
         finally:
             self._reviews -= 1
 
+    @asynccontextmanager
+    async def _turn(self, locks: list[asyncio.Lock], seconds: float | None) -> AsyncIterator[None]:
+        """For a game under way. Reviews hold back meanwhile."""
+        self._live += 1
+        try:
+            async with AsyncExitStack() as held:
+                async with asyncio.timeout(seconds):
+                    for lock in locks:
+                        await held.enter_async_context(lock)
+                yield
+        finally:
+            self._live -= 1
+            if not self._live:
+                self._nothing_live.set()
+
     async def _judge(self, choice: Choice) -> Judgement | None:
         known = choice.known
         async with self._mind:
             found = await self._think(
                 lambda: self._player.weigh(known, choice.cards, seed_of(known))
             )
-        return (
-            Judgement(list(found.best), float(found.points), float(found.noise)) if found else None
-        )
+        return Judgement(found.best, found.points, found.noise, found.odds) if found else None
 
     async def _think(self, work: Callable[[], T]) -> T | None:
         self._busy_since = time.monotonic()

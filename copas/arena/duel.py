@@ -94,7 +94,7 @@ def figures(deals: Sequence[Sequence[Side]]) -> dict[str, float | None]:
         report[f"{name}_moons"] = sum(side.moons for side in sides)
         spent, moves = sum(side.cpu_seconds for side in sides), sum(side.moves for side in sides)
         report[f"{name}_ms_per_move"] = 1000 * spent / moves
-    return report | {"advantage": statistics.fmean(leads), "ci95": _half_width(leads)}
+    return report | {"advantage": statistics.fmean(leads), "ci95": half_width(leads)}
 
 
 def match_figures(matches: Sequence[Sequence[Side]]) -> dict[str, float | None]:
@@ -103,7 +103,7 @@ def match_figures(matches: Sequence[Sequence[Side]]) -> dict[str, float | None]:
     return {"matches": report.pop("deals")} | report | wins
 
 
-def _half_width(samples: list[float]) -> float | None:
+def half_width(samples: list[float]) -> float | None:
     """Of Student's 95% interval. One sample has none."""
     freedom = len(samples) - 1
     if not freedom:

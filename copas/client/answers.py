@@ -5,12 +5,24 @@ from msgspec import Struct
 from engine.cards import Card
 
 
+class Odds(Struct, frozen=True):
+    """What differed in the hard bot's playouts: a chance from 0 to 1, or a number of hearts."""
+
+    of: str
+    suggested: float
+    other: float
+    other_cards: list[Card]
+
+
 class Hint(Struct, frozen=True):
     cards: list[Card]
     reason: str
+    level: str | None = None
+    """The bot that chose the cards. An older server does not say."""
+    odds: Odds | None = None
 
 
-class Decision(Struct, frozen=True):
+class Decision(Struct, frozen=True, omit_defaults=True):
     play: int | None
     """The card's place among the round's 52, from 1, or None for the pass."""
     chosen: list[Card]
@@ -19,6 +31,7 @@ class Decision(Struct, frozen=True):
     """How many more points `chosen` is expected to cost, give or take `noise`."""
     noise: float
     reason: str
+    odds: Odds | None = None
 
 
 class Review(Struct, frozen=True):

@@ -28,7 +28,7 @@ export interface Protocol {
     | AskHint
     | AskReview
     | AskTransfer;
-  server_message: Welcome | State | Error | Hint | Review | Transfer | Status | Notice | Pong;
+  server_message: Welcome | State | Error | Hint | Review | ReviewProgress | Transfer | Status | Notice | Pong;
   new_room: NewRoom;
   quick_join: QuickJoin;
   created_room: CreatedRoom;
@@ -268,6 +268,10 @@ export interface RoomView {
    * Whether hints work now: the host allows them, or only one person is seated.
    */
   hints: boolean;
+  /**
+   * There only while a hard bot's move waits for the server to get that bot ready.
+   */
+  warming_up?: boolean;
   phase: "lobby" | "passing" | "playing" | "collecting" | "round_over" | "match_over";
   paused: boolean;
   pause_reason: ("host" | "empty") | null;
@@ -551,25 +555,52 @@ export interface Hint {
   id: string;
   cards: string[];
   reason:
-    | "pass_queen"
-    | "pass_high_spades"
-    | "pass_void"
-    | "pass_high_cards"
-    | "only_card"
-    | "drop_queen"
-    | "stop_moon"
-    | "try_moon"
-    | "draw_queen"
-    | "lead_low"
-    | "duck"
-    | "win_clean"
-    | "first_trick"
-    | "cannot_duck"
-    | "shed_high_spade"
-    | "shed_heart"
-    | "shed_high"
-    | "void_suit"
-    | "best_odds";
+    | (
+        | "pass_queen"
+        | "pass_high_spades"
+        | "pass_void"
+        | "pass_high_cards"
+        | "only_card"
+        | "drop_queen"
+        | "stop_moon"
+        | "try_moon"
+        | "draw_queen"
+        | "lead_low"
+        | "duck"
+        | "win_clean"
+        | "first_trick"
+        | "cannot_duck"
+        | "shed_high_spade"
+        | "shed_heart"
+        | "shed_high"
+        | "void_suit"
+        | "best_odds"
+      )
+    | ("less_queen" | "less_moon" | "more_moon" | "fewer_hearts" | "less_lead" | "more_lead")
+    | "all_alike";
+  /**
+   * The bot that chose the cards.
+   */
+  level: "easy" | "medium" | "hard";
+  /**
+   * The figures behind a reason that comes from playouts.
+   */
+  odds?: Odds | null;
+}
+/**
+ * One thing that differs between two choices, played out in the same imagined deals.
+ */
+export interface Odds {
+  of: "less_queen" | "less_moon" | "more_moon" | "fewer_hearts" | "less_lead" | "more_lead";
+  /**
+   * Its chance with the suggested cards, from 0 to 1, or for hearts their mean number.
+   */
+  suggested: number;
+  /**
+   * The same with `other_cards`.
+   */
+  other: number;
+  other_cards: string[];
 }
 /**
  * The asker's costliest decisions in a finished round.
@@ -610,25 +641,39 @@ export interface Decision {
    * Why `better`.
    */
   reason:
-    | "pass_queen"
-    | "pass_high_spades"
-    | "pass_void"
-    | "pass_high_cards"
-    | "only_card"
-    | "drop_queen"
-    | "stop_moon"
-    | "try_moon"
-    | "draw_queen"
-    | "lead_low"
-    | "duck"
-    | "win_clean"
-    | "first_trick"
-    | "cannot_duck"
-    | "shed_high_spade"
-    | "shed_heart"
-    | "shed_high"
-    | "void_suit"
-    | "best_odds";
+    | (
+        | "pass_queen"
+        | "pass_high_spades"
+        | "pass_void"
+        | "pass_high_cards"
+        | "only_card"
+        | "drop_queen"
+        | "stop_moon"
+        | "try_moon"
+        | "draw_queen"
+        | "lead_low"
+        | "duck"
+        | "win_clean"
+        | "first_trick"
+        | "cannot_duck"
+        | "shed_high_spade"
+        | "shed_heart"
+        | "shed_high"
+        | "void_suit"
+        | "best_odds"
+      )
+    | ("less_queen" | "less_moon" | "more_moon" | "fewer_hearts" | "less_lead" | "more_lead")
+    | "all_alike";
+  odds?: Odds;
+}
+/**
+ * So many of the decisions in a review that was asked for have been judged.
+ */
+export interface ReviewProgress {
+  type: "review_progress";
+  round: number;
+  judged: number;
+  total: number;
 }
 /**
  * A secret for one hello from another device. It replaces any earlier one.

@@ -13,6 +13,7 @@ from cluster.protocol.wire import (
     Dismissed,
     Farewell,
     Hinted,
+    Judging,
     Offered,
     OfferTransfer,
     Refused,
@@ -27,7 +28,7 @@ from engine.room import RECENT_IDS
 from engine.state import Ticket
 from gateway import tokens
 from gateway.context import Caller
-from gateway.messages import Error, Hello, Hint, Review, Status, Transfer, Welcome
+from gateway.messages import Error, Hello, Hint, Review, ReviewProgress, Status, Transfer, Welcome
 from gateway.ws.outbox import Outbox
 
 
@@ -126,6 +127,9 @@ class Visit:
                 self._outbox.put(error.model_dump_json())
             case Hinted() | Reviewed() | Offered():
                 self._answer(output)
+            case Judging(round=number, judged=judged, total=total):
+                progress = ReviewProgress(round=number, judged=judged, total=total)
+                self._outbox.put(progress.model_dump_json())
             case Admitted():
                 self._admitted(output.credential)
             case Dismissed(reason="room_locked"):
@@ -157,7 +161,13 @@ class Visit:
         message: Hint | Review | Transfer
         match answer:
             case Hinted():
-                message = Hint(id=answer.id, cards=answer.cards, reason=answer.reason)
+                message = Hint(
+                    id=answer.id,
+                    cards=answer.cards,
+                    reason=answer.reason,
+                    level=answer.level,
+                    odds=answer.odds,
+                )
             case Reviewed():
                 message = Review(
                     id=answer.id,

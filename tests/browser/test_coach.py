@@ -1,9 +1,12 @@
 """Bots' levels, hints, and having the last cards played."""
 
-from playwright.async_api import expect
+import json
+from collections.abc import Callable
+
+from playwright.async_api import WebSocketRoute, expect
 
 from copas.client import Client
-from tests.browser.audit import audit
+from tests.browser.audit import audit, audit_every_size
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
 from tests.browser.table import Table, points, spoken, to_play
 from tests.servers.tables import seat_table
@@ -71,6 +74,72 @@ async def test_a_hint_chooses_and_explains_but_only_where_the_host_allows_it(
     await table.host.command("allow_hints", allowed=False)
     await expect(advice).to_have_count(0)
     await expect(tab.page.locator(".helper")).to_have_count(0)
+
+
+async def doctor(tab: Tab, change: Callable[[dict], object]) -> None:
+    """Reloads the page, with each message from the server changed on its way."""
+
+    def relay(page: WebSocketRoute) -> None:
+        def changed(text: str) -> None:
+            change(message := json.loads(text))
+            page.send(json.dumps(message))
+
+        page.connect_to_server().on_message(changed)
+
+    await tab.page.route_web_socket("**/ws/rooms/*", relay)
+    await tab.page.reload()
+
+
+async def test_the_page_says_that_the_hard_bot_is_warming_up(devices: Devices, client: Client):
+    table = await Table.seat(client)
+    await table.deal()
+    tab = await devices.of(table.host)
+    await doctor(tab, lambda message: message.get("room", {}).update(warming_up=True))
+    await expect(tab.page.locator(".note", has_text="está se aquecendo")).to_be_visible()
+    await expect(tab.prompt).to_contain_text("Escolha 3 cartas")
+    await audit_every_size(tab, "warming up", must_fit=True)
+    await table.host.pass_cards(table.host.state.you["hand"][:3])
+    await expect(tab.prompt).to_contain_text("O bot difícil está se aquecendo")
+    await expect(tab.page.locator(".note", has_text="está se aquecendo")).to_have_count(0)
+
+
+async def test_a_hint_names_its_bot_and_gives_the_playouts_figures(
+    devices: Devices, client: Client
+):
+    table = await Table.seat(client, hints=True)
+    await table.deal()
+    tab = await devices.of(await table.reach(to_play(after=1)))
+    odds = {"of": "less_lead", "suggested": 0.07, "other": 0.58, "other_cards": ["JS"]}
+    said = {"level": "hard", "reason": "less_lead", "odds": odds}
+    await doctor(tab, lambda message: message["type"] == "hint" and message.update(said))
+    await tab.press("Dica")
+    await expect(tab.page.locator("[data-hint]")).to_have_text(
+        "Bot difícil: Chance de ficar com a saída: 7%, contra 58% com valete de espadas."
+    )
+    await audit_every_size(tab, "a hint with figures", must_fit=True)
+    said.update(level="medium", reason="duck", odds=None)
+    await tab.press("Dica")
+    await expect(tab.page.locator("[data-hint]")).to_contain_text("Bot médio: Fica abaixo")
+
+
+async def test_a_review_shows_how_far_it_has_got(devices: Devices, table: Table):
+    await table.deal()
+    while table.host.state.in_round:
+        await table.step()
+    tab = await devices.of(table.host)
+
+    def never_done(message: dict) -> None:
+        if message["type"] in ("error", "review", "review_progress"):
+            message.clear()
+            message.update(type="review_progress", round=1, judged=4, total=9)
+
+    await doctor(tab, never_done)
+    await tab.press("Rever rodada")
+    await tab.press("Minhas decisões")
+    await expect(tab.dialog.get_by_role("progressbar", name="4 de 9")).to_have_attribute(
+        "value", "4"
+    )
+    await audit_every_size(tab, "a review under way")
 
 
 async def test_a_room_can_be_created_with_hints(devices: Devices):

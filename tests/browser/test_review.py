@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from copas.client import Client, State
 from engine.records import read_record, replay
 from engine.round import Round
-from tests.browser.audit import audit
+from tests.browser.audit import audit, audit_every_size
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
 from tests.browser.table import Table, points, rank, spoken
 from tests.servers.gateway import ROOT
@@ -178,7 +178,13 @@ async def test_a_person_sees_their_costliest_decisions_on_the_table(devices: Dev
         ]
         cost = (await shown.nth(n).locator("h3 small").inner_text()).split()[2]
         assert abs(float(cost.replace(",", ".")) - decision["points"]) <= 0.051
+        if odds := decision.get("odds"):
+            hearts = odds["of"] == "fewer_hearts"
+            figure = "Copas que" if hearts else f"contra {round(100 * odds['other'])}% com a sua"
+            await expect(shown.nth(n)).to_contain_text(figure)
+    assert "judged" in tab.replies["review_progress"]
     await audit(tab, "decisions")
+    await audit_every_size(tab, "decisions")
 
     worst = next(decision for decision in decisions if decision["play"])
     await tab.press(tab.button("Ver na mesa").first)

@@ -1,14 +1,16 @@
 """Hints and reviews inside a room actor. The test answers the errands, on a clock that it moves."""
 
 import json
+from itertools import combinations
 
 import pytest
 
-from cluster.actor.errands import Findings, Wake
+from cluster.actor.errands import Cold, Compare, Findings, Progress, Wake
 from cluster.actor.hints_and_reviews import REVIEWS_A_MINUTE
-from cluster.protocol.wire import Attach, Detach, Hinted, Refused, Reviewed
+from cluster.protocol.wire import Attach, Detach, Hinted, Judging, Refused, Reviewed
 from engine.bots import quick
 from engine.bots.reasons import explain
+from engine.coaching import Judgement
 from engine.commands import AddBot, AskHint, AskReview, Control, Pass, SetBot
 from engine.refusal import Refusal
 from engine.round import Score
@@ -51,16 +53,58 @@ def test_thinkers_are_wanted_only_once_a_hard_bot_is_seated(bench):
 def test_a_decision_is_thought_about_once_however_often_its_hint_is_asked_for(bench):
     assert bench.ask(1, AskHint) == bench.ask(1, AskHint) == []
     known = bench.host.errands[0][1].known
-    cards = list(known.hand[:3])
+    cards = quick.choose(known)
     told = answer(bench, cards) + bench.ask(1, AskHint)
     assert told == [Hinted(1, id_, cards, explain(known, cards)) for id_ in "567"]
     assert bench.host.errands == []
 
 
-def test_without_a_thinker_the_hint_is_mediums(bench):
+@pytest.mark.parametrize("result", [None, Cold(), ["ZZ"]])
+def test_without_a_thinker_the_hint_is_mediums_and_says_so(bench, result):
     bench.ask(1, AskHint)
     known = bench.host.errands[0][1].known
-    assert answer(bench, None)[0].cards == quick.choose(known)
+    [hint] = answer(bench, result)
+    assert (hint.cards, hint.level) == (quick.choose(known), "medium")
+
+
+def test_at_a_table_with_a_hard_bot_a_hint_waits_for_the_warm_up(bench):
+    bench.host.rooms["A"].room.seating[2].bot = "hard"
+    bench.ask(1, AskHint)
+    known = bench.host.errands[0][1].known
+    assert answer(bench, Cold()) == []
+    assert [(errand.patient, errand.seconds) for _, errand in bench.host.errands] == [(True, 19)]
+    assert answer(bench, quick.choose(known))[0].level == "hard"
+
+
+def test_a_hint_with_no_plain_reason_gets_one_from_the_playouts(bench):
+    bench.ask(1, AskHint)
+    known = bench.host.errands[0][1].known
+    cards = next(
+        c for c in map(list, combinations(known.hand, 3)) if explain(known, c) == "best_odds"
+    )
+    assert answer(bench, cards) == []
+    assert isinstance(bench.host.errands[0][1], Compare)
+    odds = {"of": "less_queen", "suggested": 0.1, "other": 0.3, "other_cards": ["2C"]}
+    assert answer(bench, odds) == [Hinted(1, "5", cards, "less_queen", "hard", odds)]
+
+
+def test_a_hint_is_saved_before_it_is_told(bench):
+    bench.ask(1, AskHint)
+    [hint] = answer(bench, None)
+    saved = json.loads(bench.host.rooms["A"].saved)
+    assert saved["own_moves"]["p1"]["hints"] == {"0": hint.cards}
+
+
+def test_a_review_shows_progress_and_goes_on_from_where_the_thinkers_left_it(bench):
+    with_finished_rounds(bench, 1)
+    bench.ask(1, AskReview, round=1)
+    so_far = Progress(1, [None] * 5, 2, [Judgement(["2C"], 0, 0)])
+    assert answer(bench, so_far) == [Judging(1, 1, 3, 7)]
+    assert bench.host.errands[0][1].so_far is so_far
+    assert codes(answer(bench, None)) == ["busy"]
+    bench.ask(1, AskReview, round=1)
+    assert bench.host.errands[0][1].so_far is so_far
+    assert answer(bench, Findings(1, [], 7)) == [Reviewed(1, "6", 1, 1, [], 7)]
 
 
 def test_a_hint_goes_to_the_socket_that_asked_and_only_if_it_is_still_there(bench):

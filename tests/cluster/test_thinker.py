@@ -43,6 +43,17 @@ async def test_games_overtake_a_review_after_the_piece_in_hand(thinker):
     assert len(await review) == 2
 
 
+async def test_a_hint_overtakes_the_bots_moves_that_are_waiting(thinker):
+    answered = []
+
+    async def ask(name: str) -> None:
+        assert await thinker.choose(KNOWN, AMPLE, insist=True, hint=name == "hint")
+        answered.append(name)
+
+    await asyncio.gather(*map(ask, ("first", "second", "third", "hint")))
+    assert answered == ["first", "hint", "second", "third"]
+
+
 async def test_a_move_that_cannot_start_in_time_is_turned_down(thinker):
     first = await started(thinker.choose(KNOWN, AMPLE, insist=True))
     assert await thinker.choose(KNOWN, 0, insist=True) is None

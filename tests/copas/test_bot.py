@@ -54,6 +54,18 @@ async def test_bots_take_a_free_seat_then_a_bots_and_play_until_the_room_closes(
             assert [await ending(mine), await ending(ours)] == [(0, "")] * 2
 
 
+@pytest.mark.slow
+async def test_the_hard_bot_plays_a_round_from_outside(client: Client):
+    [ana] = await seat_table(client)
+    async with bot(f"{client.url}/r/{code_of(ana)}", "hard") as process:
+        assert await process.stdout.readline() == b"Preparing the hard bot\n"
+        assert await process.stdout.readline() == b"Playing in seat 2.\n"
+        result = (await play_round([ana])).room["result"]
+        assert result["players"][1]["name"] == "Robô hard"
+        await ana.close_room()
+        assert await ending(process) == (0, "")
+
+
 async def test_it_reserves_a_seat_during_a_round_and_leaves_when_it_is_stopped(client: Client):
     [ana] = await seat_table(client)
     await ana.start()

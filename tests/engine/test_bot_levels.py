@@ -4,7 +4,7 @@ import pytest
 
 from engine.bots import quick
 from engine.bots.knowledge import knowledge_of
-from engine.thinking import Thought
+from engine.thinking import WARM_UP_MS, Thought
 from tests.engine.table import Table
 
 
@@ -61,15 +61,15 @@ def test_a_hard_bot_thinks_during_its_pause_and_then_plays_the_answer():
 
 
 def test_without_an_answer_medium_moves_when_the_pause_ends():
-    table, thought = hard_to_play()
-    table.wait(800)
+    table, thought = hard_to_play(bot_ms=4000)
+    table.wait(4000)
     assert played_by_two(table) == quick.choose(thought.known)
     assert table.room.counts == {"hard_fallbacks": 1}
 
 
 def test_with_no_pause_a_hard_bot_moves_as_soon_as_it_has_an_answer():
     table, thought = hard_to_play(bot_ms=0)
-    table.wait(799)
+    table.wait(2999)
     assert played_by_two(table) == []
     table.room.conclude(thought, not_mediums(thought), table.now)
     table.wait(0)
@@ -78,7 +78,7 @@ def test_with_no_pause_a_hard_bot_moves_as_soon_as_it_has_an_answer():
 
 def test_with_no_pause_the_wait_for_an_answer_is_bounded():
     table, thought = hard_to_play(bot_ms=0)
-    table.wait(800)
+    table.wait(3000)
     assert played_by_two(table) == quick.choose(thought.known)
 
 
@@ -126,3 +126,52 @@ def test_every_pass_and_every_unforced_play_is_thought_about_once():
     assert [known.seat for known in positions if not known.legal] == [2, 3, 4]
     assert all(len(known.legal) != 1 for known in positions)
     assert len(set(positions)) == len(positions) == table.room.counts["hard_fallbacks"]
+
+
+def test_the_table_waits_for_a_hard_bot_that_is_warming_up_and_says_so():
+    table, thought = hard_to_play()
+    assert "warming_up" not in table.view
+    table.room.wait_for_warm_up(thought, table.now)
+    assert table.room.to_think == [thought, thought]
+    assert thought.allowed_ms == WARM_UP_MS < 20_000
+    table.wait(WARM_UP_MS - 1)
+    assert (played_by_two(table), table.view["warming_up"]) == ([], True)
+    seq = table.room.seq
+    table.room.conclude(thought, not_mediums(thought), table.now)
+    assert (table.room.seq, "warming_up" in table.view) == (seq + 1, False)
+    table.wait(0)
+    assert played_by_two(table) == not_mediums(thought)
+
+
+def next_thought(table: Table) -> Thought:
+    last = table.room.to_think[-1]
+    while table.room.to_think[-1] is last:
+        table.step()
+    return table.room.to_think[-1]
+
+
+def test_a_table_waits_only_once_for_thinkers_that_never_come_and_again_after_they_have():
+    table, thought = hard_to_play()
+    table.room.wait_for_warm_up(thought, table.now)
+    table.wait(WARM_UP_MS)
+    assert (played_by_two(table), table.room.counts) == (
+        quick.choose(thought.known),
+        {"hard_fallbacks": 1},
+    )
+    table.room.wait_for_warm_up(next_thought(table), table.now)
+    assert "warming_up" not in table.view
+    assert table.room.deadline() <= table.now + table.room.options.bot_ms
+    answered = next_thought(table)
+    table.room.conclude(answered, quick.choose(answered.known), table.now)
+    table.room.wait_for_warm_up(next_thought(table), table.now)
+    assert table.view["warming_up"]
+
+
+def test_a_room_recovered_during_a_warm_up_does_not_take_the_wait_for_the_bots_pause():
+    table, thought = hard_to_play()
+    table.room.wait_for_warm_up(thought, table.now)
+    table.crash()
+    table.enter("Ana")
+    table.room.conclude(table.room.to_think[-1], not_mediums(thought), table.now)
+    table.wait(table.room.options.bot_ms)
+    assert played_by_two(table) == not_mediums(thought)

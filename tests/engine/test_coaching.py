@@ -87,6 +87,30 @@ def test_a_review_has_exactly_the_positions_in_which_the_person_chose_while_it_m
         assert choices_of(table) == (1, expected)
 
 
+def test_a_move_that_was_the_hint_is_not_judged_even_after_a_crash():
+    table, unaided, followed = Table.at("passing", people=1), [], 0
+    while table.room.match.in_round:
+        if not table.you("Ana")["must"]:
+            table.step()
+            continue
+        known = hint_position(table)
+        made = Choice(known, list(known.legal[:1] or known.hand[-3:]))
+        obeys = len(known.plays) // 4 % 2 == 0
+        advised = made.cards[::-1] if obeys else list(known.legal[-1:])
+        coaching.note_hint(table.room, table.ids["Ana"], Choice(known, advised))
+        table.crash()
+        table.enter("Ana")
+        table.move("Ana")
+        if len(known.legal) != 1 and sum(known.points) < 26:
+            followed += obeys
+            unaided += [] if obeys else [made]
+    finished = snapshot.load_round(snapshot.dump_round(table.room.finished_rounds[-1]))
+    _, choices = choices_of(table)
+    assert min(followed, len(unaided)) >= 2
+    assert len(choices) == followed + len(unaided)
+    assert coaching.without_hints(finished, table.ids["Ana"], choices) == unaided
+
+
 def test_a_round_is_reviewed_by_whoever_played_it_and_not_by_who_took_the_seat():
     table = Table.at("playing", people=2)
     table.do("Bia", "stand")

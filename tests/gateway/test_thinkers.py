@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import msgspec
 import psutil
@@ -13,7 +14,6 @@ from engine import coaching
 from engine.bots import quick
 from engine.bots.hard import player as hard
 from engine.bots.knowledge import Knowledge, seed_of
-from engine.bots.reasons import explain
 from engine.round import Round, RoundLog
 from tests.servers.gateway import QUICK, Gateway, is_alive
 from tests.servers.tables import code_of, eventually, move, play_round, seat_table
@@ -132,9 +132,12 @@ async def test_hints_and_a_review_are_what_the_seats_own_states_give(client):
 
     positions = await as_seen(client, code_of(ana), turns)
     for known, hint in zip(positions, hints, strict=True):
-        assert hint.reason == explain(known, hint.cards)
-        if hint.cards != quick.choose(known):
-            assert hint.cards == await asyncio.to_thread(hard.choose, known, seed_of(known))
+        assert hint.level == "hard"
+        assert hint.cards == await asyncio.to_thread(hard.choose, known, seed_of(known))
+        advice = coaching.Advice(known, hint.cards, "hard")
+        if advice.reason == "best_odds":
+            advice = replace(advice, odds=hard.compare(known, hint.cards, seed_of(known)))
+        assert (hint.reason, msgspec.to_builtins(hint.odds)) == (advice.reason, advice.odds)
     choices = [
         coaching.Choice(known, cards)
         for known, cards in zip(positions, chosen, strict=True)
@@ -161,16 +164,48 @@ async def test_hints_come_from_the_hard_bot(client):
     await eventually(differs_from_mediums)
 
 
+async def test_the_first_game_on_a_server_is_the_hard_bots_and_waits_for_it(tmp_path):
+    await asyncio.to_thread(hard.warm_up)  # How long compiling takes is for a benchmark.
+    with Gateway(tmp_path, *QUICK, "--rooms-per-actor", "50", "--thinkers", "1") as server:
+        async with server.client(operator=True) as client:
+            ana = await hard_table(client)
+            await ana.start()
+            await ana.wait_for(lambda state: state.room.get("warming_up"))
+            async for state in ana.turns(until=lambda state: not state.in_round):
+                assert (await ana.hint()).level == "hard"
+                await move(ana, state)
+            assert "warming_up" not in ana.state.room
+        await rises(server, "copas_rounds_total", 0)
+        assert server.metric("copas_hard_moves_total") > 0
+        assert server.metric("copas_hard_fallbacks_total") == 0
+
+
+async def test_a_review_faults_no_hint_of_the_medium_bot(thinking, client, thinker):
+    [ana] = await seat_table(client)
+    await ana.start()
+    thinker.kill()
+    levels = []
+    async for state in ana.turns(until=lambda state: not state.in_round):
+        levels.append((hint := await ana.hint()).level)
+        await (ana.play(*hint.cards) if state.you["legal"] else ana.pass_cards(hint.cards))
+    assert levels[0] == "medium"
+    await warm_thinker(thinking, client, but=thinker.pid)
+    review = await review_of(ana, 1)
+    assert (review.decisions, review.judged > 0) == ([], True)
+
+
 @pytest.mark.parametrize("harm", ["kill", "suspend"])
-async def test_games_go_on_without_a_thinker_and_it_is_replaced(thinking, client, thinker, harm):
+async def test_games_go_on_when_a_thinker_fails_and_it_is_replaced(thinking, client, thinker, harm):
     ana = await hard_table(client)
-    fallbacks = thinking.metric("copas_hard_fallbacks_total")
+    # A dead one is missed at once, and the table waits for the next. A frozen one is only late.
+    metric = "copas_hard_moves_total" if harm == "kill" else "copas_hard_fallbacks_total"
+    before = thinking.metric(metric)
     getattr(thinker, harm)()
     await ana.start()
     assert len((await ana.hint()).cards) == 3
     async for state in ana.turns(until=lambda state: not state.in_round):
         await move(ana, state)
-    await rises(thinking, "copas_hard_fallbacks_total", fallbacks)
+    await rises(thinking, metric, before)
 
     await warm_thinker(thinking, client, but=thinker.pid)
     await eventually(lambda: not is_alive(thinker))

@@ -1,11 +1,18 @@
 import subprocess
 import sys
+from collections import Counter
+from random import Random
 
 import numpy as np
 import pytest
 
+from engine.bots import quick
 from engine.bots.hard import policy, table
 from engine.bots.hard.model import shipped
+from engine.bots.hard.position import NUMBERS, Position
+from engine.match import shuffled_hands
+from tests.engine.bots.test_hard import decisions
+from training import imitation
 from training.gradients import back_rate
 from training.policy import learners
 from training.self_play import deal_tables
@@ -46,3 +53,17 @@ def test_a_short_course_writes_a_model_of_the_shipped_shape(tmp_path):
             assert np.isfinite(saved[name]).all()
         assert saved["policy"][policy.CARD : policy.CONTEXT].any()  # These start at zero.
         assert saved["belief"].any()
+        assert (saved["casual"] != saved["policy"]).any()
+
+
+def test_the_imitation_learns_to_play_as_medium_does():
+    taught = imitation.train(shipped().policy, np.random.default_rng(0), 3000)
+    agreed = Counter()
+    for number in range(1, 31):
+        for _, known in decisions(shuffled_hands(Random(number)), number, quick.choose):
+            seen = Position(known)
+            same = table.alike(seen.table, NUMBERS[quick.choose(known)[0]])
+            for name, weights in (("before", shipped().policy), ("after", taught)):
+                agreed[name] += bool(seen.instincts(weights)[0][0] & same)
+            agreed["of"] += 1
+    assert agreed["after"] > 0.9 * agreed["of"] > agreed["before"]

@@ -1,14 +1,18 @@
 """Plays each candidate to the end of the round, in each of many sampled deals."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from engine.bots.hard import policy
-from engine.bots.hard.belief import ME, Belief, infer, new_belief, sample
-from engine.bots.hard.compiler import Doubles, Floats, Ints, compiled, lowest_bit, zero_rows
+from engine.bots.hard.belief import ME
+from engine.bots.hard.compiler import Floats, Ints, compiled, lowest_bit, zero_rows
 from engine.bots.hard.model import Model
+from engine.bots.hard.reading import Reader
 from engine.bots.hard.table import (
     HAND,
     PLAYS,
+    POINTS,
     TURN,
     copy,
     decided,
@@ -18,56 +22,83 @@ from engine.bots.hard.table import (
 )
 
 
+class Outcomes(NamedTuple):
+    """Each is by deal and candidate."""
+
+    scores: Ints
+    """And then by seat."""
+    hearts: Ints
+    """How many we took from here on."""
+    queen: Ints
+    """Whether we took her from here on."""
+    lead: Ints
+    """Whether we took the trick that the candidate was played to."""
+
+
 class Playouts:
-    def __init__(self, model: Model, table: Ints, opener: int, history: Ints, seed: int) -> None:
-        self._weights = model.policy
+    def __init__(
+        self, model: Model, table: Ints, opener: int, history: Ints, seed: int, reads: bool = True
+    ) -> None:
+        self._minds = model.minds
         self._table = table
-        self._chance = np.random.default_rng(seed % 2**64)
-        self._belief = new_belief()
+        self._reader = Reader(model, table, opener, history, seed, reads)
         self._features = np.zeros(policy.FEATURES_SHAPE, np.int64)
         self._layers = zero_rows(policy.LAYERS)
-        infer(model.belief, table, opener, history, self._belief)
 
     def scores(self, candidates: list[int], deals: int) -> Ints:
         """The round's scores by deal, candidate and seat. A candidate is a set of cards."""
-        scores = np.zeros((deals, len(candidates), 4), np.int64)
+        return self.outcomes(candidates, deals).scores
+
+    def outcomes(self, candidates: list[int], deals: int) -> Outcomes:
+        shape = deals, len(candidates)
+        found = Outcomes(np.zeros((*shape, 4), np.int64), *np.zeros((3, *shape), np.int64))
         _play_out(
-            self._weights,
+            self._minds,
             self._table,
-            self._belief,
-            self._chance.random((deals, 39)),
+            *self._reader.deals(deals),
             np.array(candidates, np.int64),
             (new_table(), new_table(), self._features, self._layers),
-            scores,
+            found,
         )
-        return scores
+        return found
 
 
 @compiled
 def _play_out(
-    weights: Floats,
+    minds: tuple[Floats, Floats],
     known: Ints,
-    belief: Belief,
-    luck: Doubles,
+    hands: Ints,
+    seated: Ints,
     candidates: Ints,
     space: tuple[Ints, Ints, Ints, Floats],
-    scores: Ints,
+    found: Outcomes,
 ) -> None:
     world, table, features, layers = space
-    for deal in range(len(luck)):
+    for deal in range(len(hands)):
         copy(known, world)
-        sample(known, belief, luck[deal], world[HAND:])
+        for seat in range(3):
+            world[HAND + seat] = hands[deal, seat]
         if world[PLAYS] < 0:  # The others pass first, since our choice cannot change theirs.
             world[PLAYS], world[TURN] = -12, 0
             while world[TURN] != ME:
-                move(world, policy.favourite(weights, world, features, layers))
+                mind = minds[seated[deal, world[TURN]]]
+                move(world, policy.favourite(mind, world, features, layers))
         for n in range(len(candidates)):
             copy(world, table)
             cards = candidates[n]
-            while cards:
-                move(table, lowest_bit(cards))
-                cards &= cards - 1
             while not decided(table):
-                move(table, policy.favourite(weights, table, features, layers))
+                if cards:
+                    card = lowest_bit(cards)
+                    cards &= cards - 1
+                else:
+                    mind = minds[seated[deal, table[TURN]]]
+                    card = policy.favourite(mind, table, features, layers)
+                before = table[POINTS + ME]
+                move(table, card)
+                taken = table[POINTS + ME] - before
+                found.hearts[deal, n] += taken % 13
+                found.queen[deal, n] += taken // 13
+                if known[PLAYS] >= 0 and table[PLAYS] == known[PLAYS] // 4 * 4 + 4:
+                    found.lead[deal, n] = table[TURN] == ME
             for seat in range(4):
-                scores[deal, n, seat] = score(table, seat)
+                found.scores[deal, n, seat] = score(table, seat)

@@ -82,7 +82,7 @@ def choices(table: Ints) -> int:
     """The legal cards, with only the highest of those that are alike."""
     rest, kept = legal(table), 0
     while rest:
-        run = alike(table, lowest_bit(rest))
+        run = alike(table, lowest_bit(rest)) & rest
         rest &= ~run
         while run & run - 1:
             run &= run - 1

@@ -143,7 +143,7 @@ export function Player() {
         cards={cards}
         chosen={moving ? cards.filter((card) => card === moving.card) : chosen}
         playable={playable}
-        hinted={choice.reason ? chosen : []}
+        hinted={choice.hint ? chosen : []}
         onTap={moving ? move : toggle}
         onEnter={moving ? move : enter}
         onThrow={(card, from) =>

@@ -156,6 +156,9 @@ export class Session extends Observable<Stay> {
         this.helloRefused = this.value.link !== "up" && message.code === "bad_message";
         this.refused(message);
         break;
+      case "review_progress":
+        this.update({ reviewed: message });
+        break;
       case "notice":
         operatorNotice.set(message.text);
         break;

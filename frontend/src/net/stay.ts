@@ -1,6 +1,6 @@
 // What a session tells the page, and what the page may ask of it.
 import type { Loss } from "../device/unfinished";
-import type { Protocol, Error as Refusal, State } from "../protocol";
+import type { Protocol, Error as Refusal, ReviewProgress, State } from "../protocol";
 import type { Leave } from "./departure";
 import type { Expired } from "./expiry";
 
@@ -46,6 +46,8 @@ export interface Stay {
   expired: Expired | null;
   /** Why the table is not as the person left it. Each is a new object. */
   notice: { kind: "wentBack" | "reopened" | "replaced" } | null;
+  /** How far the review that was last asked for has got. */
+  reviewed?: ReviewProgress;
   ending: Ending | null;
   /** Why the person's match ended with the room. */
   lost: Loss | null;

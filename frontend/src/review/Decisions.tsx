@@ -3,6 +3,7 @@ import { CardFace } from "../cards/CardFace";
 import type { Card } from "../cards/cards";
 import type { Review } from "../protocol";
 import { useRoom } from "../room/context";
+import { plainReason } from "../room/wording";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
 
@@ -21,7 +22,10 @@ interface Props {
 
 export function Decisions({ round, review, onReview, show, onClose }: Props) {
   const t = useText();
-  const { ask } = useRoom();
+  const { ask, stay } = useRoom();
+  // Progress from before this dialog opened may be another match's.
+  const [outdated] = useState(stay.reviewed);
+  const progress = stay.reviewed !== outdated && stay.reviewed?.round === round && stay.reviewed;
   const [tries, setTries] = useState(0);
   const [failure, setFailure] = useState<keyof typeof t.refusals | null>(null);
 
@@ -47,12 +51,18 @@ export function Decisions({ round, review, onReview, show, onClose }: Props) {
   return (
     <Dialog title={t.review.mine} onClose={onClose}>
       <p role="status">{status()}</p>
+      {!review && progress && (
+        <label class="judged">
+          <progress value={progress.judged} max={progress.total} />
+          {t.review.progress(progress.judged, progress.total)}
+        </label>
+      )}
       {failure && failure !== "not_seated" && (
         <button type="button" class="primary" onClick={() => setTries(tries + 1)}>
           {t.wayOn.retry}
         </button>
       )}
-      {review?.decisions.map(({ play, chosen, better, points, noise, reason }) => {
+      {review?.decisions.map(({ play, chosen, better, points, noise, reason, odds }) => {
         const trick = Math.ceil((play ?? 0) / 4);
         return (
           <div key={trick} class="decision" data-decision={trick}>
@@ -62,7 +72,9 @@ export function Decisions({ round, review, onReview, show, onClose }: Props) {
             </h3>
             <Option label={t.review.yours} cards={chosen} />
             <Option label={t.review.bots} cards={better} />
-            <p>{t.coach.reasons[reason]}</p>
+            <p>
+              {plainReason(reason, t)} {odds && t.coach.odds(odds, t.review.instead)}
+            </p>
             {trick > 0 && (
               <button
                 type="button"

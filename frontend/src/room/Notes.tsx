@@ -4,6 +4,7 @@ import { Icon } from "../widgets/Icon";
 import { useRoom } from "./context";
 import { namesakeSeated } from "./names";
 import { useTip } from "./tips";
+import { whyHinted } from "./wording";
 import "./notes.css";
 
 interface Props {
@@ -23,10 +24,21 @@ interface Props {
 export function Notes({ trouble, retry, warning, nudged, missed, headline, covered }: Props) {
   const t = useText();
   const { state, choice, open } = useRoom();
-  const advice = state.room.hints && choice.reason && t.coach.reasons[choice.reason];
+  const advice = state.room.hints && choice.hint;
+  // Otherwise the prompt says it.
+  const warming = state.room.warming_up && state.you.must && !state.room.paused;
   const prod = useProd(nudged);
   const urgent = trouble || warning;
-  const heeded = !(urgent || prod || advice || missed || headline || covered || document.hidden);
+  const heeded = !(
+    urgent ||
+    prod ||
+    advice ||
+    warming ||
+    missed ||
+    headline ||
+    covered ||
+    document.hidden
+  );
   const { tip, stopTips } = useTip(state, choice.cards, heeded);
 
   /** One at a time, since a small screen has room for no more. */
@@ -48,9 +60,13 @@ export function Notes({ trouble, retry, warning, nudged, missed, headline, cover
       return (
         <p class="note advice" data-hint>
           <Icon name="bulb" />
-          {advice}
+          <span>
+            {advice.reason !== "only_card" && <small>{t.coach.by(t.levels[advice.level])} </small>}
+            {whyHinted(advice, t)}
+          </span>
         </p>
       );
+    if (warming) return <p class="note">{t.prompt.warmingUp}</p>;
     if (missed || headline)
       return (
         <p class="note headline" aria-hidden="true" data-missed={missed ? "" : undefined}>

@@ -3,20 +3,21 @@ import type { Card } from "../cards/cards";
 import type { Session } from "../net/session";
 import type { Hint } from "../protocol";
 import { useText } from "../text";
+import { whyHinted } from "./wording";
 
 type Tell = (text: string) => void;
 
 /** The cards that are chosen and not yet confirmed. */
 export interface Choice {
   cards: Card[];
-  /** Why, if a hint chose them. */
-  reason: Hint["reason"] | null;
+  /** The one that chose them, if any did. */
+  hint: Hint | null;
   choose(cards: Card[]): void;
   /** A hint only chooses. Playing it is still the person's own act. */
   askHint(): void;
 }
 
-const NOTHING: Pick<Choice, "cards" | "reason"> = { cards: [], reason: null };
+const NOTHING: Pick<Choice, "cards" | "hint"> = { cards: [], hint: null };
 
 /** A choice belongs to its decision, and so does a hint, however late it comes. */
 export function useChoice(session: Session, decision: string, warn: Tell, say: Tell): Choice {
@@ -29,10 +30,12 @@ export function useChoice(session: Session, decision: string, warn: Tell, say: T
     const reply = await session.ask({ type: "hint" });
     if (pending.current !== decision) return;
     if (reply.type === "error") return warn(t.refusals[reply.code]);
-    setMade({ decision, cards: reply.cards, reason: reply.reason });
-    say(`${t.coach.suggests(reply.cards)} ${t.coach.reasons[reply.reason]}`);
+    setMade({ decision, cards: reply.cards, hint: reply });
+    say(
+      `${t.coach.suggests(reply.cards)} ${t.coach.by(t.levels[reply.level])} ${whyHinted(reply, t)}`,
+    );
   }
 
-  const { cards, reason } = made.decision === decision ? made : NOTHING;
-  return { cards, reason, askHint, choose: (cards) => setMade({ decision, cards, reason: null }) };
+  const { cards, hint } = made.decision === decision ? made : NOTHING;
+  return { cards, hint, askHint, choose: (cards) => setMade({ decision, cards, hint: null }) };
 }

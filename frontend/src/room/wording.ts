@@ -1,6 +1,6 @@
 // The game put into words: what to do now, why a card will not do, and what just happened.
 import { type Card, pointsOf, suitOf } from "../cards/cards";
-import type { EventView, PlayView, SignalView, State } from "../protocol";
+import type { EventView, Hint, PlayView, SignalView, State } from "../protocol";
 import type { Text } from "../text";
 import {
   dealOf,
@@ -21,6 +21,7 @@ export function prompt(state: State, t: Text): string {
   const { room, you } = state;
   if (room.paused) return promptInPause(state, t);
   if (!inRound(room)) return promptBetweenRounds(state, t);
+  if (room.warming_up && !you.must) return t.prompt.warmingUp;
   if (!you.seat) return you.reserved ? t.prompt.reserved(you.reserved) : t.prompt.watching;
   if (you.autoplay) return t.prompt.autoplay;
   if (you.must === "pass") return t.prompt.pass(nameAt(passTarget(you.seat, room), room, t));
@@ -37,6 +38,15 @@ export function prompt(state: State, t: Text): string {
   const awaited = room.seats.filter((seat) => !seat.passed);
   return t.prompt.waitPass(awaited.map(({ seat }) => nameAt(seat, room, t)));
 }
+
+/** Empty for a reason that comes from playouts: its figures say it. */
+export function plainReason(reason: Hint["reason"], t: Text): string {
+  const plain: Partial<Record<Hint["reason"], string>> = t.coach.reasons;
+  return plain[reason] ?? "";
+}
+
+export const whyHinted = ({ reason, odds }: Hint, t: Text) =>
+  odds ? t.coach.odds(odds) : plainReason(reason, t);
 
 const hostOf = ({ room }: State, t: Text) =>
   room.people.find((person) => person.host)?.name ?? t.seat.host;

@@ -1,6 +1,19 @@
+import type { Card } from "../cards/cards";
 import type { Flaw } from "../review/record";
 import { card, count, decimal, list, points } from "./en-words";
 import type { Text } from "./pt";
+import { percent } from "./pt-words";
+
+const DIFFERS = {
+  less_queen: "Chance of taking the queen",
+  less_moon: "Chance of another's moon",
+  more_moon: "Chance of shooting the moon",
+  fewer_hearts: "Hearts you can expect",
+  less_lead: "Chance of being left on lead",
+  more_lead: "Chance of winning the lead",
+};
+const named = ([first, second]: Card[]) =>
+  first && !second ? `the ${card(first)}` : "another pass";
 
 export const coachEn: Text["coach"] = {
   hint: "Hint",
@@ -27,6 +40,12 @@ export const coachEn: Text["coach"] = {
     shed_high: "Discard the high card before it takes a trick.",
     void_suit: "It is the last of its suit, so you can discard later.",
     best_odds: "This choice should cost the fewest points.",
+    all_alike: "It makes no difference: your cards here all come to the same.",
+  },
+  by: (level) => `${level} bot:`,
+  odds({ of, suggested, other, other_cards }, instead = named(other_cards)) {
+    const figure = of === "fewer_hearts" ? decimal : percent;
+    return `${DIFFERS[of]}: ${figure(suggested)}, against ${figure(other)} with ${instead}.`;
   },
 };
 
@@ -100,13 +119,15 @@ export const reviewEn: Text["review"] = {
 
   mine: "My decisions",
   thinking: "The hard bot is going over your moves…",
+  progress: (judged, total) => `${judged} of ${total}`,
   flawless: "None of your decisions in this round was clearly costly. Well played!",
   noChoices: "You made no choice in this round, so there is nothing to judge.",
   method:
-    "The hard bot judges knowing only what you knew at the time. A difference is shown only when it exceeds the margin of error.",
+    "The hard bot judges knowing only what you knew at the time, and gets its chances from simulated rounds. A difference is shown only when it exceeds the margin of error.",
   notYours: "You did not play this round.",
   tooSoon: "Too many reviews in a row. Wait a little and try again.",
   yours: "Your choice",
+  instead: "your choice",
   bots: "The hard bot",
   wouldPlay: (cards) => `The hard bot would play the ${list(cards.map(card))}.`,
   cost: (n, noise) => `about ${decimal(n)} more points (±\u00a0${decimal(noise)})`,

@@ -1,8 +1,18 @@
 // The Portuguese of hints and reviews.
 import type { Card } from "../cards/cards";
-import type { Hint } from "../protocol";
+import type { Hint, Odds } from "../protocol";
 import type { Flaw } from "../review/record";
-import { card, count, decimal, list, points } from "./pt-words";
+import { card, count, decimal, list, percent, points } from "./pt-words";
+
+const DIFFERS = {
+  less_queen: "Chance de levar a dama",
+  less_moon: "Chance de outro fazer a lua",
+  more_moon: "Chance de fazer a lua",
+  fewer_hearts: "Copas que você deve levar",
+  less_lead: "Chance de ficar com a saída",
+  more_lead: "Chance de ganhar a saída",
+};
+const named = ([first, second]: Card[]) => (first && !second ? card(first) : "outra troca");
 
 export const coachPt = {
   hint: "Dica",
@@ -29,7 +39,13 @@ export const coachPt = {
     shed_high: "Descarte a carta alta antes que ela leve uma vaza.",
     void_suit: "É a última do naipe: depois você poderá descartar.",
     best_odds: "É a escolha que tende a custar menos pontos.",
-  } satisfies Record<Hint["reason"], string>,
+    all_alike: "Tanto faz: aqui as suas cartas dão no mesmo.",
+  } satisfies Record<Exclude<Hint["reason"], Odds["of"]>, string>,
+  by: (level: string) => `Bot ${level.toLowerCase()}:`,
+  odds({ of, suggested, other, other_cards }: Odds, instead = named(other_cards)): string {
+    const figure = of === "fewer_hearts" ? decimal : percent;
+    return `${DIFFERS[of]}: ${figure(suggested)}, contra ${figure(other)} com ${instead}.`;
+  },
 };
 
 function flaw(found: Flaw): string {
@@ -103,13 +119,15 @@ export const reviewPt = {
 
   mine: "Minhas decisões",
   thinking: "O bot difícil está revendo as suas jogadas…",
+  progress: (judged: number, total: number) => `${judged} de ${total}`,
   flawless: "Nenhuma decisão sua saiu claramente cara nesta rodada. Bem jogado!",
   noChoices: "Você não fez nenhuma escolha nesta rodada, então não há o que avaliar.",
   method:
-    "O bot difícil julga sabendo só o que você sabia na hora. Só aparece a diferença que supera a margem de erro.",
+    "O bot difícil julga sabendo só o que você sabia na hora, e tira as chances de rodadas simuladas. Só aparece a diferença que supera a margem de erro.",
   notYours: "Você não jogou esta rodada.",
   tooSoon: "Muitas análises seguidas. Espere um pouco e tente de novo.",
   yours: "Sua escolha",
+  instead: "a sua escolha",
   bots: "O bot difícil",
   wouldPlay: (cards: Card[]) => `O bot difícil jogaria ${list(cards.map(card))}.`,
   cost: (n: number, noise: number) =>

@@ -11,5 +11,6 @@ export const list = (items: string[]) => new Intl.ListFormat("pt-BR").format(ite
 export const card = (card: Card) => `${RANKS[rankOf(card)]} de ${SUITS[suitOf(card)]}`;
 export const decimal = (n: number) =>
   n.toLocaleString("pt-BR", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
+export const percent = (share: number) => `${Math.round(100 * share)}%`;
 export const when = (time: number) => moment(time, "pt-BR");
 export const span = (seconds: number) => duration(seconds, "pt-BR");

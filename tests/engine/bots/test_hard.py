@@ -9,6 +9,7 @@ from engine.bots import quick
 from engine.bots.hard import belief, player, table
 from engine.bots.hard.model import shipped
 from engine.bots.hard.position import NUMBERS, Position, bits_of, cards_of
+from engine.bots.hard.reading import Reader
 from engine.bots.knowledge import knowledge_of
 from engine.cards import SEATS, seat_after
 from engine.match import Match, shuffled_hands
@@ -110,6 +111,31 @@ def test_what_others_played_helps_it_to_place_the_cards_of_a_bot_it_never_met():
                             true = round_.hands[seat_after(known.seat, n)]
                             right[weight] += len(set(hand) & set(true))
     assert right[1] > 1.05 * right[0]
+
+
+def test_replaying_the_round_tells_casual_seats_from_sharp_ones_and_places_more_cards():
+    casual, right = [], Counter()
+
+    def choose(known):
+        return player.choose(known, 0, effort=0) if known.seat % 2 else quick.choose(known)
+
+    for number in range(1, 41):
+        for round_, known in decisions(shuffled_hands(Random(number)), number, choose):
+            if known.seat == 1 and len(known.plays) // 4 == 6:
+                seen = Position(known)
+                reader = Reader(shipped(), seen.table, seen.opener, seen.history, 0)
+                casual.append(reader.casual)
+                deals = {
+                    "replayed": [map(cards_of, hands.tolist()) for hands in reader.deals(40)[0]],
+                    "clues": sampled(known, shipped().belief, 40),
+                }
+                for how, drawn in deals.items():
+                    for others in drawn:
+                        for seat, hand in enumerate(others, 2):
+                            right[how] += len(set(hand) & set(round_.hands[seat]))
+    second, third, fourth, own = np.mean(casual, axis=0)
+    assert min(second, fourth) > 0.7 > 0.45 > third > own == 0
+    assert right["replayed"] > 1.03 * right["clues"]
 
 
 def test_it_shoots_the_moon_with_a_hand_that_can():

@@ -7,9 +7,16 @@ from msgspec.structs import asdict
 
 from benchmarks.ismcts import imagine
 from copas.arena.contestants import BUILT_IN
-from engine.bots.knowledge import knowledge_of
-from engine.cards import SEATS
+from engine.bots.hard import player
+from engine.bots.hard.model import shipped
+from engine.bots.hard.playouts import Playouts
+from engine.bots.hard.position import Position, bits_of
+from engine.bots.hard.table import HAND
+from engine.bots.knowledge import knowledge_of, seed_of
+from engine.cards import DECK, SEATS
+from engine.coaching import Advice, Choice, costliest
 from engine.match import Match
+from engine.thinking import is_allowed
 from tests.engine.bots.positions import MOON_UNDER_WAY, OPENING, position
 from tests.engine.deals import any_hands
 
@@ -30,9 +37,9 @@ def advance(match: Match, cards: list[str]) -> None:
             match.collect()
 
 
-@pytest.mark.parametrize("level", ["easy", "medium", "hard"])
-def test_no_choice_changes_when_the_hidden_cards_are_redealt(level):
-    chance, redealt = Random(level), 0
+def positions_and_their_twins(chance: Random):
+    """A seat's knowledge in a match, and in one whose hidden cards and passes are dealt anew."""
+    redealt = 0
     for number in range(1, 25):
         real = Match(number)
         round_ = real.deal(any_hands(chance))
@@ -53,10 +60,41 @@ def test_no_choice_changes_when_the_hidden_cards_are_redealt(level):
         other.deal(hands)
         advance(other, moves)
         redealt += other.current().hands != round_.hands
-        choice = BUILT_IN[level](known, number)
-        assert BUILT_IN[level](knowledge_of(other, seat), number) == choice
-        advance(real, choice)  # It is legal, too.
+        yield known, knowledge_of(other, seat)
     assert redealt >= 18
+
+
+@pytest.mark.parametrize("level", ["easy", "medium", "hard"])
+def test_no_choice_changes_when_the_hidden_cards_are_redealt(level):
+    for known, twin in positions_and_their_twins(Random(level)):
+        choice = BUILT_IN[level](known, seed_of(known))
+        assert BUILT_IN[level](twin, seed_of(twin)) == choice
+        assert is_allowed(known, choice)
+
+
+def test_no_reason_figure_or_verdict_changes_when_the_hidden_cards_are_redealt():
+    def said(known):
+        seed, made = seed_of(known), list(known.legal[-1:] or known.hand[:3])
+        verdict = player.weigh(known, made, seed)
+        hint = Advice(known, verdict.best, "hard", player.compare(known, verdict.best, seed))
+        return hint.reason, hint.odds, costliest([Choice(known, made)], [verdict])
+
+    answers = [(said(known), said(twin)) for known, twin in positions_and_their_twins(Random(1))]
+    assert all(real == redealt for real, redealt in answers)
+    assert sum(bool(odds and decisions) for (_, odds, decisions), _ in answers) >= 3
+
+
+def test_the_compiled_search_reads_nothing_of_the_other_hands_even_if_they_are_on_its_table():
+    for known, _ in positions_and_their_twins(Random(2)):
+        seen = Position(known)
+        filled = seen.table.copy()
+        filled[HAND : HAND + 3] = bits_of(set(DECK) - set(known.hand))
+        cards = [bits_of(known.legal[:1] or known.hand[:3])]
+        honest, tempted = (
+            Playouts(shipped(), table, seen.opener, seen.history, 0).outcomes(cards, 10)
+            for table in (seen.table, filled)
+        )
+        assert all((one == other).all() for one, other in zip(honest, tempted, strict=True))
 
 
 def plays(level: str, hand: str, *tricks: str) -> set[str]:

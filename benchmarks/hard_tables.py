@@ -1,0 +1,78 @@
+"""Whether the hard bot makes its own moves, from the first game after an install."""
+
+import asyncio
+import os
+import statistics
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from benchmarks.bench import Bench, Figures
+from copas.client import Client, Player
+from copas.loadtest.metrics import Reading
+
+_COUNTS_SECONDS = 5
+"""An actor's counts take a while to reach the metrics."""
+
+
+@dataclass
+class _Seen:
+    hint_seconds: list[float] = field(default_factory=list)
+    levels: Counter[str | None] = field(default_factory=Counter)
+    warm_up_seconds: float = 0
+
+
+async def hard_tables(bench: Bench, tables: int) -> Figures:
+    """Each has a person and three hard bots. All deal at once, on a cold server and then again."""
+    with TemporaryDirectory() as empty, patch.dict(os.environ, NUMBA_CACHE_DIR=empty):
+        async with (
+            bench.server(packed=False) as (target, _),
+            Client(target.url, operator_token=target.operator_token) as client,
+        ):
+            people = await asyncio.gather(*(_seat(client) for _ in range(bench.scaled(tables))))
+            return {name: await _round(client, people) for name in ("cold", "warm")}
+
+
+async def _seat(client: Client) -> Player:
+    room = await client.create_room()
+    me = await client.connect(room.code, "Ana", token=room.token)
+    await asyncio.gather(me.sit(1), *(me.add_bot(seat, "hard") for seat in (2, 3, 4)))
+    return me
+
+
+async def _round(client: Client, people: list[Player]) -> Figures:
+    before, seen = await _read(client), _Seen()
+    await asyncio.gather(*(_follow_hints(me, seen) for me in people))
+    await asyncio.sleep(_COUNTS_SECONDS)
+    after = await _read(client)
+    return {
+        "hard_moves": after.added_since(before, "copas_hard_moves_total"),
+        "fallbacks": after.added_since(before, "copas_hard_fallbacks_total"),
+        "longest_warm_up_s": round(seen.warm_up_seconds, 1),
+        "hints": dict(seen.levels),
+        "hint_median_s": round(statistics.median(seen.hint_seconds), 3),
+        "hint_longest_s": round(max(seen.hint_seconds), 3),
+    }
+
+
+async def _follow_hints(me: Player, seen: _Seen) -> None:
+    dealt = time.monotonic()
+    await me.start()
+    async for state in me.turns(until=lambda state: not state.in_round):
+        asked = time.monotonic()
+        hint = await me.hint()
+        if len(state.you["legal"]) != 1:
+            seen.hint_seconds.append(time.monotonic() - asked)
+            seen.levels[hint.level] += 1
+        if state.you["legal"]:
+            await me.play(hint.cards[0])
+        else:
+            await me.wait_for(lambda state: not state.room.get("warming_up"))
+            seen.warm_up_seconds = max(seen.warm_up_seconds, time.monotonic() - dealt)
+            await me.pass_cards(hint.cards)
+
+
+async def _read(client: Client) -> Reading:
+    return Reading.parse((await client.http.get("/metrics")).raise_for_status().text)
