@@ -114,12 +114,12 @@ async def test_a_hint_names_its_bot_and_gives_the_playouts_figures(
     await doctor(tab, lambda message: message["type"] == "hint" and message.update(said))
     await tab.press("Dica")
     await expect(tab.page.locator("[data-hint]")).to_have_text(
-        "Bot difícil: Chance de ficar com a saída: 7%, contra 58% com valete de espadas."
+        "Bot difícil · Chance de ficar com a saída: 7%, contra 58% com valete de espadas."
     )
     await audit_every_size(tab, "a hint with figures", must_fit=True)
     said.update(level="medium", reason="duck", odds=None)
     await tab.press("Dica")
-    await expect(tab.page.locator("[data-hint]")).to_contain_text("Bot médio: Fica abaixo")
+    await expect(tab.page.locator("[data-hint]")).to_contain_text("Bot médio · Fica abaixo")
 
 
 async def test_a_review_shows_how_far_it_has_got(devices: Devices, table: Table):

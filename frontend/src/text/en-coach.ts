@@ -42,7 +42,7 @@ export const coachEn: Text["coach"] = {
     best_odds: "This choice should cost the fewest points.",
     all_alike: "It makes no difference: your cards here all come to the same.",
   },
-  by: (level) => `${level} bot:`,
+  by: (level) => `${level} bot ·`,
   odds({ of, suggested, other, other_cards }, instead = named(other_cards)) {
     const figure = of === "fewer_hearts" ? decimal : percent;
     return `${DIFFERS[of]}: ${figure(suggested)}, against ${figure(other)} with ${instead}.`;

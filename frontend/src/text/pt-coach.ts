@@ -41,7 +41,7 @@ export const coachPt = {
     best_odds: "É a escolha que tende a custar menos pontos.",
     all_alike: "Tanto faz: aqui as suas cartas dão no mesmo.",
   } satisfies Record<Exclude<Hint["reason"], Odds["of"]>, string>,
-  by: (level: string) => `Bot ${level.toLowerCase()}:`,
+  by: (level: string) => `Bot ${level.toLowerCase()} ·`,
   odds({ of, suggested, other, other_cards }: Odds, instead = named(other_cards)): string {
     const figure = of === "fewer_hearts" ? decimal : percent;
     return `${DIFFERS[of]}: ${figure(suggested)}, contra ${figure(other)} com ${instead}.`;
