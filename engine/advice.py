@@ -24,6 +24,7 @@ Reason: TypeAlias = Literal[
     "shed_high_spade",
     "shed_heart",
     "shed_high",
+    "shed_top",
     "void_suit",
     "best_odds",
 ]
@@ -46,6 +47,7 @@ cannot_duck       Every card that may be played beats the one that is winning.
 shed_high_spade   The ace or king of spades is discarded before it can catch the queen.
 shed_heart        A heart is discarded, and its point goes to someone else.
 shed_high         A high card is discarded before it can win a trick.
+shed_top          The highest of a suit is discarded, and lower ones are kept to duck with.
 void_suit         It is the last card of its suit, so that one can discard when that is led.
 best_odds         Nothing so simple applies: it just looks the cheapest. For a pass or a play.
 """

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from engine.advice import AnyReason, Decision, Odds
 from engine.bots.knowledge import Knowledge, knowledge_of
 from engine.bots.reasons import all_alike, explain
-from engine.cards import SEATS, Card, Level
+from engine.cards import SEATS, Card, Level, by_suit
 from engine.match import END_SCORE, Match
 from engine.refusal import Refusal
 from engine.room import Room
@@ -66,13 +66,15 @@ def position_for_hint(room: Room, person: str) -> Knowledge:
 def note_hint(room: Room, person: str, hint: Choice) -> None:
     """Saved with the room, so that no review faults it, whichever bot or release gave it."""
     own = room.own_moves.setdefault(person, OwnMoves(hint.known.seat, []))
-    own.hints[_play(hint) or THE_PASS] = hint.cards
+    given = own.hints.setdefault(_play(hint) or THE_PASS, [])
+    if by_suit(hint.cards) not in given:
+        given.append(by_suit(hint.cards))
 
 
 def without_hints(finished: FinishedRound, person: str, choices: Sequence[Choice]) -> list[Choice]:
     """Leaves out the choices that were just what a hint had said."""
     hints = own.hints if (own := finished.own_moves.get(person)) else {}
-    return [c for c in choices if set(hints.get(_play(c) or THE_PASS, ())) != set(c.cards)]
+    return [c for c in choices if by_suit(c.cards) not in hints.get(_play(c) or THE_PASS, ())]
 
 
 def totals_before(match: Match, number: int) -> list[int]:

@@ -36,6 +36,8 @@ def obey(room: RoomState, person: Person, command: commands.Command) -> None:
             room.seating.add_bot(number, level)
         case commands.SetBot(seat=number, level=level):
             room.seating.set_bot(number, level)
+            if level != "hard" and (thought := room.thoughts.pop(number, None)):
+                thought.conclude(None, room.seating[number])
         case commands.AllowHints(allowed=allowed):
             room.options = replace(room.options, hints=allowed)
         case commands.RemoveBot(seat=number):

@@ -143,16 +143,17 @@ class Room(RoomState):
         """The hard bot's answer, or None if it has none. It shows only when the bot moves."""
         self._elapse(now)
         if cards:
-            self.warm_up_ends = None
+            self.clocks.warm_up_ms = None
         if self.thoughts.get(thought.known.seat) is thought:
             was_warming = thought.warming
             thought.conclude(cards, self.seating[thought.known.seat])
+            if self.pause_reason and not thought.cards:
+                del self.thoughts[thought.known.seat]  # There is time to ask again.
             if was_warming:
                 self._changed()
 
     def wait_for_warm_up(self, thought: Thought, now: int) -> None:
         """No thinker is ready. The thought is asked again, unless the table has waited enough."""
-        self._elapse(now)
         if self.thoughts.get(thought.known.seat) is thought and (left := self.warm_up_left(now)):
             thought.wait_for_warm_up(left, self.seating[thought.known.seat])
             self.to_think.append(thought)
@@ -161,8 +162,11 @@ class Room(RoomState):
             self.conclude(thought, None, now)
 
     def warm_up_left(self, now: int) -> int:
-        self.warm_up_ends = self.warm_up_ends or now + WARM_UP_MS
-        return max(0, self.warm_up_ends - now)
+        """Starts the wait, if it has not begun."""
+        self._elapse(now)
+        if self.clocks.warm_up_ms is None:
+            self.clocks.warm_up_ms = WARM_UP_MS
+        return self.clocks.warm_up_ms
 
     def tick(self, now: int) -> None:
         """Acts on every clock that has run out."""

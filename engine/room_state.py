@@ -69,8 +69,6 @@ class RoomState:
         """Those who are disconnected through the server's fault."""
         self.thoughts: dict[int, Thought] = {}
         """By seat."""
-        self.warm_up_ends: int | None = None
-        """When the table stops waiting for a first thinker. An answer from one clears it."""
         self.waited: dict[tuple[str, Task], int] = {}
         """For how long the table has wanted this of that person (`engine.waiting`)."""
         self.nudge_ms: dict[str, int] = {}

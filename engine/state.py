@@ -117,6 +117,8 @@ class Clocks(Struct):
     lifetime_ms: int | None = None
     nudge_ms: int | None = None
     """Until a host who was nudged loses the hosting."""
+    warm_up_ms: int | None = None
+    """How much longer the table will wait for a first thinker. An answer from one clears it."""
 
 
 class OwnMoves(Struct, omit_defaults=True):
@@ -124,8 +126,8 @@ class OwnMoves(Struct, omit_defaults=True):
 
     seat: int
     plays: list[int]
-    hints: dict[int, list[Card]] = field(default_factory=dict)
-    """What they were advised, by the same numbers as `plays`."""
+    hints: dict[int, list[list[Card]]] = field(default_factory=dict)
+    """What they were advised, by the same numbers as `plays`. A room that moves may advise anew."""
 
 
 class Player(Struct):

@@ -87,7 +87,7 @@ class Coach:
         totals = coaching.totals_before(room.match, number)
         if self._match != room.match_number:
             self._match, self._reviews = room.match_number, {}
-        review = self._reviews.setdefault((person, number), _Review())
+        review = self._reviews.get((person, number)) or _Review()
         if review.findings:
             reply(review.findings)
             return
@@ -97,6 +97,7 @@ class Coach:
                 raise Refusal("rate_limited", "Too many reviews. Wait a moment.")
             if _count_since(now - _BUSY_MS, person, self._found_busy) >= _BUSY_TRIES:
                 raise Refusal("busy", _BUSY)
+            self._reviews[person, number] = review
             self._reviewing.add(person)
             errand = partial(
                 Judge,
@@ -119,11 +120,13 @@ class Coach:
             self._send(Choose(known, left / 1000, done, patient=True, hint=True))
         elif not (isinstance(cards, list) and is_allowed(known, cards)):
             self._give(hint, coaching.Advice(known, quick.choose(known), "medium"))
-        elif (advice := coaching.Advice(known, cards, "hard")).reason != "best_odds":
-            self._give(hint, advice)
-        else:
+        elif (advice := coaching.Advice(known, cards, "hard")).reason == "best_odds" and any(
+            self._is_pending(hint, person) for person, _ in hint.waiting
+        ):
             compared = partial(self._compared, hint, cards)
             self._send(Compare(known, cards, patience_ms(known) / 1000, compared))
+        else:
+            self._give(hint, advice)
 
     def _compared(self, hint: _Hint, cards: list[Card], odds: Odds | None, now: int) -> None:
         self._give(hint, coaching.Advice(hint.known, cards, "hard", odds))
@@ -131,14 +134,16 @@ class Coach:
     def _give(self, hint: _Hint, advice: coaching.Advice) -> None:
         hint.advice = advice
         for person, reply in hint.waiting:
-            try:
-                pending = coaching.position_for_hint(self._room, person) == hint.known
-            except Refusal:
-                pending = False
-            if pending:
+            if pending := self._is_pending(hint, person):
                 coaching.note_hint(self._room, person, advice)
             reply(advice if pending else Refusal("stale", "That decision is no longer pending."))
         hint.waiting.clear()
+
+    def _is_pending(self, hint: _Hint, person: str) -> bool:
+        try:
+            return coaching.position_for_hint(self._room, person) == hint.known
+        except Refusal:
+            return False
 
     def _go_on(self, review: _Review, person: str, errand: Callable[..., Judge]) -> None:
         self._send(errand(partial(self._judged, review, person, errand), so_far=review.so_far))
@@ -162,6 +167,8 @@ class Coach:
         if isinstance(found, Findings):
             review.findings, review.so_far = found, None
             self._room.counts["reviews"] += 1
+        elif not review.so_far:
+            self._reviews = {key: each for key, each in self._reviews.items() if each is not review}
         for reply, _ in review.waiting:
             reply(found or Refusal("busy", _BUSY))
         review.waiting.clear()

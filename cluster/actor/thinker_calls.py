@@ -20,6 +20,7 @@ from engine.cards import Card
 from engine.refusal import Refusal
 
 _REVIEW_SECONDS = 20
+_DIRECTORY_SECONDS = 0.75
 _FRESH_SECONDS = 5.0
 _FRESH_AFTER_FAILURE_SECONDS = 0.25
 
@@ -74,7 +75,8 @@ class ThinkerCalls:
     async def _compare(self, errand: Compare) -> Odds | None:
         if not (thinkers := await self._find_thinkers()):
             return None
-        odds: Odds | None = await thinkers[-1].compare.remote(errand.known, errand.cards)
+        asked = thinkers[-1].compare.remote(errand.known, errand.cards, errand.seconds)
+        odds: Odds | None = await asked
         return odds
 
     async def _judge(self, errand: Judge) -> Findings | Progress | None:
@@ -108,7 +110,7 @@ class ThinkerCalls:
         if self._asking is None and time.monotonic() - self._asked_at > fresh:
             self._asking = asyncio.create_task(self._ask_directory())
         if self._asking and (self._doubted or not self._thinkers):
-            await asyncio.wait([self._asking], timeout=_FRESH_AFTER_FAILURE_SECONDS)
+            await asyncio.wait([self._asking], timeout=_DIRECTORY_SECONDS)
         return self._thinkers
 
     async def _ask_directory(self) -> None:

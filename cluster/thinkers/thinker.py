@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 MOST_REVIEWS = 4
 _STUCK_SECONDS = 30
+_ANSWER_SECONDS = 0.4
 
 
 class Thinker:
@@ -59,15 +60,17 @@ class Thinker:
             return None
         locks = [self._mind] if hint else [self._one_move, self._mind]
         try:
-            # Work begun at the last moment would be late, and under load all of it would be.
-            async with self._turn(locks, seconds / 2):
+            async with self._turn(locks, seconds):
                 return await self._think(lambda: self._player.choose(known, seed_of(known)))
         except TimeoutError:
             return None
 
-    async def compare(self, known: Knowledge, cards: list[Card]) -> Odds | None:
-        async with self._turn([self._mind], None):
-            return await self._think(lambda: self._player.compare(known, cards, seed_of(known)))
+    async def compare(self, known: Knowledge, cards: list[Card], seconds: float) -> Odds | None:
+        try:
+            async with self._turn([self._mind], seconds):
+                return await self._think(lambda: self._player.compare(known, cards, seed_of(known)))
+        except TimeoutError:
+            return None
 
     async def review(self, choices: list[Choice], seconds: float) -> list[Judgement] | None:
         """One choice at a time, and only while no game waits. None when it cannot finish."""
@@ -89,12 +92,13 @@ class Thinker:
             self._reviews -= 1
 
     @asynccontextmanager
-    async def _turn(self, locks: list[asyncio.Lock], seconds: float | None) -> AsyncIterator[None]:
+    async def _turn(self, locks: list[asyncio.Lock], seconds: float) -> AsyncIterator[None]:
         """For a game under way. Reviews hold back meanwhile."""
         self._live += 1
         try:
             async with AsyncExitStack() as held:
-                async with asyncio.timeout(seconds):
+                # Work begun at the last moment would be late, and under load all of it would be.
+                async with asyncio.timeout(seconds - _ANSWER_SECONDS):
                     for lock in locks:
                         await held.enter_async_context(lock)
                 yield

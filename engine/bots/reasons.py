@@ -106,6 +106,9 @@ def _discard(known: Knowledge, card: Card, count: Count) -> Reason:
         return "shed_heart"
     if rank(card) >= _LOWEST_HIGH_RANK:
         return "shed_high"
+    held = [each for each in known.hand if suit(each) == suit(card)]
+    if held[0] != card == held[-1] and count.out[suit(card)]:
+        return "shed_top"
     return "void_suit" if _makes_a_void(known, card, count) else "best_odds"
 
 

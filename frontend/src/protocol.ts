@@ -573,6 +573,7 @@ export interface Hint {
         | "shed_high_spade"
         | "shed_heart"
         | "shed_high"
+        | "shed_top"
         | "void_suit"
         | "best_odds"
       )
@@ -659,6 +660,7 @@ export interface Decision {
         | "shed_high_spade"
         | "shed_heart"
         | "shed_high"
+        | "shed_top"
         | "void_suit"
         | "best_odds"
       )

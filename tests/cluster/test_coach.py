@@ -92,7 +92,7 @@ def test_a_hint_is_saved_before_it_is_told(bench):
     bench.ask(1, AskHint)
     [hint] = answer(bench, None)
     saved = json.loads(bench.host.rooms["A"].saved)
-    assert saved["own_moves"]["p1"]["hints"] == {"0": hint.cards}
+    assert saved["own_moves"]["p1"]["hints"] == {"0": [hint.cards]}
 
 
 def test_a_review_shows_progress_and_goes_on_from_where_the_thinkers_left_it(bench):

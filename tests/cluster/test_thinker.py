@@ -54,6 +54,12 @@ async def test_a_hint_overtakes_the_bots_moves_that_are_waiting(thinker):
     assert answered == ["first", "hint", "second", "third"]
 
 
+async def test_a_comparison_that_cannot_start_in_time_is_dropped(thinker, monkeypatch):
+    monkeypatch.setattr(thinker._player, "compare", lambda *_: "compared")
+    asked = [thinker.compare(KNOWN, CHOICE.cards, seconds) for seconds in (AMPLE, 0)]
+    assert await asyncio.gather(*asked) == ["compared", None]
+
+
 async def test_a_move_that_cannot_start_in_time_is_turned_down(thinker):
     first = await started(thinker.choose(KNOWN, AMPLE, insist=True))
     assert await thinker.choose(KNOWN, 0, insist=True) is None

@@ -80,7 +80,7 @@ async def test_the_charts_pods_play_a_round_against_hard_bots(
             for seat in (2, 3, 4):
                 await me.set_bot(seat, "hard")
 
-            # Medium moves for a hard bot until a thinker has compiled it, and whenever it is late.
+            # Medium moves for a hard bot if compiling takes too long, and whenever it is late.
             async def hard_bots_decided() -> bool:
                 await eventually(lambda: has("thinkers"), PATIENCE_SECONDS)
                 if me.state.room["phase"] == "match_over":

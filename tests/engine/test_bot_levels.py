@@ -175,3 +175,32 @@ def test_a_room_recovered_during_a_warm_up_does_not_take_the_wait_for_the_bots_p
     table.room.conclude(table.room.to_think[-1], not_mediums(thought), table.now)
     table.wait(table.room.options.bot_ms)
     assert played_by_two(table) == not_mediums(thought)
+
+
+def test_a_room_that_moves_during_a_warm_up_does_not_start_the_wait_again():
+    table, thought = hard_to_play()
+    table.room.wait_for_warm_up(thought, table.now)
+    table.wait(15_000)
+    table.do("Ana", "allow_hints", allowed=True)  # Any input brings the clocks up to date.
+    table.crash()
+    table.enter("Ana")
+    table.room.wait_for_warm_up(table.room.to_think[-1], table.now)
+    table.wait(WARM_UP_MS - 15_000)
+    assert played_by_two(table) == quick.choose(thought.known)
+
+
+def test_a_bot_that_is_made_easier_during_a_warm_up_keeps_nobody_waiting():
+    table, thought = hard_to_play()
+    table.room.wait_for_warm_up(thought, table.now)
+    table.do("Ana", "set_bot", seat=2, level="medium")
+    assert "warming_up" not in table.view
+    table.wait(table.room.options.bot_ms)
+    assert played_by_two(table) == quick.choose(thought.known)
+
+
+def test_a_question_that_failed_during_a_pause_is_asked_again():
+    table, thought = hard_to_play()
+    table.do("Ana", "pause")
+    table.room.conclude(thought, None, table.now)
+    table.do("Ana", "resume")
+    assert [each.known for each in table.room.to_think] == [thought.known] * 2

@@ -100,6 +100,7 @@ def test_a_move_that_was_the_hint_is_not_judged_even_after_a_crash():
         coaching.note_hint(table.room, table.ids["Ana"], Choice(known, advised))
         table.crash()
         table.enter("Ana")
+        coaching.note_hint(table.room, table.ids["Ana"], Choice(known, list(known.legal[-1:])))
         table.move("Ana")
         if len(known.legal) != 1 and sum(known.points) < 26:
             followed += obeys

@@ -27,6 +27,8 @@ export function Decisions({ round, review, onReview, show, onClose }: Props) {
   const [outdated] = useState(stay.reviewed);
   const progress = stay.reviewed !== outdated && stay.reviewed?.round === round && stay.reviewed;
   const [tries, setTries] = useState(0);
+  // A review that is getting somewhere is worth waiting for.
+  const moreTries = progress ? progress.judged * BUSY_TRIES : 0;
   const [failure, setFailure] = useState<keyof typeof t.refusals | null>(null);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: once a try, since reviews are rationed.
@@ -35,7 +37,7 @@ export function Decisions({ round, review, onReview, show, onClose }: Props) {
     setFailure(null);
     void ask({ type: "review", round }).then((reply) => {
       if (reply.type === "review") onReview(reply);
-      else if (reply.code !== "busy" || tries >= BUSY_TRIES) setFailure(reply.code);
+      else if (reply.code !== "busy" || tries >= BUSY_TRIES + moreTries) setFailure(reply.code);
       else setTimeout(() => setTries(tries + 1), BUSY_WAIT_MS);
     });
   }, [tries]);

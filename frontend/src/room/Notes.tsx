@@ -4,7 +4,7 @@ import { Icon } from "../widgets/Icon";
 import { useRoom } from "./context";
 import { namesakeSeated } from "./names";
 import { useTip } from "./tips";
-import { whyHinted } from "./wording";
+import { whoHinted, whyHinted } from "./wording";
 import "./notes.css";
 
 interface Props {
@@ -61,7 +61,7 @@ export function Notes({ trouble, retry, warning, nudged, missed, headline, cover
         <p class="note advice" data-hint>
           <Icon name="bulb" />
           <span>
-            {advice.reason !== "only_card" && <small>{t.coach.by(t.levels[advice.level])} </small>}
+            <small>{whoHinted(advice, t)}</small>
             {whyHinted(advice, t)}
           </span>
         </p>

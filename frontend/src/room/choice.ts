@@ -3,7 +3,7 @@ import type { Card } from "../cards/cards";
 import type { Session } from "../net/session";
 import type { Hint } from "../protocol";
 import { useText } from "../text";
-import { whyHinted } from "./wording";
+import { whoHinted, whyHinted } from "./wording";
 
 type Tell = (text: string) => void;
 
@@ -31,9 +31,7 @@ export function useChoice(session: Session, decision: string, warn: Tell, say: T
     if (pending.current !== decision) return;
     if (reply.type === "error") return warn(t.refusals[reply.code]);
     setMade({ decision, cards: reply.cards, hint: reply });
-    say(
-      `${t.coach.suggests(reply.cards)} ${t.coach.by(t.levels[reply.level])} ${whyHinted(reply, t)}`,
-    );
+    say(`${t.coach.suggests(reply.cards)} ${whoHinted(reply, t)}${whyHinted(reply, t)}`);
   }
 
   const { cards, hint } = made.decision === decision ? made : NOTHING;

@@ -45,6 +45,10 @@ export function plainReason(reason: Hint["reason"], t: Text): string {
   return plain[reason] ?? "";
 }
 
+/** No bot had a say in a forced card. */
+export const whoHinted = ({ reason, level }: Hint, t: Text) =>
+  reason === "only_card" ? "" : `${t.coach.by(t.levels[level])} `;
+
 export const whyHinted = ({ reason, odds }: Hint, t: Text) =>
   odds ? t.coach.odds(odds) : plainReason(reason, t);
 

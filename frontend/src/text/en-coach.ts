@@ -38,6 +38,7 @@ export const coachEn: Text["coach"] = {
     shed_high_spade: "Discard the high spade before it catches the queen.",
     shed_heart: "Discard a heart: its point goes to someone else.",
     shed_high: "Discard the high card before it takes a trick.",
+    shed_top: "Discard the highest of the suit, and keep the lower ones.",
     void_suit: "It is the last of its suit, so you can discard later.",
     best_odds: "This choice should cost the fewest points.",
     all_alike: "It makes no difference: your cards here all come to the same.",

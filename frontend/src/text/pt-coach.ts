@@ -37,6 +37,7 @@ export const coachPt = {
     shed_high_spade: "Descarte a espada alta antes que ela leve a dama.",
     shed_heart: "Descarte copas: o ponto vai para outro.",
     shed_high: "Descarte a carta alta antes que ela leve uma vaza.",
+    shed_top: "Descarte a maior do naipe, e guarde as menores.",
     void_suit: "É a última do naipe: depois você poderá descartar.",
     best_odds: "É a escolha que tende a custar menos pontos.",
     all_alike: "Tanto faz: aqui as suas cartas dão no mesmo.",

@@ -38,6 +38,7 @@ CASES = [
     ("cannot_duck", "JD", "JD KD", (OPENING, "4: TD")),
     ("shed_high_spade", "AS", "AS 2H", (OPENING, "4: TD")),
     ("shed_high", "AS", "AS QS 2H", (OPENING, "4: TD")),
+    ("shed_top", "8C", "6C 8C", (OPENING, "4: TD")),
     ("void_suit", "6C", "6C 2H", (OPENING, "4: TD")),
     ("best_odds", "6C", "6C 7C", (OPENING, "4: TD")),
 ]
