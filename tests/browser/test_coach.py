@@ -175,6 +175,7 @@ async def test_once_all_points_are_out_the_table_can_play_the_rest(devices: Devi
             )
             await table.catch_up(state.seq)
         else:
+            await table.catch_up(table.host.state.seq)  # The host may hear of a move first.
             await table.step()
     await expect(tab.page.locator("[data-result]")).to_be_visible()
     assert (tab.moves, tab.room["tricks_collected"]) == ([], 13)

@@ -5,13 +5,12 @@ from contextlib import closing
 
 import pytest
 
-from cluster.actor import hosted_room
 from cluster.actor.failures import RETRY_MS
 from cluster.protocol.wire import Seed
 from cluster.store import set_aside
 from cluster.store.interface import End, Located, StoreDown, Tombstone
 from cluster.store.sqlite import SqliteStore
-from engine import play, snapshot, views
+from engine import coaching, play, snapshot, views
 from engine.commands import AskHint, Control
 from engine.room import Room
 from engine.round import Round
@@ -114,7 +113,7 @@ def test_a_hint_that_fails_is_refused_and_not_asked_for_again(sqlite, monkeypatc
     game = Game(sqlite)
     game.do(game.ana, Control, type="start")
     game.actor.rooms[CODE].room.options = Options(hints=True)
-    Bug(monkeypatch, hosted_room, "explain").left = ALWAYS
+    Bug(monkeypatch, coaching, "explain").left = ALWAYS
     game.do(game.ana, AskHint)
     hosted, errand = game.actor.errands.pop()
     game.actor.conclude(hosted, errand.done, None)
