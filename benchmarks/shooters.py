@@ -1,0 +1,77 @@
+"""How often a hand of high cards, played crudely for the moon, gets it past three of our bots."""
+
+import argparse
+import math
+from random import Random
+from typing import NamedTuple
+
+from copas.arena.contestants import BUILT_IN
+from engine.bots.knowledge import Knowledge, knowledge_of, seed_of
+from engine.cards import DECK, HEARTS, Card, points, rank, suit
+from engine.match import Match
+from engine.round import winning
+
+
+class Shooter(NamedTuple):
+    """It passes its lowest three, leads its highest card, and wins every trick that it can."""
+
+    best_of: int = 25
+    """It is dealt the highest of so many hands."""
+    frugal: bool = False
+    """It wins with its lowest card that can, and not its highest."""
+    hearts_last: bool = False
+    """It leads hearts only when it has nothing else."""
+
+    def choose(self, known: Knowledge) -> list[Card]:
+        cards = sorted(known.legal or known.hand, key=rank)
+        if not known.legal:
+            return cards[:3]
+        if not known.trick:
+            return [max(cards, key=lambda c: (self.hearts_last and suit(c) != HEARTS, rank(c)))]
+        best = winning(known.trick).card
+        winners = [card for card in cards if suit(card) == suit(best) and rank(card) > rank(best)]
+        return [winners[0 if self.frugal else -1] if winners else min(cards, key=points)]
+
+
+SHOOTERS = (
+    Shooter(),
+    Shooter(frugal=True),
+    Shooter(hearts_last=True),
+    Shooter(100, hearts_last=True),
+)
+
+
+def moon_share(shooter: Shooter, level: str, rounds: int, seed: int) -> float:
+    chance, moons = Random(seed), 0
+    for number in range(1, rounds + 1):
+        decks = (chance.sample(DECK, 52) for _ in range(shooter.best_of))
+        deck = max(decks, key=lambda deck: sum(map(rank, deck[:13])))
+        match = Match(number)
+        round_ = match.deal([deck[start : start + 13] for start in range(0, 52, 13)])
+        while match.in_round:
+            known = knowledge_of(match, seat := round_.awaited()[0])
+            cards = shooter.choose(known) if seat == 1 else BUILT_IN[level](known, seed_of(known))
+            if known.legal:
+                round_.play(seat, cards[0])
+            else:
+                round_.pass_cards(seat, cards)
+            if round_.phase == "collecting":
+                match.collect()
+        moons += round_.score().moon == 1
+    return moons / rounds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.shooters", description=__doc__)
+    parser.add_argument("level", choices=BUILT_IN)
+    parser.add_argument("--rounds", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    for shooter in SHOOTERS:
+        share = moon_share(shooter, args.level, args.rounds, args.seed)
+        error = math.sqrt(share * (1 - share) / args.rounds)
+        print(f"{shooter}: {share:.1%} ± {1.96 * error:.1%}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
