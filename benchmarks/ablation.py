@@ -2,14 +2,12 @@
 
 import argparse
 import math
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
 
-from copas.arena.contestants import enter
+from copas.arena.contestants import Function, enter
 from copas.arena.duel import Side, figures, half_width, play_deal
 from engine.bots.hard import player
 from engine.bots.knowledge import Knowledge
@@ -22,23 +20,8 @@ _VERSIONS: dict[str, Callable[[Knowledge, int], list[Card]]] = {
 }
 
 
-@dataclass
-class _Version:
-    name: str
-    spent: float = 0
-
-    def choose(self, known: Knowledge, seed: int) -> list[Card]:
-        began = time.thread_time()
-        cards = _VERSIONS[self.name](known, seed)
-        self.spent += time.thread_time() - began
-        return cards
-
-    def cpu_seconds(self) -> float:
-        return self.spent
-
-
 def _play(name: str, seed: int, deal: int) -> list[Side]:
-    return play_deal([_Version(name), enter("medium", 0)], seed, deal, 2)
+    return play_deal([Function(name, _VERSIONS[name]), enter("medium", 0)], seed, deal, 2)
 
 
 def _interval(samples: list[float]) -> str:

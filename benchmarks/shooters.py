@@ -5,8 +5,9 @@ import math
 from random import Random
 from typing import NamedTuple
 
-from copas.arena.contestants import BUILT_IN
-from engine.bots.knowledge import Knowledge, knowledge_of, seed_of
+from copas.arena.contestants import BUILT_IN, Contestant, Function
+from copas.arena.duel import play_round
+from engine.bots.knowledge import Knowledge
 from engine.cards import DECK, HEARTS, Card, points, rank, suit
 from engine.match import Match
 from engine.round import winning
@@ -43,21 +44,13 @@ SHOOTERS = (
 
 def moon_share(shooter: Shooter, level: str, rounds: int, seed: int) -> float:
     chance, moons = Random(seed), 0
+    bots: list[Contestant] = [Function("shooter", lambda known, _: shooter.choose(known))]
+    bots += [Function(level, BUILT_IN[level])] * 3
     for number in range(1, rounds + 1):
         decks = (chance.sample(DECK, 52) for _ in range(shooter.best_of))
         deck = max(decks, key=lambda deck: sum(map(rank, deck[:13])))
-        match = Match(number)
-        round_ = match.deal([deck[start : start + 13] for start in range(0, 52, 13)])
-        while match.in_round:
-            known = knowledge_of(match, seat := round_.awaited()[0])
-            cards = shooter.choose(known) if seat == 1 else BUILT_IN[level](known, seed_of(known))
-            if known.legal:
-                round_.play(seat, cards[0])
-            else:
-                round_.pass_cards(seat, cards)
-            if round_.phase == "collecting":
-                match.collect()
-        moons += round_.score().moon == 1
+        hands = [deck[start : start + 13] for start in range(0, 52, 13)]
+        moons += play_round(Match(number), hands, bots, salt=0).moon == 1
     return moons / rounds
 
 

@@ -8,8 +8,9 @@ import logging
 import os
 import time
 import traceback
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from functools import partial
 from typing import TypeVar
 
 import ray
@@ -59,18 +60,12 @@ class Thinker:
         if self._reviews and not insist:
             return None
         locks = [self._mind] if hint else [self._one_move, self._mind]
-        try:
-            async with self._turn(locks, seconds):
-                return await self._think(lambda: self._player.choose(known, seed_of(known)))
-        except TimeoutError:
-            return None
+        work = partial(self._player.choose, known, seed_of(known))
+        return await self._think_for_a_game(work, locks, seconds)
 
     async def compare(self, known: Knowledge, cards: list[Card], seconds: float) -> Odds | None:
-        try:
-            async with self._turn([self._mind], seconds):
-                return await self._think(lambda: self._player.compare(known, cards, seed_of(known)))
-        except TimeoutError:
-            return None
+        work = partial(self._player.compare, known, cards, seed_of(known))
+        return await self._think_for_a_game(work, [self._mind], seconds)
 
     async def review(self, choices: list[Choice], seconds: float) -> list[Judgement] | None:
         """One choice at a time, and only while no game waits. None when it cannot finish."""
@@ -91,9 +86,10 @@ class Thinker:
         finally:
             self._reviews -= 1
 
-    @asynccontextmanager
-    async def _turn(self, locks: list[asyncio.Lock], seconds: float) -> AsyncIterator[None]:
-        """For a game under way. Reviews hold back meanwhile."""
+    async def _think_for_a_game(
+        self, work: Callable[[], T], locks: list[asyncio.Lock], seconds: float
+    ) -> T | None:
+        """None if its turn does not come in time. Reviews hold back meanwhile."""
         self._live += 1
         try:
             async with AsyncExitStack() as held:
@@ -101,7 +97,9 @@ class Thinker:
                 async with asyncio.timeout(seconds - _ANSWER_SECONDS):
                     for lock in locks:
                         await held.enter_async_context(lock)
-                yield
+                return await self._think(work)
+        except TimeoutError:
+            return None
         finally:
             self._live -= 1
             if not self._live:

@@ -53,7 +53,9 @@ BUILT_IN: dict[str, Callable[[Knowledge, int], list[Card]]] = {
 
 
 def enter(name: str, move_seconds: float) -> Contestant:
-    return _Program(name, move_seconds) if name.startswith(OUTSIDE) else _Ours(name)
+    return (
+        _Program(name, move_seconds) if name.startswith(OUTSIDE) else Function(name, BUILT_IN[name])
+    )
 
 
 def legal_choice(bot: Contestant, known: Knowledge, seed: int) -> list[Card]:
@@ -75,14 +77,17 @@ def _question(known: Knowledge, seed: int) -> str:
     return json.dumps(question)
 
 
-class _Ours:
-    def __init__(self, name: str) -> None:
+class Function:
+    """A bot that runs in this process."""
+
+    def __init__(self, name: str, choose: Callable[[Knowledge, int], list[Card]]) -> None:
         self.name = name
+        self._choose = choose
         self._spent = 0.0
 
     def choose(self, known: Knowledge, seed: int) -> list[Card]:
         began = time.thread_time()
-        cards = BUILT_IN[self.name](known, seed)
+        cards = self._choose(known, seed)
         self._spent += time.thread_time() - began
         return cards
 

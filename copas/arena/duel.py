@@ -55,7 +55,7 @@ def play_deal(
         hands, salt = shuffled_hands(chance), chance.getrandbits(32)
         match = Match(first_round=1 if whole else deal + 1)
         while not match.winner and (whole or not match.sheet):
-            score = _play_round(match, hands, [bots[side] for side in seating], salt)
+            score = play_round(match, hands, [bots[side] for side in seating], salt)
             for seat, side in zip(SEATS, seating, strict=True):
                 sides[side].points.append(score.points[seat - 1])
                 sides[side].moons += score.moon == seat
@@ -69,7 +69,7 @@ def play_deal(
     return sides
 
 
-def _play_round(match: Match, hands: list[list[Card]], bots: list[Contestant], salt: int) -> Score:
+def play_round(match: Match, hands: list[list[Card]], bots: list[Contestant], salt: int) -> Score:
     round_ = match.deal(hands)
     while match.in_round:
         if round_.phase == "collecting":

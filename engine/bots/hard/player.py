@@ -66,7 +66,8 @@ def choose(known: Knowledge, seed: int, effort: int = EFFORT, reads: bool = True
         return [medium.choose_play(known)]
     instincts = position.instincts(model.policy)[:_MOST_CANDIDATES]
     candidates = np.array([cards for cards, _ in instincts])
-    if position.passing or not effort:  # Playouts are too noisy to improve a pass.
+    # Playouts are too noisy to improve a pass.
+    if position.passing or len(candidates) == 1 or not effort:
         return cards_of(int(candidates[0]))
     doubts = -_TRUST * np.log([chance for _, chance in instincts])
     playouts = Playouts(model, position.table, position.opener, position.history, seed, reads)
