@@ -320,12 +320,16 @@ function operations.public()
   return found
 end
 
--- After a failover, a connection may still lead to the old primary, whose data is stale. Reading
--- would never show that, so a read first tries a write that changes nothing.
-local reads = { locate = true, orphans = true, owners = true, public = true, rooms = true }
-local name = take()
-if reads[name] then
-  local answer = redis.pcall('DEL', 'copas:nothing')
-  if type(answer) == 'table' and answer.err:find('READONLY') then return answer end
+-- Any one command that only reads, so that it too gets the check below.
+function operations.read()
+  return call(unpack(ARGV, 2))
 end
-return operations[name]()
+
+local answer = operations[take()]()
+
+-- After a failover, a connection may lead to the old primary, whose data is stale. It is a replica
+-- by now, or has none. Only a write shows that, so every operation tries one that changes nothing.
+-- It comes last, because a full server allows a deletion, and then whatever follows it.
+local tried = redis.pcall('DEL', 'copas:nothing')
+local stale = type(tried) == 'table' and (tried.err:find('READONLY') or tried.err:find('NOREPLICAS'))
+return stale and tried or answer

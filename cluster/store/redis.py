@@ -58,8 +58,7 @@ class RedisStore(Store):
         self._run("set_aside", code, epoch, *_tombstone(tombstone))
 
     def asides(self) -> list[Aside]:
-        with as_store_down(self._redis):
-            keys = set(self._redis.scan_iter("copas:aside:*", count=1000))
+        keys = set(self._scan("copas:aside:*"))
         names = sorted((int(ms), code) for *_, code, ms in (key.split(b":") for key in keys))
         return [Aside(code.decode(), ms / 1000) for ms, code in names]
 
@@ -103,25 +102,22 @@ class RedisStore(Store):
         return [Listing(summary, rank.decode()) for summary, rank in rows]
 
     def snapshot(self, code: str) -> bytes | None:
-        with as_store_down(self._redis):
-            data: Any = self._redis.hget(f"copas:room:{code}", "snapshot")
-        return bytes(data) if data is not None else None
+        data: bytes | None = self._run("read", "HGET", f"copas:room:{code}", "snapshot")
+        return data
 
     def rounds(self, code: str) -> list[bytes]:
         rounds = self._hash(f"copas:rounds:{code}")
         return [rounds[number] for number in sorted(rounds, key=int)]
 
     def saved_match(self, code: str) -> bytes | None:
-        with as_store_down(self._redis):
-            data: Any = self._redis.get(f"copas:saved:{code}")
-        return bytes(data) if data is not None else None
+        data: bytes | None = self._run("read", "GET", f"copas:saved:{code}")
+        return data
 
     def count_saved(self) -> int:
         return int(self._run("count_saved"))
 
     def count(self) -> int:
-        with as_store_down(self._redis):
-            return self._redis.zcard("copas:rooms")
+        return int(self._run("read", "ZCARD", "copas:rooms"))
 
     def rooms(self, after: str, limit: int) -> list[Located]:
         return [_located(row) for row in self._run("rooms", after, limit)]
@@ -195,9 +191,15 @@ class RedisStore(Store):
                         raise
             return call()
 
-    def _hash(self, key: str) -> dict[Any, Any]:
-        with as_store_down(self._redis):
-            return self._redis.hgetall(key)
+    def _hash(self, key: str) -> dict[bytes, bytes]:
+        flat = self._run("read", "HGETALL", key)
+        return dict(zip(flat[::2], flat[1::2], strict=True))
+
+    def _scan(self, pattern: str) -> Iterator[bytes]:
+        cursor = None
+        while cursor != b"0":
+            cursor, keys = self._run("read", "SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+            yield from keys
 
 
 @contextmanager

@@ -28,6 +28,8 @@ def _ask(sentinel: redis.Redis, name: str) -> tuple[str, int] | str:
     """The primary's address, or why there is none."""
     try:
         watched: Any = sentinel.sentinel_masters()
+        # While it leads a failover, a Sentinel gives the new primary here and the old one above.
+        address: Any = sentinel.sentinel_get_master_addr_by_name(name)
     except redis.RedisError as error:
         if "without any password configured" in str(error):
             return "has no password, so leave out the URL's option sentinel_password"
@@ -36,8 +38,9 @@ def _ask(sentinel: redis.Redis, name: str) -> tuple[str, int] | str:
         if "unknown command" in str(error):
             return "is not a Sentinel"
         return f"cannot be asked ({str(error).rstrip('.')})"
-    if name not in watched:
+    if not (address and name in watched):
         return f"does not watch the name in the URL, only: {', '.join(watched) or 'nothing'}"
-    if watched[name]["is_sdown"] or watched[name]["is_odown"]:
+    listed, primary = watched[name], (address[0].decode(), address[1])
+    if (listed["is_sdown"] or listed["is_odown"]) and primary == (listed["ip"], listed["port"]):
         return "says that it is down, and no replica has taken over yet"
-    return watched[name]["ip"], watched[name]["port"]
+    return primary

@@ -126,9 +126,12 @@ class Drain(Model):
 async def get_status(caller: Identified) -> ClusterStatus:
     gateway = caller.gateway
     directory = await gateway.rooms.refresh()
-    owners, rooms, counters, warnings = await gateway.rooms.read(
-        lambda store: (store.owners(), store.count(), store.counters(), store.warnings())
-    )
+    try:
+        owners, rooms, counters, warnings = await gateway.rooms.read(
+            lambda store: (store.owners(), store.count(), store.counters(), store.warnings())
+        )
+    except Unavailable as error:  # An operator may see the store's own words.
+        raise Unavailable(f"{error} {error.__cause__}".strip()) from error
     counters, tests = load_tests.split(counters)
     warnings += _failures(gateway.rooms.condition)
     reports = [msgspec.json.decode(owner.report, type=Report) for owner in owners]

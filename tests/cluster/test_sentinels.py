@@ -85,6 +85,26 @@ def test_a_primary_that_has_lost_its_replicas_is_left_for_the_new_one(tmp_path: 
         assert (old.client.dbsize(), new.client.exists("copas:room:ROOM")) == (0, 1)
 
 
+def test_the_sentinel_that_leads_a_failover_gives_the_new_primary_before_it_ends(tmp_path: Path):
+    with RedisServer(tmp_path / "old") as old, old.replica() as new, old.replica() as laggard:
+        # A failover ends when every replica has followed, and this one never will.
+        laggard.client.config_set("replica-priority", 0)
+        laggard.client.execute_command("ACL SETUSER default -slaveof -replicaof")
+        with (
+            Sentinel(tmp_path / "sentinel", *watching(old.port)) as sentinel,
+            closing(open_store(url_of(sentinel.port))) as store,
+        ):
+            leader = sentinel.client
+            leader.execute_command("SENTINEL DEBUG slave-reconf-timeout 600000")
+            links = "master-link-status"
+            wait_until(lambda: [r[links] for r in leader.sentinel_slaves(NAME)] == ["ok", "ok"])
+            leader.sentinel_failover(NAME)
+            wait_until(lambda: leader.sentinel_get_master_addr_by_name(NAME)[1] == new.port)
+            create(store, "a")
+            assert leader.sentinel_master(NAME)["port"] == old.port
+            assert (old.client.dbsize(), new.client.exists("copas:room:ROOM")) == (0, 1)
+
+
 def test_a_primary_that_could_lose_games_in_a_failover_is_warned_of(tmp_path: Path) -> None:
     with (
         RedisServer(tmp_path / "redis") as server,

@@ -1,16 +1,13 @@
 """Whatever ails a store, its caller sees `StoreDown`, and nothing is half done."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from cluster.store.interface import (
-    StoreDown,
-    StoreFull,
-    StoreReadOnly,
-)
+from cluster.store.interface import Aside, StoreDown, StoreFull, StoreReadOnly
 from cluster.store.opening import open_store
 from cluster.store.redis import RedisStore
 from tests.cluster.stores import LONG, create, save
@@ -112,6 +109,43 @@ def test_after_a_failover_the_next_call_but_one_reaches_the_new_primary(tmp_path
                 call(store)
             call(store)
             assert store.locate(["ROOM"])["ROOM"].summary == b"new primary"
+
+
+ANSWERED_WITHOUT_A_WRITE = {
+    "locate": lambda store: store.locate(["ROOM"]),
+    "snapshot": lambda store: store.snapshot("ROOM"),
+    "rounds": lambda store: store.rounds("ROOM"),
+    "saved_match": lambda store: store.saved_match("ROOM"),
+    "count": lambda store: store.count(),
+    "count_saved": lambda store: store.count_saved(),
+    "marks": lambda store: store.marks(),
+    "counters": lambda store: store.counters(),
+    "owners": lambda store: store.owners(),
+    "orphans": lambda store: store.orphans(10, 1),
+    "public": lambda store: store.public("", 10),
+    "rooms": lambda store: store.rooms("", 10),
+    "asides": lambda store: store.asides(),
+    "copy_of": lambda store: store.copy_of(Aside("ROOM", 1.0)),
+    "refused save": lambda store: store.commit("a", [save(seq=2)], {}),
+    "refused claim": lambda store: store.claim("b", "ROOM", 1, 1),
+    "refused set_aside": lambda store: store.set_aside("ROOM", 1),
+}
+
+
+@pytest.fixture(scope="module", params=["demoted", "back with no replicas"])
+def old_primary(request, tmp_path_factory: pytest.TempPathFactory) -> Iterator[RedisServer]:
+    with RedisServer(tmp_path_factory.mktemp("old")) as server:
+        if request.param == "demoted":
+            server.client.replicaof("127.0.0.1", free_port())
+        else:
+            server.client.config_set("min-replicas-to-write", 1)
+        yield server
+
+
+@pytest.mark.parametrize("call", ANSWERED_WITHOUT_A_WRITE)
+def test_an_old_primary_gives_no_answer_from_its_stale_data(old_primary, call: str) -> None:
+    with closing(RedisStore(old_primary.url)) as store, pytest.raises(StoreReadOnly):
+        ANSWERED_WITHOUT_A_WRITE[call](store)
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,29 @@ async def test_a_disk_that_fills_is_named_and_play_goes_on_once_there_is_space(d
             assert (server.stored(table.code).epoch, table.reconnections) == (1, 0)
 
 
+async def test_an_old_primary_that_lacks_a_room_turns_nobody_away(tmp_path: Path) -> None:
+    with (
+        RedisServer(tmp_path / "redis") as redis,
+        Gateway(tmp_path / "data", "--operator-token", TOKEN, "--store", redis.url) as gateway,
+    ):
+        async with gateway.client(operator=True) as client:
+            code = (await client.create_room()).code
+            with redis.client.pipeline() as at_once:
+                at_once.rename(f"copas:room:{code}", "at the new primary")
+                at_once.config_set("min-replicas-to-write", 1).execute()
+
+            joining = asyncio.create_task(client.connect(code, "Ana"))
+            await eventually(lambda: gateway.metric("copas_connections") == 1 or joining.done())
+            with pytest.raises(ApiError, match="503"):
+                await client.summary(code)
+            with pytest.raises(ApiError, match=r"503.*NOREPLICAS"):
+                await client.request("GET", "/api/operator/status")
+
+            redis.client.config_set("min-replicas-to-write", 0)
+            redis.client.rename("at the new primary", f"copas:room:{code}")
+            assert (await joining).state.room["code"] == code
+
+
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
 async def test_an_actor_that_alone_cannot_save_is_replaced(alone: Deployment) -> None:
     async with playing(alone) as table:
