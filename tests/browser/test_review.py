@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from playwright.async_api import expect
+from playwright.async_api import WebSocketRoute, expect
 
 from copas.client import Client, State
 from engine.records import read_record, replay
@@ -13,7 +13,7 @@ from tests.browser.audit import audit, audit_every_size
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
 from tests.browser.table import Table, points, rank, spoken
 from tests.servers.gateway import ROOT
-from tests.servers.tables import NAMES
+from tests.servers.tables import NAMES, eventually
 
 pytestmark = [*IN_BROWSER, pytest.mark.slow]
 
@@ -237,3 +237,40 @@ async def test_figures_count_each_round_once_whatever_the_tabs_and_reloads(
     await tab.press("Zerar números")
     await tab.press(tab.button("Zerar números", tab.dialog))
     await expect(tab.dialog.locator("dd")).to_have_text(["0", "0", "\u2013", "0"])
+
+
+@pytest.mark.parametrize(("judged", "tries"), [(0, 21), (1, 41)])
+async def test_the_page_waits_longer_for_a_busy_review_that_has_advanced(
+    devices: Devices, table: Table, judged: int, tries: int
+):
+    await table.deal()
+    while table.host.state.in_round:
+        await table.step()
+    tab, asked = await devices.new(), set()
+
+    def always_busy(page: WebSocketRoute) -> None:
+        server = page.connect_to_server()
+
+        def answer(text: str) -> None:
+            if (sent := json.loads(text))["type"] != "review":
+                server.send(text)
+                return
+            asked.add(sent["id"])
+            progress = {"type": "review_progress", "round": 1, "judged": judged, "total": 9}
+            refusal = {"type": "error", "id": sent["id"], "code": "busy", "message": ""}
+            page.send(json.dumps(progress))
+            page.send(json.dumps(refusal))
+
+        page.on_message(answer)
+
+    async def has_given_up() -> bool:
+        await tab.page.clock.run_for(1_000)
+        return await tab.button("Tentar de novo").is_visible()
+
+    await tab.page.route_web_socket("**/ws/rooms/*", always_busy)
+    await tab.page.clock.install()
+    await tab.become(table.host)
+    await tab.press("Rever rodada")
+    await tab.press("Minhas decisões")
+    await eventually(has_given_up)
+    assert len(asked) == tries
