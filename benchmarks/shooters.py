@@ -54,6 +54,10 @@ def moon_share(shooter: Shooter, level: str, rounds: int, seed: int) -> float:
     return moons / rounds
 
 
+def with_interval(share: float, count: int) -> str:
+    return f"{share:.1%} ± {1.96 * math.sqrt(share * (1 - share) / count):.1%}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.shooters", description=__doc__)
     parser.add_argument("level", choices=BUILT_IN)
@@ -62,8 +66,7 @@ def main() -> None:
     args = parser.parse_args()
     for shooter in SHOOTERS:
         share = moon_share(shooter, args.level, args.rounds, args.seed)
-        error = math.sqrt(share * (1 - share) / args.rounds)
-        print(f"{shooter}: {share:.1%} ± {1.96 * error:.1%}", flush=True)
+        print(f"{shooter}: {with_interval(share, args.rounds)}", flush=True)
 
 
 if __name__ == "__main__":
