@@ -16,7 +16,7 @@ from engine.coaching import Advice, Choice, Judgement, costliest
 from engine.match import Match, shuffled_hands
 from engine.thinking import is_forced
 
-_EMPTY = "best_odds"
+_EMPTY: AnyReason = "best_odds"
 
 
 def _learners_rounds(rounds: int, seed: int) -> Iterator[list[Choice]]:
