@@ -34,6 +34,7 @@ EVERY_SIZE = [
     for text in (16, 24)
     for large_cards in (False, True)
 ]
+TIGHTEST = (Size(320, 568, 24, large_cards=True), Size(640, 360, 24, large_cards=True))
 
 _RUN_AXE = """async () => {
     const runOnly = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"];
@@ -63,9 +64,11 @@ async def audit(tab: Tab, screen: str, *, must_fit: bool = False) -> None:
         tab.problems += [f"{screen}, {size}: {fault}" for fault in faults]
 
 
-async def audit_every_size(tab: Tab, screen: str, *, must_fit: bool = False) -> None:
+async def audit_every_size(
+    tab: Tab, screen: str, *, must_fit: bool = False, sizes: Iterable[Size] = (*EVERY_SIZE, PHONE)
+) -> None:
     """The layout alone. With `COPAS_SCREENSHOTS` set, it saves each picture in that folder."""
-    async for size in resized(tab, (*EVERY_SIZE, PHONE)):
+    async for size in resized(tab, sizes):
         faults = await _layout_faults(tab, may_scroll=not must_fit)
         tab.problems += [f"{screen}, {size}: {fault}" for fault in faults]
         if folder := os.environ.get("COPAS_SCREENSHOTS"):

@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Callable
+from typing import get_args
 
+import pytest
 from playwright.async_api import WebSocketRoute, expect
 
 from copas.client import Client
-from tests.browser.audit import audit, audit_every_size
+from engine.advice import Difference, Reason
+from tests.browser.audit import TIGHTEST, audit, audit_every_size
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
 from tests.browser.table import Table, points, spoken, to_play
 from tests.servers.tables import seat_table
@@ -120,6 +123,30 @@ async def test_a_hint_names_its_bot_and_gives_the_playouts_figures(
     said.update(level="medium", reason="duck", odds=None)
     await tab.press("Dica")
     await expect(tab.page.locator("[data-hint]")).to_contain_text("Bot médio · Fica abaixo")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["pt", "en"])
+async def test_every_reason_fits_the_tightest_screens(devices: Devices, client: Client, language):
+    table = await Table.seat(client, hints=True)
+    await table.deal()
+    tab = await devices.of(table.host, DESKTOP)
+    await tab.page.evaluate(
+        "language => localStorage['copas.preferences'] = JSON.stringify({ language })", language
+    )
+    said = {"type": "hint", "level": "medium", "cards": table.host.state.you["hand"][:3]}
+    await doctor(tab, lambda message: message["type"] in ("hint", "error") and message.update(said))
+    await expect(tab.page.locator(".helper")).to_have_text({"pt": "Dica", "en": "Hint"}[language])
+
+    longest = {"suggested": 0.48, "other": 1, "other_cards": ["4S"]}
+    advice, shown = tab.page.locator("[data-hint]"), ""
+    for reason in (*get_args(Reason), "all_alike", *get_args(Difference)):
+        odds = {"of": reason} | longest if reason in get_args(Difference) else None
+        said.update(reason=reason, odds=odds)
+        await tab.press(tab.page.locator(".helper"))
+        await expect(advice).not_to_have_text(shown)
+        shown = await advice.inner_text()
+        await audit_every_size(tab, f"{reason} in {language}", must_fit=True, sizes=TIGHTEST)
 
 
 async def test_a_review_shows_how_far_it_has_got(devices: Devices, table: Table):
