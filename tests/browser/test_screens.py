@@ -1,6 +1,7 @@
 """Every screen and dialog passes the audit. The pages that end a visit are in test_endings.py."""
 
 import pytest
+from playwright.async_api import expect
 
 from copas.client import Client
 from tests.browser.audit import EVERY_SIZE, audit, audit_every_size, resized
@@ -8,6 +9,7 @@ from tests.browser.link import Link
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices
 from tests.browser.table import Table, to_play
 from tests.browser.tour import LEGS, Tour
+from tests.servers.tables import seat_table
 
 pytestmark = IN_BROWSER
 
@@ -53,6 +55,20 @@ async def test_nothing_is_cut_or_covered_on_any_screen_at_any_size(
 ):
     for leg in LEGS:
         await leg(Tour(devices, client, link, audit_every_size))
+
+
+async def test_the_score_sheet_keeps_the_default_names_on_one_line(
+    devices: Devices, client: Client
+):
+    (host,) = await seat_table(client)
+    await host.command("rename", name="Visitante")
+    tab = await devices.of(host, DESKTOP)
+    names = tab.page.locator(".side .sheet .name")
+    await expect(names).to_contain_text(["Visitante", "Capivara"])
+    ems = await names.evaluate_all(
+        "all => all.map(name => name.clientHeight / parseFloat(getComputedStyle(name).fontSize))"
+    )
+    assert max(ems) < 2
 
 
 async def test_large_cards_are_larger_in_the_hand_and_on_the_table(devices: Devices, table: Table):
