@@ -3,9 +3,3 @@
 `client` runs in a gateway, `actor` in a room actor, `directory` in the directory and `thinkers` in
 a thinker. They share `protocol`, `store` and the few files beside this one.
 """
-
-import sys
-
-from cluster.moved import OldPaths
-
-sys.meta_path.append(OldPaths())
