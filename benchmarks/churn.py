@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.bench import Bench, Figures, status, wait_for_spares
 from copas.client import Client
-from copas.loadtest.bots import close_rooms
+from copas.loadtest.closing import close_rooms
 from copas.loadtest.plan import CannotRun
 from copas.loadtest.usage import Usage
 

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 
 from benchmarks.bench import Bench, Figures, wait_for_spares
 from copas.client import Client
-from copas.loadtest.bots import close_rooms
+from copas.loadtest.closing import close_rooms
 from copas.loadtest.plan import Limits, microseconds
 from copas.loadtest.results import Spread
 

@@ -4,10 +4,10 @@ import argparse
 import time
 from pathlib import Path
 
-from cluster.protocol.config import ACTIVE_MARK, DRAIN_MARK
+from cluster.protocol.config import DRAIN_MARK
 from cluster.store.backup import file, folder, redis, sqlite
 from cluster.store.backup.entries import Ended, Entry, Mark, Refused, Saved
-from cluster.store.interface import BACKUP_MARK
+from cluster.store.interface import ACTIVE_MARK, BACKUP_MARK
 from copas.copying import Tally, add_store_arguments, attempt, store_of
 
 

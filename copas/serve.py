@@ -12,7 +12,7 @@ import resource
 import signal
 import socket
 import sys
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -23,9 +23,9 @@ from pydantic import ValidationError
 from cluster import boot, ray_files
 from cluster.logs import configure_logs
 from cluster.store.interface import StoreDown
-from cluster.store.opening import open_store
 from copas.signals import StopSignals
 from copas.signpost import Signpost, leave_signpost
+from copas.store_check import prepare_store
 from gateway.operator_tokens import BadTokenFile, TokenFile
 from gateway.settings import Settings
 from gateway.tokens import kept_token_file
@@ -142,14 +142,7 @@ def _prepare_data_dir(settings: Settings, url: str, stack: ExitStack) -> str | T
             stack.enter_context(FileLock(folder / "server.lock", blocking=False))
             ray_files.clear(folder)  # The last run's logs may be what fills the disk.
         ray_files.require_space(folder)
-        with closing(open_store(settings.store_location)) as store:
-            owners = store.owners()
-            for warning in store.warnings():
-                logging.warning(warning)
-            if not (settings.ray_address or settings.store):
-                # We hold the folder's lock, so these are dead. Their rooms need not wait.
-                for owner in owners:
-                    store.retire(owner.name)
+        prepare_store(settings)
         token = _operator_token(settings)
         token_file = None if isinstance(token, str) else str(token.path)
         leave_signpost(folder, Signpost(url, token_file))

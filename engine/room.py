@@ -24,7 +24,6 @@ from engine.clocks import is_out
 from engine.match import Dealer
 from engine.people import CREATOR
 from engine.refusal import Refusal
-from engine.room_state import RECENT_EVENTS as RECENT_EVENTS
 from engine.room_state import RoomState
 from engine.seating import DEFAULT_LEVEL, Seating
 from engine.state import Options, Person, Seat, Ticket

@@ -34,6 +34,8 @@ class Options(Struct, frozen=True):
     hints: bool = False
     locked: bool = False
     target: Target = 100
+    holder: str = ""
+    """A keyed hash of the creator's address, whose share of the server the room counts against."""
 
     @property
     def bot_only(self) -> bool:

@@ -7,7 +7,7 @@ from engine.cards import DECK, SEATS, Played, by_suit
 from engine.people import CREATOR
 from engine.room import Room
 from engine.round import Round, Score, winning
-from engine.seating import BOT_NAMES as BOT_NAMES
+from engine.seating import BOT_NAMES
 from engine.state import Player
 from engine.view_types import (
     PersonView,

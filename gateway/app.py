@@ -9,10 +9,10 @@ from fastapi.middleware.cors import CORSMiddleware
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from cluster.client.rooms import Rooms
-from cluster.protocol.config import ClusterConfig, Unavailable
+from cluster.protocol.config import Unavailable
 from cluster.tasks import Tasks, failing_loops
 from gateway.context import Gateway, Identified
-from gateway.http import moderation, operator_routes, quick_join, room_routes
+from gateway.http import moderation, operator_routes, quick_join, room_routes, status
 from gateway.http.door import Door, as_browsers_spell
 from gateway.http.head import HeadAsGet
 from gateway.http.page import add_page
@@ -62,22 +62,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        config = ClusterConfig(
-            settings.store_location,
-            settings.rooms_per_actor,
-            settings.max_rooms,
-            settings.spare_actors,
-            settings.cluster_name,
-            settings.room_resource,
-            settings.log_format,
-            settings.thinkers,
-            settings.thinker_resource,
-            settings.thinker_idle_seconds,
-            settings.saved_match_seconds,
-            settings.max_saved_matches,
-            settings.overflow_rooms,
-        )
-        rooms, tasks = Rooms(config, on_ray_lost), Tasks()
+        rooms, tasks = Rooms(settings.cluster_config, on_ray_lost), Tasks()
         public_list = PublicList(rooms, hidden=not settings.public_rooms)
         app.state.gateway = Gateway(
             settings, operator_token, rooms, public_list, Limits(settings), Metrics(rooms)
@@ -101,6 +86,7 @@ def create_app(
         _probes,
         room_routes.router,
         quick_join.router,
+        status.router,
         operator_routes.router,
         moderation.router,
         moderation.for_visitors,

@@ -11,6 +11,7 @@ from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cluster.logs import LogFormat
+from cluster.protocol.config import ClusterConfig
 from cluster.store.opening import REDIS_SCHEMES
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -36,6 +37,8 @@ class Settings(BaseSettings):
     """Holds the embedded store, the operator token and Ray's files (default: your data folder)."""
     store: str | None = Field(None, repr=False)
     """The URL of a Redis or Valkey, or of its Sentinels (default: SQLite in the data folder)."""
+    lossy_store: bool = False
+    """Accept a store that can lose an acknowledged move. SQLite then does not wait for the disk."""
     ray_address: str | None = None
     """A Ray cluster to join, as HOST:PORT (default: start an embedded Ray)."""
     rooms_per_actor: Count = 1
@@ -142,3 +145,23 @@ class Settings(BaseSettings):
     @property
     def store_location(self) -> str:
         return self.store or str(self.data_dir / "rooms.sqlite")
+
+    @property
+    def cluster_config(self) -> ClusterConfig:
+        return ClusterConfig(
+            self.store_location,
+            self.rooms_per_actor,
+            self.max_rooms,
+            self.spare_actors,
+            self.cluster_name,
+            self.room_resource,
+            self.log_format,
+            self.thinkers,
+            self.thinker_resource,
+            self.thinker_idle_seconds,
+            self.saved_match_seconds,
+            self.max_saved_matches,
+            self.overflow_rooms,
+            self.rooms_per_address,
+            self.lossy_store,
+        )

@@ -21,8 +21,7 @@ import ray
 
 from cluster.actor.errands import Errand, Wake
 from cluster.actor.hosted_room import HostedRoom
-from cluster.actor.lease import LEASE_SECONDS as LEASE_SECONDS
-from cluster.actor.lease import Lease
+from cluster.actor.lease import LEASE_SECONDS, Lease
 from cluster.actor.peers import Peers
 from cluster.actor.room_set import RoomSet
 from cluster.actor.thinker_calls import ThinkerCalls

@@ -12,7 +12,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from cluster.actor.errands import Errand
-from cluster.actor.failures import MOST_FAULTS as MOST_FAULTS
 from cluster.actor.failures import log_failure
 from cluster.actor.hosted_room import HostedRoom, Peer
 from cluster.actor.loader import Loader, seq_past_any_shown

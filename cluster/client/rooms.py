@@ -16,7 +16,6 @@ from cluster.directory.directory import Directory
 from cluster.memory import note_death, take_kills
 from cluster.protocol import calls
 from cluster.protocol.config import (
-    ACTIVE_MARK,
     DIRECTORY,
     DRAIN_MARK,
     ClusterConfig,
@@ -27,7 +26,7 @@ from cluster.protocol.config import (
 )
 from cluster.protocol.wire import PATIENCE_SECONDS, Place, Seed, Seeker
 from cluster.ray_nodes import live_nodes
-from cluster.store.interface import Located, Store, StoreDown, Tombstone
+from cluster.store.interface import ACTIVE_MARK, Located, Store, StoreDown, Tombstone
 from cluster.store.opening import open_store
 from cluster.tasks import Tasks
 from engine.view_types import RoomView

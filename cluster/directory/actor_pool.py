@@ -16,6 +16,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from cluster.actor.process import RoomActorProcess
 from cluster.directory.placement import (
     Layout,
+    Member,
     Node,
     actor_for_room,
     actor_to_share,
@@ -23,7 +24,6 @@ from cluster.directory.placement import (
     node_for_spare,
     to_shun,
 )
-from cluster.directory.placement import Member as Member
 from cluster.directory.pressure import Pressure
 from cluster.memory import note_death
 from cluster.protocol import calls

@@ -16,19 +16,19 @@ from typing import Any
 import msgspec
 import ray
 
-from cluster.directory.actor_pool import Member, Pool
+from cluster.directory.actor_pool import Pool
 from cluster.directory.admission import Admission
 from cluster.directory.delivery import Delivery
 from cluster.directory.matchmaker import Matchmaker
 from cluster.directory.moving import move_rooms_for_ever
 from cluster.directory.nodes import survey
+from cluster.directory.placement import Member
 from cluster.directory.thinker_pool import ThinkerPool
 from cluster.directory.watch import Watch
 from cluster.logs import configure_logs
 from cluster.memory import own_memory, take_kills
 from cluster.protocol import calls, load_tests
 from cluster.protocol.config import (
-    ACTIVE_MARK,
     DRAIN_MARK,
     ClusterConfig,
     Condition,
@@ -37,7 +37,7 @@ from cluster.protocol.config import (
     Unavailable,
 )
 from cluster.protocol.wire import Place, Report, Seed, Seeker
-from cluster.store.interface import Located, Owner, StoreDown
+from cluster.store.interface import ACTIVE_MARK, Located, Owner, StoreDown
 from cluster.store.opening import open_store
 from cluster.store.set_aside import delete_lapsed
 from cluster.tasks import Tasks, failing_loops

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 
-from cluster.directory.placement import Node as Node
+from cluster.directory.placement import Node
 from cluster.ray_nodes import live_nodes
 
 # Measured costs, with some headroom.

@@ -7,8 +7,6 @@ from cluster.protocol.wire import Health
 
 DIRECTORY = "directory"
 """The directory actor's name."""
-ACTIVE_MARK = "active"
-"""Its value names the one cluster that may hold rooms."""
 DRAIN_MARK = "drain:"
 """Followed by a node's id. Its value names the node's cluster."""
 
@@ -30,6 +28,8 @@ class ClusterConfig:
     max_saved_matches: int = 0
     overflow_rooms: int | None = 0
     """None for as many as the nodes can hold."""
+    rooms_per_address: int = 100
+    lossy_store: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,6 +19,8 @@ TOMBSTONE_SECONDS = 86_400
 # Saved matches go a few at a time, so that no call holds up the rooms that are playing.
 DROPPED_A_WRITE = 20
 DROPPED_A_TIDY = 1_000
+ACTIVE_MARK = "active"
+"""Its value names the one cluster that may hold rooms."""
 BACKUP_MARK = "backup"
 """Its value is when the store was last backed up, in seconds since 1970."""
 NOBODY = "restored"
@@ -88,6 +90,8 @@ class Kept(Struct, frozen=True):
     worth: int
     """When there are too many, those worth least go first, and of those the oldest."""
     keeping: Keeping
+    holder: str = ""
+    """Whose share it counts against (`Options.holder`), if that is known."""
 
 
 class End(Struct, frozen=True):

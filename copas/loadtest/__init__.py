@@ -4,6 +4,7 @@ Without --url it starts its own server. The exit status is 0 if every threshold 
 was not, and 2 if the test could not run.
 """
 
-from copas.loadtest.command import add_arguments, run
+from copas.loadtest.command import run
+from copas.loadtest.flags import add_arguments
 
 __all__ = ["add_arguments", "run"]

@@ -11,8 +11,7 @@ from typing import Any
 import httpx
 
 from copas.client import ApiError, Client
-from copas.loadtest.closing import Closer, list_rooms
-from copas.loadtest.closing import close_rooms as close_rooms
+from copas.loadtest.closing import Closer, close_rooms, list_rooms
 from copas.loadtest.plan import STALLED_SECONDS, CannotRun, Plan, Tally, microseconds
 from copas.loadtest.table import first_due
 

@@ -15,9 +15,7 @@ import msgspec
 import uvloop
 
 from copas.loadtest import baseline, page, summaries, text
-from copas.loadtest.flags import SERVER_SETTINGS, limits_in, with_defaults
-from copas.loadtest.flags import add_arguments as add_arguments
-from copas.loadtest.flags import read_plan as read_plan
+from copas.loadtest.flags import SERVER_SETTINGS, limits_in, read_plan, with_defaults
 from copas.loadtest.merge import merge
 from copas.loadtest.own_server import own_server
 from copas.loadtest.plan import CannotRun, Plan, Target

@@ -17,9 +17,7 @@ from copas.loadtest import results, verdict
 from copas.loadtest.bots import BotRooms, own_counters
 from copas.loadtest.metrics import Metrics
 from copas.loadtest.plan import CannotRun, Load, Plan, Tally, Target
-from copas.loadtest.preflight import check_alone, first_status, rooms_may_share
-from copas.loadtest.preflight import check_space as check_space
-from copas.loadtest.preflight import space as space
+from copas.loadtest.preflight import check_alone, check_space, first_status, rooms_may_share
 from copas.loadtest.progress import Progress
 from copas.loadtest.results import ROOMS_LEFT, Point, Report, Step
 from copas.loadtest.sampler import Sampler

@@ -1,26 +1,23 @@
 """The HTTP routes that need the operator token. None of them shows a card."""
 
-import os
 import time
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Annotated
 
 import msgspec
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from cluster.protocol import load_tests
-from cluster.protocol.config import Condition, DirectoryStatus, NodeStatus, Unavailable
+from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Report
 from cluster.store import set_aside
-from cluster.tasks import failing_loops
 from engine.view_types import RoomView, Summary
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
 from gateway.http.finding import find_room
 from gateway.http.problems import DOCUMENTED, Rejected
 from gateway.http.room_routes import create_rooms
+from gateway.http.status import ClusterStatus, get_status
 from gateway.messages import CreatedRoom, Model, NewRoom
 from gateway.tokens import read_code
 
@@ -35,41 +32,6 @@ class Placement(Model):
     node_id: str
     pid: int
     seq: int
-
-
-class ActorStatus(Model):
-    name: str
-    node_id: str
-    pid: int
-    rooms: int
-
-
-class ClusterStatus(Model):
-    version: str
-    cluster: str
-    active_cluster: str
-    nodes: list[NodeStatus]
-    gateway_pid: int
-    store: str
-    """`sqlite` or `redis`."""
-    rooms_per_actor: int
-    rooms: int
-    directory: DirectoryStatus
-    actors: list[ActorStatus]
-    """Spares included."""
-    counters: dict[str, int]
-    """Totals kept in the store. `late_ms:N` counts timers' moves saved N ms late."""
-    warnings: list[str] = Field(default_factory=list)
-    """What is failing now, and settings of the store that could lose games."""
-    saved_matches: int = 0
-    overflow_rooms: int | None = 0
-    """The setting. None for as many as the nodes can hold."""
-    load_tests: dict[str, dict[str, int]] = Field(default_factory=dict)
-    """The counters of the bot-only rooms named "Load test ...", by name."""
-    people: int = 0
-    """Connected to rooms."""
-    notice: str = ""
-    blocks: int = 0
 
 
 class NewRooms(NewRoom):
@@ -120,44 +82,6 @@ class Drain(Model):
     node: str
     """Its id, address or hostname."""
     draining: bool = True
-
-
-@router.get("/status")
-async def get_status(caller: Identified) -> ClusterStatus:
-    gateway = caller.gateway
-    directory = await gateway.rooms.refresh()
-    try:
-        owners, rooms, counters, warnings = await gateway.rooms.read(
-            lambda store: (store.owners(), store.count(), store.counters(), store.warnings())
-        )
-    except Unavailable as error:  # An operator may see the store's own words.
-        raise Unavailable(f"{error} {error.__cause__}".strip()) from error
-    counters, tests = load_tests.split(counters)
-    warnings += _failures(gateway.rooms.condition)
-    reports = [msgspec.json.decode(owner.report, type=Report) for owner in owners]
-    return ClusterStatus(
-        version=version("copas"),
-        cluster=gateway.settings.cluster_name,
-        active_cluster=directory.active_cluster,
-        nodes=directory.nodes,
-        gateway_pid=os.getpid(),
-        store="redis" if gateway.settings.store else "sqlite",
-        rooms_per_actor=gateway.settings.rooms_per_actor,
-        rooms=rooms,
-        directory=directory,
-        actors=[
-            ActorStatus(name=owner.name, node_id=report.node_id, pid=report.pid, rooms=owner.rooms)
-            for owner, report in zip(owners, reports, strict=True)
-        ],
-        counters=counters,
-        warnings=warnings,
-        saved_matches=await gateway.rooms.read(lambda store: store.count_saved()),
-        overflow_rooms=gateway.settings.overflow_rooms,
-        load_tests=tests,
-        people=sum(report.people for report in reports),
-        notice=gateway.orders.notice,
-        blocks=len(gateway.orders.blocks),
-    )
 
 
 @router.post("/activate")
@@ -250,14 +174,6 @@ async def restore(caller: Identified, request: Code) -> Code:
     except set_aside.CannotRestore as error:
         raise Rejected("cannot_restore", str(error)) from None
     return Code(code=code)
-
-
-def _failures(condition: Condition | None) -> list[str]:
-    loops = failing_loops() + (condition.failing_loops if condition else [])
-    failures = [f"The {loop} keeps failing. The log has its error." for loop in loops]
-    if condition and condition.store_fault:
-        failures.append(f"The store takes no writes. {condition.store_fault}")
-    return failures
 
 
 def _moment(seconds: float) -> datetime:

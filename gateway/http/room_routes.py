@@ -16,7 +16,7 @@ from gateway import tokens
 from gateway.context import Gateway, Identified
 from gateway.http.access import NOT_BLOCKED, require_public_rooms
 from gateway.http.allowance import allowance_for_a_room
-from gateway.http.finding import find_room as find_room
+from gateway.http.finding import find_room
 from gateway.http.problems import DOCUMENTED, Rejected
 from gateway.http.reopening import reopen
 from gateway.messages import CreatedRoom, NewRoom, RoomList

@@ -12,7 +12,7 @@ import pytest
 
 from copas.loadtest import page, results, run, text
 from copas.loadtest.bots import creation_times
-from copas.loadtest.command import read_plan
+from copas.loadtest.flags import read_plan
 from copas.loadtest.metrics import Reading
 from copas.loadtest.plan import Limits, Plan, Tally, Window
 from copas.loadtest.results import Point, Report, Spread, Step

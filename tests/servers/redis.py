@@ -61,6 +61,7 @@ class RedisServer:
             "dir": self._folder,
             "logfile": "redis.log",
             "appendonly": "yes",
+            "appendfsync": "always",
             "save": "",
             "masterauth": self._password,
             "repl-diskless-sync-delay": 0,
