@@ -5,6 +5,8 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
+from gateway.variables import QuotedValue
+
 COMMANDS = {
     "serve": "start the server, and print the link to play",
     "admin": "look after a running server",
@@ -31,5 +33,7 @@ def main() -> None:
     args = parser.parse_args()
     try:
         sys.exit(args.run(args))
+    except QuotedValue as error:
+        sys.exit(f"copas: {error}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -14,7 +14,7 @@ import socket
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import psutil
 from filelock import FileLock, Timeout
@@ -29,6 +29,7 @@ from copas.store_check import prepare_store
 from gateway.operator_tokens import BadTokenFile, TokenFile
 from gateway.settings import Settings
 from gateway.tokens import kept_token_file
+from gateway.variables import QuotedValue, refuse_quotes
 
 
 class CannotStart(Exception):
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> NoReturn:
     status = 0
     try:
         status = _serve(_read_settings(args), signals)
-    except CannotStart as error:
+    except (CannotStart, QuotedValue) as error:
         print(f"copas: {error}", file=sys.stderr)
         status = 1
     except KeyboardInterrupt:
@@ -105,9 +106,18 @@ def _serve(settings: Settings, signals: StopSignals) -> int:
 
 
 def _read_settings(args: argparse.Namespace) -> Settings:
-    given = {name: getattr(args, name) for name in Settings.model_fields}
+    flags = {name: getattr(args, name) for name in Settings.model_fields}
+    given: dict[str, Any] = {
+        name: refuse_quotes(_flag(name), value)
+        for name, value in flags.items()
+        if value is not None
+    }
+    from_variables = {f"COPAS_{name.upper()}" for name in flags.keys() - given.keys()}
+    for variable, value in os.environ.items():
+        if variable.upper() in from_variables:  # `Settings` takes them in either case.
+            refuse_quotes(variable, value)
     try:
-        return Settings(**{name: value for name, value in given.items() if value is not None})
+        return Settings(**given)
     except ValidationError as error:
         faults = [f"{_flag(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors()]
         raise CannotStart("; ".join(faults)) from None

@@ -1,8 +1,9 @@
 """The operators' tokens in a file, which is how one is changed while the server runs."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
+
+from gateway.variables import read_variable
 
 
 class BadTokenFile(Exception):
@@ -31,9 +32,9 @@ def first_token_in(file: str) -> str:
 
 def token_from_variables() -> str:
     """For the commands that call a server. Empty if there is none."""
-    if file := os.environ.get("COPAS_OPERATOR_TOKEN_FILE"):
+    if file := read_variable("COPAS_OPERATOR_TOKEN_FILE"):
         return first_token_in(file)
-    return os.environ.get("COPAS_OPERATOR_TOKEN", "")
+    return read_variable("COPAS_OPERATOR_TOKEN")
 
 
 def _read(path: Path) -> list[str]:

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -13,6 +12,7 @@ from platformdirs import user_data_path
 from copas.client import ApiError, Client
 from copas.signpost import Signpost, read_signpost
 from gateway.operator_tokens import BadTokenFile, first_token_in, token_from_variables
+from gateway.variables import read_variable
 
 Answer: TypeAlias = dict[str, Any]
 
@@ -83,15 +83,15 @@ def _named_by_folder(args: argparse.Namespace) -> tuple[str, str]:
 
 
 def _usual(args: argparse.Namespace) -> tuple[str, str]:
-    folder = Path(os.environ.get("COPAS_DATA_DIR") or user_data_path("copas")).expanduser()
-    url = args.url or os.environ.get("COPAS_URL")
+    folder = Path(read_variable("COPAS_DATA_DIR") or user_data_path("copas")).expanduser()
+    url = args.url or read_variable("COPAS_URL")
     if url and not is_url(url):
         raise Failed(f"COPAS_URL is {url!r}, which is not a URL such as http://127.0.0.1:8000")
     token = args.operator_token or token_from_variables()
     # This machine's token is not sent to another.
     if url and (token or httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")):
         return url, token
-    signpost, port = _signpost_in(folder), os.environ.get("COPAS_PORT")
+    signpost, port = _signpost_in(folder), read_variable("COPAS_PORT")
     if signpost is None or (port and port != str(httpx.URL(signpost.url).port)):
         signpost = Signpost(f"http://127.0.0.1:{port or 8000}", str(folder / "operator-token"))
         if not is_url(signpost.url):

@@ -22,6 +22,7 @@ from copas.loadtest.plan import CannotRun, Plan, Target
 from copas.loadtest.results import Point, Report
 from copas.loadtest.trial import open_trial
 from gateway.operator_tokens import BadTokenFile, token_from_variables
+from gateway.variables import QuotedValue
 
 _INTERRUPTED = 130
 _WRITERS: dict[str, Callable[[Report], str]] = {
@@ -55,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         print(text.summary(report), file=sys.stderr if printed else sys.stdout)
         if printed:
             print(msgspec.json.format(report.to_json(), indent=-1).decode())
-    except (CannotRun, BadTokenFile, OSError) as error:
+    except (CannotRun, BadTokenFile, QuotedValue, OSError) as error:
         _say("\n".join(map(text.printable, f"copas: {error}".splitlines())))
         return 2
     except asyncio.CancelledError:
