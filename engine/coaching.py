@@ -19,6 +19,8 @@ from engine.state import THE_PASS, FinishedRound, OwnMoves
 from engine.thinking import is_forced
 
 DECISIONS_SHOWN = 3
+HINTS_REMEMBERED = 4
+"""For one decision."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +71,7 @@ def note_hint(room: Room, person: str, hint: Choice) -> None:
     given = own.hints.setdefault(_play(hint) or THE_PASS, [])
     if by_suit(hint.cards) not in given:
         given.append(by_suit(hint.cards))
+        del given[:-HINTS_REMEMBERED]
 
 
 def without_hints(finished: FinishedRound, person: str, choices: Sequence[Choice]) -> list[Choice]:

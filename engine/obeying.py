@@ -10,6 +10,9 @@ from engine.refusal import Refusal
 from engine.room_state import RoomState
 from engine.state import Person
 
+MOST_ROUNDS = 32
+"""A total reaches 100 within 16 rounds. Only players who keep a tie on purpose get this far."""
+
 
 def obey(room: RoomState, person: Person, command: commands.Command) -> None:
     if isinstance(command, (commands.Play, commands.Pass)):
@@ -59,7 +62,7 @@ def obey(room: RoomState, person: Person, command: commands.Command) -> None:
 def expel(room: RoomState, person: Person) -> None:
     """An operator's removal, from which not even the creator is safe."""
     _see_off(room, person, "removed")
-    room.people.note_expelled(person)
+    room.people.bar(person, room.options.max_people, by_operator=True)
     room.events[-1]["by_operator"] = True
 
 
@@ -107,6 +110,7 @@ def _remove(room: RoomState, person: Person) -> None:
     if room.people.is_due_to_host(person.id):
         raise Refusal("not_allowed", "The room's creator can be unseated, but not removed.")
     _see_off(room, person, "removed")
+    room.people.bar(person, room.options.max_people)
 
 
 def _rename(room: RoomState, person: Person, name: str) -> None:
@@ -122,6 +126,8 @@ def _control(room: RoomState, host: Person, command: commands.Control) -> None:
         case "start":
             play.check_not_paused(room)
             room.match.check_may_deal()
+            if room.match.round_number >= MOST_ROUNDS:
+                raise Refusal("wrong_phase", "This match has gone on too long. Begin a new one.")
             if any(seat.free for seat in room.seating.seats):
                 raise Refusal("table_not_full", "A round needs all four seats filled.")
             play.deal(room)
@@ -145,7 +151,7 @@ def _set_autoplay(room: RoomState, person: Person, on: bool) -> None:
 
 def _see_off(room: RoomState, person: Person, how: Literal["left", "removed"]) -> None:
     room.seating.vacate(person, room.match.in_round)
-    room.people.see_off(person, for_good=how == "removed")
+    room.people.see_off(person)
     room.connected.discard(person.id)
     room.cut_off.discard(person.id)
     room.note(how, person)

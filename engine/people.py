@@ -13,7 +13,10 @@ NO_CREATOR = ""
 """The creator's credential in a room that the server opened for strangers."""
 # Every move saves these lists, so they are bounded. The oldest entries are forgotten first.
 REMEMBERED_AFTER_GOING = 32
-REMEMBERED_REMOVALS = 256
+REMEMBERED_REMOVALS = 64
+"""Credentials, or two for each person that the room can hold, if that is more."""
+NAMED_REMOVALS = 10
+"""The latest of those credentials, whose owners the host is shown and can readmit."""
 REMEMBERED_DEVICES = 6
 TRANSFER_MS = 300_000
 RENAME_MS = 60_000
@@ -46,7 +49,7 @@ class People(Struct):
     creator_idle: bool = False
     """They lost the hosting to a nudge, so a tab that merely reconnects does not win it back."""
     barred: list[Barred] = field(default_factory=list)
-    """Whose the `removed` credentials are."""
+    """Whose the latest `removed` credentials are, and all those that an operator removed."""
     promised_ms: dict[str, int] = field(default_factory=dict)
     """By credential: how much longer a place is kept for a stranger (`engine.places`)."""
 
@@ -136,11 +139,20 @@ class People(Struct):
         for person in gone[:-REMEMBERED_AFTER_GOING]:
             awaited = person.status == "absent" and person.id in (*self.played, *self.lost_seats)
             if person.id != self.host and not awaited:
-                del self.by_id[person.id]
-                self._withdraw_transfer(person)
+                self.forget(person)
         self.ever += 1
         person = self.by_id[f"p{self.ever}"] = Person(f"p{self.ever}", credential)
         return person
+
+    def forget(self, person: Person) -> None:
+        del self.by_id[person.id]
+        self._withdraw_transfer(person)
+        self.rename_ms.pop(person.id, None)
+        self.quiet_ms = {
+            deed: ms for deed, ms in self.quiet_ms.items() if person.id not in deed.split()
+        }
+        self.nudgers = [each for each in self.nudgers if each != person.id]
+        self.lost_seats = [each for each in self.lost_seats if each != person.id]
 
     def admit(self, person: Person, name: str) -> None:
         person.name, person.status = name, "here"
@@ -160,7 +172,7 @@ class People(Struct):
         others = [each for each in self.lost_seats if each != person.id]
         self.lost_seats = [*others, person.id][-REMEMBERED_AFTER_GOING:]
 
-    def see_off(self, person: Person, *, for_good: bool) -> None:
+    def see_off(self, person: Person) -> None:
         person.status = "left"
         self.lost_seats = [each for each in self.lost_seats if each != person.id]
         self._withdraw_transfer(person)
@@ -169,27 +181,28 @@ class People(Struct):
         self.nudgers = [each for each in self.nudgers if each != person.id and self.host]
         if person.id == CREATOR:
             self.creator_may_reclaim = False
-        if for_good:
-            self.removed = [*self.removed, *person.credentials][-REMEMBERED_REMOVALS:]
-            self.name_the_removed()
 
-    def name_the_removed(self) -> None:
-        """Brings `barred` into line with `removed`, which is all that the first release keeps."""
-        known = {each.id: each for each in self.barred}
-        for person in self.by_id.values():
-            if person.credential in self.removed:
-                known.setdefault(person.id, Barred(person.id, person.name, person.credentials))
-        self.barred = [each for each in known.values() if each.credentials[-1] in self.removed]
+    def bar(self, person: Person, max_people: int, *, by_operator: bool = False) -> None:
+        """Refuses their tokens. An operator's removals are counted apart from the hosts', so
+        that no host can push one out."""
+        most = max(REMEMBERED_REMOVALS, 2 * max_people)
+        name = "" if by_operator else person.name
+        barred = [each for each in self.barred if each.id != person.id]
+        barred.append(Barred(person.id, name, person.credentials, by_operator))
+        expelled = [c for each in barred if each.by_operator for c in each.credentials]
+        by_hosts = [c for c in (*self.removed, *person.credentials) if c not in expelled]
+        self.removed = expelled[-most:] + by_hosts[-most:]
+        named = {*expelled[-most:], *by_hosts[-NAMED_REMOVALS:]}
+        self.barred = [each for each in barred if each.credentials[-1] in named]
+        unnamed = {each.id for each in barred if each not in self.barred} - {CREATOR}
+        for gone in [p for p in self.by_id.values() if p.id in unnamed and p.status == "left"]:
+            self.forget(gone)
 
     def removed_by_hosts(self) -> list[Barred]:
         return [each for each in self.barred if not each.by_operator]
 
     def was_expelled(self, credential: str) -> bool:
         return any(each.by_operator and credential in each.credentials for each in self.barred)
-
-    def note_expelled(self, person: Person) -> None:
-        self.barred = [each for each in self.barred if each.id != person.id]
-        self.barred.append(Barred(person.id, person.name, person.credentials, by_operator=True))
 
     def readmit(self, person_id: str) -> None:
         """They are expected, under their old id, so that not even a lock stops them."""

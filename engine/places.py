@@ -27,6 +27,9 @@ def on_offer(room: RoomState) -> int:
     could_end = max(match.totals) + ALL_POINTS >= match.target
     if room.ended or room.host_paused or deserted or could_end:
         return 0
+    # A promised stranger enters however full the room is, and may then only watch.
+    if len(list(room.people.here())) >= options.max_people + len(SEATS):
+        return 0
     # A creator often sends the invite before sitting down.
     yet_to_sit = CREATOR in room.connected and not (match.round or room.seating.seat_of(CREATOR))
     return max(0, unpromised(room) - yet_to_sit)

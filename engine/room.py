@@ -26,7 +26,7 @@ from engine.people import CREATOR
 from engine.refusal import Refusal
 from engine.room_state import RoomState
 from engine.seating import DEFAULT_LEVEL, Seating
-from engine.state import Options, Person, Seat, Ticket
+from engine.state import Options, Person, Seat, Ticket, short_id
 from engine.thinking import WARM_UP_MS, Thought
 
 RECENT_IDS = 32
@@ -100,13 +100,13 @@ class Room(RoomState):
 
     def apply(self, person_id: str, command: commands.Command, now: int) -> None:
         self._elapse(now)
-        person = self.people.by_id.get(person_id)
-        if person and command.id in person.recent_ids:
+        person, command_id = self.people.by_id.get(person_id), short_id(command.id)
+        if person and command_id in person.recent_ids:
             return
         person = self.people.present(person_id)
         obeying.obey(self, person, command)
         hosting.heard_from(self, person)
-        person.recent_ids.append(command.id)
+        person.recent_ids.append(command_id)
         del person.recent_ids[:-RECENT_IDS]
         self._changed()
 

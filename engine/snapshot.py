@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import msgspec
 from msgspec import Struct, field
 
-from engine import places, play
+from engine import migration, places
 from engine.cards import DECK, SEATS
 from engine.match import END_SCORE, Dealer, Match, Target
 from engine.people import CREATOR, People
@@ -248,28 +248,11 @@ def _rebuild(saved: _Snapshot, dealer: Dealer, now: int) -> Room:
     room.match.round = _replay(saved.round) if saved.round else None
     room.players, room.match_began, room.signals = saved.players, saved.match_began, saved.signals
     _check_seats(room)
-    room.people.name_the_removed()
-    if room.match.round and not room.players:
-        _work_out_who_played(room)
+    migration.bring_up_to_date(room)
     awaited = [person.id for person in room.people.here()]
     awaited += [CREATOR] if room.people.by_id[CREATOR].status == "invited" else []
     room.outage(awaited or [CREATOR], now)
     return room
-
-
-def _work_out_who_played(room: Room) -> None:
-    """The first release did not note it. Seats do not change hands during a round, except to a
-    bot, but after one they may have."""
-    people = room.people.by_id
-    play.credit_the_seated(room)
-    for person_id, own in room.own_moves.items():
-        if person_id in people and room.seating[own.seat].bot:
-            room.players[own.seat - 1] = Player(people[person_id].name, person_id, True)
-    if not room.match.in_round:
-        room.players = [Player() for _ in SEATS]
-    unseated = [p.id for p in people.values() if p.former_seat and p.id not in room.people.played]
-    room.people.played += unseated
-    room.people.lost_seats = [each for each in unseated if people[each].status == "absent"]
 
 
 def _replay(log: RoundLog) -> Round:

@@ -5,6 +5,8 @@ stored as they are (see `engine.snapshot`), so a new field needs a default. They
 structs because every move encodes them, which takes several times longer with dataclasses.
 """
 
+from base64 import urlsafe_b64encode
+from hashlib import blake2b
 from typing import Literal
 
 from msgspec import Struct, field
@@ -52,6 +54,7 @@ class Person(Struct):
     former_seat: int | None = None
     absence_ms: int | None = None
     recent_ids: list[str] = field(default_factory=list)
+    """Of their latest commands, each as its `short_id`."""
     devices: list[str] = field(default_factory=list)
     """The hashes of the further tokens that transfers have given them."""
 
@@ -60,7 +63,15 @@ class Person(Struct):
         return [self.credential, *self.devices]
 
 
-class Barred(Struct, frozen=True):
+def short_id(command_id: str) -> str:
+    """The id itself, or a hash of one that would take up more room."""
+    if len(command_id) <= 16 and command_id.isascii() and command_id.isprintable():
+        return command_id
+    digest = blake2b(command_id.encode(errors="surrogatepass"), digest_size=9).digest()
+    return urlsafe_b64encode(digest).decode()
+
+
+class Barred(Struct, frozen=True, omit_defaults=True):
     """Someone who was removed."""
 
     id: str

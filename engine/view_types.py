@@ -12,7 +12,7 @@ from engine.round import Duty, PassTo
 EventKind: TypeAlias = Literal[
     "entered", "left", "removed", "absent", "timed_out", "host_changed", "new_match"
 ]
-"""Never add to these: a page of the first release fails on any other. Add a signal."""
+"""The manual promises that these will not grow. Add a signal."""
 SignalKind: TypeAlias = Literal["sat", "stood", "renamed", "resumed", "unseated", "said", "nudged"]
 
 
@@ -200,7 +200,7 @@ class YouView(TypedDict):
     """Hosts by a nudge or a resume, and so may not end the match, lock, or remove anyone."""
     may_nudge: bool
     removed: NotRequired[list[RemovedView]]
-    """For the host alone: those who can be readmitted."""
+    """For the host alone: those who were removed last, and can be readmitted."""
     may_resume: bool
     """Was dealt cards in the match under way."""
     devices: int

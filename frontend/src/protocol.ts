@@ -496,7 +496,7 @@ export interface YouView {
   caretaker: boolean;
   may_nudge: boolean;
   /**
-   * For the host alone: those who can be readmitted.
+   * For the host alone: those who were removed last, and can be readmitted.
    */
   removed?: RemovedView[];
   /**
