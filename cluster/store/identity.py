@@ -12,6 +12,8 @@ IDENTITY_MARK = "identity"
 LOST_MARK = "lost"
 """Its value is when a server or a backup found that the store before this one had been lost, in
 seconds since 1970."""
+RESCUED_MARK = "rescued"
+"""Likewise, when SQLite's files were deleted under a running server, which wrote them back."""
 UPGRADED = "upgraded"
 """Begins the identity of a store that was in use before stores had one."""
 

@@ -6,6 +6,12 @@ wakes. An owner holds one lease for all its rooms; a room whose owner has none i
 
 Every method is atomic, blocks for a bounded time, may be called from any thread, and raises
 `StoreDown` when it cannot be done. Such a call may still have taken effect, and is safe to repeat.
+
+A write that a person may be told of is *durable*: before it returns, it is on the disk and on every
+live replica. Those are `commit`, `set_aside`, `delete_copy` and `mark`. What the others write is
+made again within seconds, or becomes durable with the next that is.
+
+A damaged value costs only its own room or counter, and never a call that also reads others.
 """
 
 from abc import ABC, abstractmethod
@@ -39,6 +45,18 @@ class StoreFull(StoreDown):
 
 class StoreReadOnly(StoreDown):
     for_visitors = "The store cannot save: it is locked or read-only."
+
+
+class LossyStore(StoreDown):
+    """It is new, and could lose games. The text has the commands that mend it."""
+
+
+class Risk(Struct, frozen=True):
+    """A setting of the store that could lose an acknowledged move."""
+
+    warning: str
+    command: str = ""
+    """Mends it. Empty if the store does not let us see or change its settings."""
 
 
 class Listing(Struct, frozen=True):
@@ -75,6 +93,13 @@ class Tombstone(Struct, frozen=True):
     reason: Literal["closed", "expired", "set_aside"]
     data: bytes
 
+    @classmethod
+    def read(cls, reason: object, data: bytes) -> "Tombstone":
+        """With a damaged reason, its data still says whether the room can be opened again."""
+        if reason in ("closed", "expired", "set_aside"):
+            return cls(reason, data)
+        return cls("expired" if data else "closed", data)
+
 
 class Keeping(Struct, frozen=True):
     """How long matches are saved for, and how many. The default is to save none."""
@@ -88,7 +113,7 @@ class Kept(Struct, frozen=True):
 
     data: bytes
     worth: int
-    """When there are too many, those worth least go first, and of those the oldest."""
+    """`cluster.store.dropped` says which go first when there are too many."""
     keeping: Keeping
     holder: str = ""
     """Whose share it counts against (`Options.holder`), if that is known."""
@@ -162,15 +187,15 @@ class Store(ABC):
     def set_aside(self, code: str, epoch: int, tombstone: Tombstone | None = None) -> None:
         """Ends a room, keeping a copy of its snapshot and rounds for an operator to restore."""
 
+    @abstractmethod
     def asides(self) -> list[Aside]:
         """Oldest first."""
-        raise NotImplementedError
 
-    def copy_of(self, aside: Aside) -> Copy:
-        raise NotImplementedError
+    @abstractmethod
+    def copy_of(self, aside: Aside) -> Copy: ...
 
-    def delete_copy(self, aside: Aside) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def delete_copy(self, aside: Aside) -> None: ...
 
     @abstractmethod
     def renew(
@@ -190,6 +215,17 @@ class Store(ABC):
     @abstractmethod
     def retire(self, owner: str) -> None:
         """Ends a lease now."""
+
+    @abstractmethod
+    def lease_cluster(self, name: str, session: str, seconds: float) -> str:
+        """Extends or starts a Ray session's lease on a cluster's name, unless another has it.
+
+        Gives the session that has it. For 0 seconds, that is all it does.
+        """
+
+    @abstractmethod
+    def end_leases(self) -> None:
+        """Those of every owner and cluster, for a caller who knows that all are dead."""
 
     @abstractmethod
     def owners(self) -> list[Owner]:
@@ -215,11 +251,11 @@ class Store(ABC):
     def rounds(self, code: str) -> list[bytes]:
         """The current match's finished rounds, in order."""
 
-    def saved_match(self, code: str) -> bytes | None:
-        return None
+    @abstractmethod
+    def saved_match(self, code: str) -> bytes | None: ...
 
-    def count_saved(self) -> int:
-        return 0
+    @abstractmethod
+    def count_saved(self) -> int: ...
 
     @abstractmethod
     def count(self) -> int:
@@ -240,16 +276,19 @@ class Store(ABC):
     @abstractmethod
     def counters(self) -> dict[str, int]: ...
 
+    @abstractmethod
     def add(self, counts: Mapping[str, int]) -> None:
         """Adds to the counters."""
-        raise NotImplementedError
 
-    def drop_counters(self, names: Sequence[str]) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def drop_counters(self, names: Sequence[str]) -> None: ...
+
+    def risks(self) -> list[Risk]:
+        """None if it was opened as lossy, which accepts them."""
+        return []
 
     def warnings(self) -> list[str]:
-        """How the store is set up in ways that could lose games."""
-        return []
+        return [risk.warning for risk in self.risks()]
 
     @abstractmethod
     def tidy(self) -> None:
@@ -284,6 +323,7 @@ def every_room(store: Store) -> Iterator[Located]:
 def every_listing(store: Store) -> Iterator[Listing]:
     """In order of rank. A page is read only when it is reached."""
     after = ""
-    while page := store.public(after, 500):
+    # A rank that is not UTF-8 is read as another, and so would come round again.
+    while (page := store.public(after, 500)) and page[-1].rank != after:
         yield from page
         after = page[-1].rank or ""

@@ -1,17 +1,19 @@
-"""The shared store: one Redis or Valkey primary. The keys and the logic are in `redis.lua`."""
+"""The shared store: one Redis or Valkey primary. `redis_rooms.lua` lists its keys."""
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any, TypeAlias
 
 import redis
 
+from cluster.store.dropped import Dropped
 from cluster.store.interface import (
     DROPPED_A_TIDY,
     DROPPED_A_WRITE,
+    TIMEOUT_SECONDS,
     TOMBSTONE_SECONDS,
     Aside,
     Copy,
@@ -20,6 +22,7 @@ from cluster.store.interface import (
     Listing,
     Located,
     Owner,
+    Risk,
     Save,
     Store,
     StoreDown,
@@ -27,21 +30,28 @@ from cluster.store.interface import (
     StoreReadOnly,
     Tombstone,
 )
+from cluster.store.redis_risks import is_forbidden, risks_of
 from cluster.store.redis_url import client_for, names_sentinels
 
 _Argument: TypeAlias = str | bytes | int
 
-_MOST_SHEDS = 50
+_MOST_SHEDS = 100
+_WAIT_MS = round(800 * TIMEOUT_SECONDS)
+_DURABLE = ("commit", "set_aside", "write")
+_SCRIPT = b"".join(
+    files("cluster.store").joinpath(f"{part}.lua").read_bytes()
+    for part in ("redis_rooms", "redis_saved", "redis_operations", "redis_replicas")
+)
 
 
 class RedisStore(Store):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, lossy: bool = False) -> None:
         """Raises ValueError for a URL that cannot be read."""
         self._redis = client_for(url)
-        self._has_sentinels = names_sentinels(url)
-        self._script = self._redis.register_script(
-            files("cluster.store").joinpath("redis.lua").read_bytes()
-        )
+        self._lossy = lossy
+        # Sentinels can promote a replica that the primary has lost sight of.
+        self._least_replicas = "" if lossy else int(names_sentinels(url))
+        self._script = self._redis.register_script(_SCRIPT)
 
     def commit(
         self, owner: str, writes: Sequence[Save | End], counts: Mapping[str, int]
@@ -58,16 +68,15 @@ class RedisStore(Store):
         self._run("set_aside", code, epoch, *_tombstone(tombstone))
 
     def asides(self) -> list[Aside]:
-        keys = set(self._scan("copas:aside:*"))
-        names = sorted((int(ms), code) for *_, code, ms in (key.split(b":") for key in keys))
-        return [Aside(code.decode(), ms / 1000) for ms, code in names]
+        names = (re.fullmatch(rb"copas:aside:(\w+):(\d+)", k) for k in self._scan("copas:aside:*"))
+        found = {(int(name[2]), name[1].decode()) for name in names if name}
+        return [Aside(code, ms / 1000) for ms, code in sorted(found)]
 
     def copy_of(self, aside: Aside) -> Copy:
         return Copy.of({part.decode(): data for part, data in self._hash(aside_key(aside)).items()})
 
     def delete_copy(self, aside: Aside) -> None:
-        with as_store_down(self._redis):
-            self._redis.delete(aside_key(aside))
+        self._run("write", "DEL", aside_key(aside))
 
     def renew(
         self,
@@ -84,6 +93,12 @@ class RedisStore(Store):
     def retire(self, owner: str) -> None:
         self._run("retire", owner)
 
+    def lease_cluster(self, name: str, session: str, seconds: float) -> str:
+        return _text(self._run("lease_cluster", name, session, math.ceil(seconds * 1000)))
+
+    def end_leases(self) -> None:
+        self._run("write", "DEL", "copas:leases", "copas:reports", *self._scan("copas:cluster:*"))
+
     def owners(self) -> list[Owner]:
         return [Owner(name.decode(), rooms, report) for name, rooms, report in self._run("owners")]
 
@@ -91,7 +106,7 @@ class RedisStore(Store):
         rooms, tombstones = self._run("locate", *codes)
         found: dict[str, Located | Tombstone] = {room.code: room for room in map(_located, rooms)}
         for code, reason, data in tombstones:
-            found[code.decode()] = Tombstone(reason.decode(), data)
+            found[code.decode()] = Tombstone.read(_text(reason), data)
         return found
 
     def orphans(self, limit: int, newest_format: int) -> list[Located]:
@@ -99,7 +114,7 @@ class RedisStore(Store):
 
     def public(self, after: str, limit: int) -> list[Listing]:
         rows = self._run("public", after, limit)
-        return [Listing(summary, rank.decode()) for summary, rank in rows]
+        return [Listing(summary, _text(rank)) for summary, rank in rows]
 
     def snapshot(self, code: str) -> bytes | None:
         data: bytes | None = self._run("read", "HGET", f"copas:room:{code}", "snapshot")
@@ -107,7 +122,7 @@ class RedisStore(Store):
 
     def rounds(self, code: str) -> list[bytes]:
         rounds = self._hash(f"copas:rounds:{code}")
-        return [rounds[number] for number in sorted(rounds, key=int)]
+        return [rounds[number] for number in sorted(filter(bytes.isdigit, rounds), key=int)]
 
     def saved_match(self, code: str) -> bytes | None:
         data: bytes | None = self._run("read", "GET", f"copas:saved:{code}")
@@ -123,53 +138,28 @@ class RedisStore(Store):
         return [_located(row) for row in self._run("rooms", after, limit)]
 
     def marks(self) -> dict[str, str]:
-        return {name.decode(): value.decode() for name, value in self._hash("copas:marks").items()}
+        return {_text(name): _text(value) for name, value in self._hash("copas:marks").items()}
 
     def mark(self, name: str, value: str | None, *, overwrite: bool = True) -> None:
         if value is None:
-            self._making_space(lambda: self._redis.hdel("copas:marks", name))
-        elif overwrite:
-            self._making_space(lambda: self._redis.hset("copas:marks", name, value))
+            self._run("write", "HDEL", "copas:marks", name)
         else:
-            self._making_space(lambda: self._redis.hsetnx("copas:marks", name, value))
+            self._run("write", "HSET" if overwrite else "HSETNX", "copas:marks", name, value)
 
     def counters(self) -> dict[str, int]:
-        return {name.decode(): int(value) for name, value in self._hash("copas:counters").items()}
+        stored = self._hash("copas:counters").items()
+        return {_text(name): int(value) if value.isdigit() else 0 for name, value in stored}
 
     def add(self, counts: Mapping[str, int]) -> None:
         self._run("add", *_pairs(counts.items()))
 
     def drop_counters(self, names: Sequence[str]) -> None:
         if names:
-            with as_store_down(self._redis):
-                self._redis.hdel("copas:counters", *names)
+            self._run("write", "HDEL", "copas:counters", *names)
 
-    def warnings(self) -> list[str]:
-        # From INFO, because hosted servers forbid CONFIG. A few forbid INFO too.
-        info: Any = {}
-        with as_store_down(self._redis), suppress(redis.ResponseError):
-            info = self._redis.info()
-        found = []
-        if info.get("aof_enabled") == 0:
-            found.append(
-                "Redis has appendonly no, so if it restarts, games go back to its last dump or"
-                " are lost. Set appendonly yes."
-            )
-        if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
-            found.append(
-                f"Redis has maxmemory-policy {policy}, so when it is full it may evict rooms."
-                " Set maxmemory-policy noeviction."
-            )
-        if self._has_sentinels and info.get("connected_slaves") == 0:
-            found.append("Redis has no replica, so the Sentinels have nothing to fail over to.")
-        # With one replica, that setting would stop all writes after a failover.
-        guarded = "min_slaves_good_slaves" in info
-        if self._has_sentinels and info.get("connected_slaves", 0) > 1 and not guarded:
-            found.append(
-                "Redis has min-replicas-to-write 0, so a primary that has been replaced goes on"
-                " taking moves, which are then lost. Set min-replicas-to-write 1."
-            )
-        return found
+    def risks(self) -> list[Risk]:
+        with as_store_down(self._redis):
+            return [] if self._lossy else risks_of(self._redis)
 
     def tidy(self) -> None:
         self._run("tidy", DROPPED_A_TIDY)
@@ -178,18 +168,24 @@ class RedisStore(Store):
         self._redis.close()
 
     def _run(self, operation: str, *arguments: _Argument) -> Any:
-        return self._making_space(lambda: self._script(args=[operation, *arguments]))
-
-    def _making_space(self, call: Callable[[], Any]) -> Any:
-        """When the server is full, saved matches give way to the rooms that are playing."""
-        with as_store_down(self._redis):
+        """When the server is full, what ended rooms have left gives way to those that play."""
+        # One connection, because WAIT is about its own writes, and another may lead elsewhere.
+        with as_store_down(self._redis), self._redis.client() as client:  # type: ignore[no-untyped-call]
             for _ in range(_MOST_SHEDS):
                 try:
-                    return call()
+                    return self._run_on(client, operation, *arguments)
                 except redis.OutOfMemoryError:
-                    if not self._script(args=["shed", DROPPED_A_WRITE, TOMBSTONE_SECONDS]):
+                    if not self._run_on(client, "shed", DROPPED_A_WRITE, TOMBSTONE_SECONDS):
                         raise
-            return call()
+            return self._run_on(client, operation, *arguments)
+
+    def _run_on(self, client: redis.Redis, operation: str, *arguments: _Argument) -> Any:
+        head = (operation, self._least_replicas, int(operation in _DURABLE))
+        answer, replicas, *gone = self._script(args=[*head, *arguments], client=client)
+        Dropped(*(list(map(_text, codes)) for codes in gone)).log()
+        if replicas:
+            _wait_for(client, replicas)
+        return answer
 
     def _hash(self, key: str) -> dict[bytes, bytes]:
         flat = self._run("read", "HGETALL", key)
@@ -200,6 +196,17 @@ class RedisStore(Store):
         while cursor != b"0":
             cursor, keys = self._run("read", "SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
             yield from keys
+
+
+def _wait_for(client: redis.Redis, replicas: int) -> None:
+    try:
+        reached: Any = client.wait(replicas, _WAIT_MS)
+    except redis.ResponseError as error:
+        if not is_forbidden(error):  # Then `risks` says so.
+            raise
+    else:
+        if reached < replicas:
+            raise redis.ResponseError(f"NOREPLICAS {reached} of {replicas} replicas took a write.")
 
 
 @contextmanager
@@ -246,9 +253,9 @@ def _tombstone(left: Tombstone | None) -> list[_Argument]:
 
 def _kept(kept: Kept | None) -> list[_Argument]:
     if kept is None:
-        return [b"", 0, 0, 0, 0]
+        return [b"", "", 0, 0, 0, 0]
     milliseconds = math.ceil(kept.keeping.seconds * 1000)
-    return [kept.data, kept.worth, milliseconds, kept.keeping.most, DROPPED_A_WRITE]
+    return [kept.data, kept.holder, kept.worth, milliseconds, kept.keeping.most, DROPPED_A_WRITE]
 
 
 def _listing(listing: Listing | None) -> list[_Argument]:
@@ -263,6 +270,8 @@ def _pairs(pairs: Collection[tuple[_Argument, _Argument]]) -> list[_Argument]:
 
 def _located(row: Sequence[Any]) -> Located:
     code, owner, epoch, leased, format_, seq, summary = row
-    return Located(
-        code.decode(), owner.decode(), int(epoch), bool(leased), int(format_), int(seq), summary
-    )
+    return Located(code.decode(), _text(owner), epoch, bool(leased), format_, seq, summary)
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace")

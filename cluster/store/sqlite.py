@@ -1,14 +1,19 @@
 """The embedded store: one SQLite file that every process on the machine shares."""
 
+import logging
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 from cluster.store import sqlite_saved
 from cluster.store.checkpoints import checkpoint
+from cluster.store.dropped import Dropped
+from cluster.store.identity import RESCUED_MARK
 from cluster.store.interface import (
     TIMEOUT_SECONDS,
     TOMBSTONE_SECONDS,
@@ -25,6 +30,9 @@ from cluster.store.interface import (
     StoreReadOnly,
     Tombstone,
 )
+from cluster.store.sqlite_file import OpenFiles, make_private
+
+log = logging.getLogger(__name__)
 
 # The snapshot has a table to itself, so that reading the others never pages through snapshots.
 _SCHEMA = """
@@ -36,21 +44,22 @@ CREATE INDEX IF NOT EXISTS rooms_by_rank ON rooms (rank) WHERE rank IS NOT NULL;
 CREATE TABLE IF NOT EXISTS snapshots (code TEXT PRIMARY KEY, format INT, seq INT, data BLOB);
 CREATE TABLE IF NOT EXISTS rounds (code TEXT, number INT, data BLOB, PRIMARY KEY (code, number));
 CREATE TABLE IF NOT EXISTS owners (name TEXT PRIMARY KEY, until REAL NOT NULL, report BLOB);
+CREATE TABLE IF NOT EXISTS clusters (name TEXT PRIMARY KEY, session TEXT, until REAL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS tombstones (code TEXT PRIMARY KEY, until REAL, reason TEXT, data BLOB);
 CREATE INDEX IF NOT EXISTS tombstones_by_age ON tombstones (until);
 CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS set_aside (code TEXT, at REAL, part TEXT, data BLOB);
 """
-# A commit survives the death of any process without waiting for the disk. It does a checkpoint
-# itself only if nobody has called `checkpoint` for 64 MB.
+# SQLite's own syncs and checkpoints are left out: see `OpenFiles.sync` and `checkpoints`.
 _SETTINGS = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
-PRAGMA wal_autocheckpoint = 16000;
+PRAGMA wal_autocheckpoint = 0;
 PRAGMA journal_size_limit = 64000000;
 PRAGMA cache_size = -1000;
 """
+_LONG_LOG_BYTES = 64_000_000
 _OLDEST_VERSION = (3, 24)  # The first with ON CONFLICT DO UPDATE.
 _KINDS_OF_DOWN = {
     sqlite3.SQLITE_FULL: StoreFull,
@@ -58,34 +67,49 @@ _KINDS_OF_DOWN = {
     sqlite3.SQLITE_BUSY: StoreReadOnly,
     sqlite3.SQLITE_READONLY: StoreReadOnly,
 }
-_LOCATE = """
-SELECT code, owner, epoch, coalesce(until, 0) > :now, format, seq, summary
+_DATA = "coalesce(CAST(data AS BLOB), x'')"
+_SUMMARY = "coalesce(CAST(summary AS BLOB), x'')"
+_FORMAT = "CAST(coalesce(format, 0) AS INT)"
+_LOCATE = f"""
+SELECT code, CAST(owner AS TEXT), CAST(epoch AS INT), coalesce(until, 0) > :now, {_FORMAT},
+    CAST(coalesce(seq, 0) AS INT), {_SUMMARY}
 FROM rooms JOIN snapshots USING (code) LEFT JOIN owners ON name = owner
 """
 
 
 class SqliteStore(Store):
-    def __init__(self, path: str, clock: Callable[[], float] = time.time) -> None:
+    def __init__(
+        self,
+        path: str,
+        clock: Callable[[], float] = time.time,
+        *,
+        lossy: bool = False,
+        create: bool = True,
+    ) -> None:
         self._path = path
         self._clock = clock
+        self._lossy = lossy
+        self._create = create
         self._lock = threading.Lock()
-        self._db: sqlite3.Connection | None = None
+        self._files: OpenFiles | None = None
+        self._long_logs = 0
 
     def commit(
         self, owner: str, writes: Sequence[Save | End], counts: Mapping[str, int]
     ) -> set[str]:
-        refused, moves, went_on = set(), 0, False
-        with self._transaction("IMMEDIATE") as db:
+        refused, moves, went_on, dropped = set(), 0, False, Dropped()
+        with self._durably() as db:
             for write in writes:
-                outcome = self._write(db, owner, write)
+                outcome = self._write(db, owner, write, dropped)
                 if outcome == "refused":
                     refused.add(write.code)
                 elif outcome == "new":
                     moves, went_on = moves + write.moves, True
             if moves:
                 add_counts(db, {"moves": moves})
-            if went_on and counts:
+            if went_on and (counts := {**counts, **dropped.counts}):
                 add_counts(db, counts)
+        dropped.log()
         return refused
 
     def claim(self, owner: str, code: str, epoch: int, newest_format: int) -> bytes | None:
@@ -94,7 +118,7 @@ class SqliteStore(Store):
             if held is None or (held[1] != epoch and held != (owner, epoch + 1)):
                 return None
             row = db.execute(
-                "SELECT CAST(data AS BLOB) FROM snapshots WHERE code = ? AND format <= ?",
+                f"SELECT {_DATA} FROM snapshots WHERE code = ? AND {_FORMAT} <= ?",
                 (code, newest_format),
             ).fetchone()
             if row is None:
@@ -102,10 +126,14 @@ class SqliteStore(Store):
             db.execute(
                 "UPDATE rooms SET owner = ?, epoch = ? WHERE code = ?", (owner, epoch + 1, code)
             )
-            return bytes(row[0] or b"")
+            # A number that is damaged would refuse every save.
+            db.execute(
+                "UPDATE snapshots SET seq = 0 WHERE code = ? AND typeof(seq) != 'integer'", (code,)
+            )
+            return bytes(row[0])
 
     def set_aside(self, code: str, epoch: int, tombstone: Tombstone | None = None) -> None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._durably() as db:
             if (held := _holder(db, code)) and held[1] == epoch:
                 db.execute(
                     "INSERT INTO set_aside"
@@ -117,7 +145,7 @@ class SqliteStore(Store):
                 self._end(db, code, tombstone)
 
     def asides(self) -> list[Aside]:
-        rows = self._read("SELECT DISTINCT code, at FROM set_aside ORDER BY at")
+        rows = self._read("SELECT DISTINCT code, at FROM set_aside WHERE at < 1e11 ORDER BY at")
         return [Aside(*row) for row in rows]
 
     def copy_of(self, aside: Aside) -> Copy:
@@ -126,7 +154,7 @@ class SqliteStore(Store):
         return Copy.of({part: data or b"" for part, data in rows})
 
     def delete_copy(self, aside: Aside) -> None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._durably() as db:
             db.execute("DELETE FROM set_aside WHERE code = ? AND at = ?", (aside.code, aside.at))
 
     def renew(
@@ -154,10 +182,24 @@ class SqliteStore(Store):
         with self._transaction("IMMEDIATE") as db:
             db.execute("DELETE FROM owners WHERE name = ?", (owner,))
 
+    def lease_cluster(self, name: str, session: str, seconds: float) -> str:
+        with self._transaction("IMMEDIATE") as db:
+            now = self._clock()
+            held = "SELECT session FROM clusters WHERE name = ? AND CAST(until AS REAL) > ?"
+            (holder,) = db.execute(held, (name, now)).fetchone() or (session,)
+            if seconds and holder == session:
+                db.execute("REPLACE INTO clusters VALUES (?, ?, ?)", (name, session, now + seconds))
+            return str(holder)
+
+    def end_leases(self) -> None:
+        with self._transaction("IMMEDIATE") as db:
+            db.execute("DELETE FROM owners")
+            db.execute("DELETE FROM clusters")
+
     def owners(self) -> list[Owner]:
         rows = self._read(
-            "SELECT name, (SELECT count(*) FROM rooms WHERE owner = name), report"
-            " FROM owners WHERE until > :now"
+            "SELECT name, (SELECT count(*) FROM rooms WHERE owner = name),"
+            " coalesce(CAST(report AS BLOB), x'') FROM owners WHERE until > :now"
         )
         return [Owner(*row) for row in rows]
 
@@ -177,7 +219,7 @@ class SqliteStore(Store):
         rows = self._read(
             "WITH RECURSIVE each(name) AS (SELECT min(owner) FROM rooms UNION ALL"
             " SELECT (SELECT min(owner) FROM rooms WHERE owner > name) FROM each"
-            " WHERE name IS NOT NULL)" + _LOCATE + "WHERE format <= :format AND owner IN"
+            " WHERE name IS NOT NULL)" + _LOCATE + f"WHERE {_FORMAT} <= :format AND owner IN"
             " (SELECT name FROM each EXCEPT SELECT name FROM owners WHERE until > :now)"
             " LIMIT :limit",
             format=newest_format,
@@ -187,7 +229,7 @@ class SqliteStore(Store):
 
     def public(self, after: str, limit: int) -> list[Listing]:
         rows = self._read(
-            "SELECT summary, rank FROM rooms CROSS JOIN owners ON name = owner"
+            f"SELECT {_SUMMARY}, CAST(rank AS TEXT) FROM rooms CROSS JOIN owners ON name = owner"
             " WHERE rank > :after AND until > :now ORDER BY rank LIMIT :limit",
             after=after,
             limit=limit,
@@ -199,11 +241,13 @@ class SqliteStore(Store):
         return rows[0][0] if rows else None
 
     def rounds(self, code: str) -> list[bytes]:
-        rows = self._read("SELECT data FROM rounds WHERE code = :code ORDER BY number", code=code)
+        rows = self._read(
+            f"SELECT {_DATA} FROM rounds WHERE code = :code ORDER BY number", code=code
+        )
         return [data for (data,) in rows]
 
     def saved_match(self, code: str) -> bytes | None:
-        query = "SELECT data FROM saved_matches WHERE code = :code AND until > :now"
+        query = f"SELECT {_DATA} FROM saved_matches WHERE code = :code AND until > :now"
         rows = self._read(query, code=code)
         return rows[0][0] if rows else None
 
@@ -218,10 +262,10 @@ class SqliteStore(Store):
         return [_located(row) for row in self._read(query, after=after, limit=limit)]
 
     def marks(self) -> dict[str, str]:
-        return dict(self._read("SELECT name, value FROM marks"))
+        return dict(self._read("SELECT CAST(name AS TEXT), CAST(value AS TEXT) FROM marks"))
 
     def mark(self, name: str, value: str | None, *, overwrite: bool = True) -> None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._durably() as db:
             if value is None:
                 db.execute("DELETE FROM marks WHERE name = ?", (name,))
             else:
@@ -229,7 +273,7 @@ class SqliteStore(Store):
                 db.execute(f"INSERT OR {conflict} INTO marks VALUES (?, ?)", (name, value))
 
     def counters(self) -> dict[str, int]:
-        return dict(self._read("SELECT name, value FROM counters"))
+        return dict(self._read("SELECT CAST(name AS TEXT), CAST(value AS INT) FROM counters"))
 
     def add(self, counts: Mapping[str, int]) -> None:
         with self._transaction("IMMEDIATE") as db:
@@ -246,22 +290,24 @@ class SqliteStore(Store):
             sqlite_saved.delete_lapsed(db, self._clock())
 
     def checkpoint(self) -> None:
+        with self._lock, as_store_down():
+            self._open()  # A new connection must not meet files of which some are gone.
         # On connections of its own, so that it holds up no other call.
         with (
             as_store_down(),
-            closing(connect(self._path)) as db,
-            closing(connect(self._path)) as guard,
+            closing(connect(self._path, create=False)) as db,
+            closing(connect(self._path, create=False)) as guard,
         ):
             checkpoint(db, guard)
 
     def close(self) -> None:
         with self._lock:
-            if self._db:
-                self._db.close()
-                self._db = None
+            if self._files:
+                self._files.close()
+                self._files = None
 
     def _write(
-        self, db: sqlite3.Connection, owner: str, write: Save | End
+        self, db: sqlite3.Connection, owner: str, write: Save | End, dropped: Dropped
     ) -> Literal["new", "repeated", "refused"]:
         if isinstance(write, Save) and _save(db, owner, write, (write.follows, write.seq - 1)):
             return "new"  # As nearly always, in one statement.
@@ -275,10 +321,13 @@ class SqliteStore(Store):
         if isinstance(write, End):
             self._end(db, write.code, write.tombstone)
             if write.kept:
-                sqlite_saved.keep(db, write.code, write.kept, self._clock(), self._path)
+                sqlite_saved.keep(db, write.code, write.kept, self._clock(), dropped)
+            sqlite_saved.make_space(db, write, self._clock(), self._path, dropped)
             return "new"
         _save(db, owner, write, (write.seq, write.seq))
-        (seq,) = db.execute("SELECT seq FROM snapshots WHERE code = ?", (write.code,)).fetchone()
+        (seq,) = db.execute(
+            "SELECT CAST(coalesce(seq, 0) AS INT) FROM snapshots WHERE code = ?", (write.code,)
+        ).fetchone()
         return "refused" if seq < write.follows else "repeated"
 
     def _insert(self, db: sqlite3.Connection, owner: str, save: Save) -> bool:
@@ -303,10 +352,10 @@ class SqliteStore(Store):
 
     def _tombstone(self, db: sqlite3.Connection, code: str) -> Tombstone | None:
         row = db.execute(
-            "SELECT reason, data FROM tombstones WHERE code = ? AND until > ?",
+            f"SELECT reason, {_DATA} FROM tombstones WHERE code = ? AND until > ?",
             (code, self._clock()),
         ).fetchone()
-        return Tombstone(*row) if row else None
+        return Tombstone.read(*row) if row else None
 
     def _read(self, query: str, **values: object) -> list[Any]:
         with self._transaction() as db:
@@ -314,23 +363,60 @@ class SqliteStore(Store):
 
     @contextmanager
     def _transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
-        with self._lock, as_store_down():
-            db = self._db = self._db or connect(self._path)
-            with db:
-                db.execute(f"BEGIN {kind}")
-                yield db
+        with self._lock, as_store_down(), self._open().db as db:
+            db.execute(f"BEGIN {kind}")
+            yield db
+
+    @contextmanager
+    def _durably(self) -> Iterator[sqlite3.Connection]:
+        with self._transaction("IMMEDIATE") as db:
+            files = self._files
+            yield db
+        assert files is not None
+        with as_store_down():
+            if not self._lossy:
+                files.sync()
+            if files.gone:  # They may have been written back just before this write.
+                raise StoreDown("SQLite: its files were deleted during a write.")
+            before, self._long_logs = self._long_logs, files.log_bytes // _LONG_LOG_BYTES
+        # Nobody has called `checkpoint` for long, or a reader holds the log. This tries once for
+        # each such length, and so a long reader does not make every write try.
+        if self._long_logs > before:
+            with suppress(StoreDown):
+                self.checkpoint()
+
+    def _open(self) -> OpenFiles:
+        if self._files and self._files.gone:
+            if self._files.write_back(self._note_rescue):
+                log.error("The store's files were deleted, and are written back to %s", self._path)
+            self._files.close()
+            self._files = None
+        if self._files is None:
+            self._files = OpenFiles(self._path, connect(self._path, create=self._create))
+        return self._files
+
+    def _note_rescue(self, db: sqlite3.Connection) -> None:
+        add_counts(db, {"store_rescues": 1})
+        db.execute("REPLACE INTO marks VALUES (?, ?)", (RESCUED_MARK, str(self._clock())))
 
 
-def connect(path: str) -> sqlite3.Connection:
+def connect(path: str, *, create: bool = True) -> sqlite3.Connection:
     if sqlite3.sqlite_version_info < _OLDEST_VERSION:
         needed = ".".join(map(str, _OLDEST_VERSION))
         raise StoreDown(
             f"Copas needs SQLite {needed} or later, and this Python has"
             f" {sqlite3.sqlite_version}. Use a newer Python, or Redis with --store."
         )
+    if create:
+        make_private(path)
     db = sqlite3.connect(
-        path, timeout=TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False
+        f"{Path(path).absolute().as_uri()}?mode=rw",
+        uri=True,
+        timeout=TIMEOUT_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
     )
+    db.text_factory = partial(str, errors="replace")
     db.executescript(_SETTINGS + _SCHEMA + sqlite_saved.SCHEMA)
     return db
 
@@ -348,7 +434,9 @@ def as_store_down() -> Iterator[None]:
 
 
 def _holder(db: sqlite3.Connection, code: str) -> tuple[str, int] | None:
-    row = db.execute("SELECT owner, epoch FROM rooms WHERE code = ?", (code,)).fetchone()
+    row = db.execute(
+        "SELECT CAST(owner AS TEXT), CAST(epoch AS INT) FROM rooms WHERE code = ?", (code,)
+    ).fetchone()
     return (row[0], row[1]) if row else None
 
 

@@ -1,37 +1,83 @@
-"""Saved matches in SQLite. Each function is part of its caller's transaction."""
+"""What ended rooms leave in SQLite, and what gives way. Each function is part of a transaction."""
 
 import shutil
 import sqlite3
 from pathlib import Path
 
-from cluster.store.interface import DROPPED_A_TIDY, DROPPED_A_WRITE, TOMBSTONE_SECONDS, Kept
+from cluster.store.dropped import Dropped
+from cluster.store.interface import DROPPED_A_TIDY, DROPPED_A_WRITE, TOMBSTONE_SECONDS, End, Kept
 
+# Holders have tables of their own, kept by triggers, so that they stay right under a release that
+# knows only `saved_matches`.
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS saved_matches (code TEXT PRIMARY KEY, worth INT, until REAL, data BLOB);
 CREATE INDEX IF NOT EXISTS saved_matches_by_age ON saved_matches (until);
 CREATE INDEX IF NOT EXISTS saved_matches_by_worth ON saved_matches (worth, until);
+CREATE TABLE IF NOT EXISTS holdings (
+    code TEXT PRIMARY KEY, holder TEXT NOT NULL, worth INT, until REAL
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS holdings_by_holder ON holdings (holder, worth, until);
+CREATE TABLE IF NOT EXISTS holders (holder TEXT PRIMARY KEY, matches INT NOT NULL) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS holders_by_matches ON holders (matches, holder);
+CREATE TRIGGER IF NOT EXISTS holding_added AFTER INSERT ON holdings BEGIN
+    INSERT INTO holders VALUES (new.holder, 1)
+    ON CONFLICT (holder) DO UPDATE SET matches = matches + 1;
+END;
+CREATE TRIGGER IF NOT EXISTS holding_deleted AFTER DELETE ON holdings BEGIN
+    UPDATE holders SET matches = matches - 1 WHERE holder = old.holder;
+    DELETE FROM holders WHERE holder = old.holder AND matches < 1;
+END;
+CREATE TRIGGER IF NOT EXISTS saved_match_deleted AFTER DELETE ON saved_matches BEGIN
+    DELETE FROM holdings WHERE code = old.code;
+END;
 """
 _BYTES_LEFT_FOR_ROOMS = 64_000_000
+_BYTES_A_ROW = 50
+_NEXT_MATCH = """
+SELECT code FROM saved_matches WHERE code = coalesce(
+    (SELECT code FROM holdings WHERE holder = (
+        SELECT holder FROM holders WHERE matches > 1 ORDER BY matches DESC, holder DESC LIMIT 1
+    ) ORDER BY worth, until LIMIT 1),
+    (SELECT code FROM saved_matches ORDER BY worth, until LIMIT 1)
+)
+"""
+_NEXT_TOMBSTONES = """
+SELECT code, length(data) FROM tombstones
+WHERE until <= ? AND code != ? AND reason != 'set_aside'
+AND code NOT IN (SELECT code FROM saved_matches) ORDER BY until LIMIT 200
+"""
 
 
-def keep(db: sqlite3.Connection, code: str, kept: Kept, now: float, path: str) -> None:
+def insert(
+    db: sqlite3.Connection, code: str, worth: int, until: float, data: bytes, holder: str
+) -> None:
+    db.execute("INSERT INTO saved_matches VALUES (?, ?, ?, ?)", (code, worth, until, data))
+    if holder:
+        db.execute("INSERT INTO holdings VALUES (?, ?, ?, ?)", (code, holder, worth, until))
+
+
+def keep(db: sqlite3.Connection, code: str, kept: Kept, now: float, dropped: Dropped) -> None:
     until = now + kept.keeping.seconds
-    db.execute(
-        "INSERT INTO saved_matches VALUES (?, ?, ?, ?)", (code, kept.worth, until, kept.data)
-    )
+    insert(db, code, kept.worth, until, kept.data, kept.holder)
     db.execute("UPDATE tombstones SET until = max(until, ?) WHERE code = ?", (until, code))
     delete_lapsed(db, now, DROPPED_A_WRITE)
-    (count,) = db.execute("SELECT count(*) FROM saved_matches").fetchone()
-    too_many = count - kept.keeping.most
-    if count > 1 and _is_short_of_disk(path):
-        too_many = max(too_many, 1)  # It takes another's place, so the file stops growing.
-    least = "SELECT code FROM saved_matches ORDER BY worth, until LIMIT ?"
-    for (dropped,) in db.execute(least, (min(max(too_many, 0), DROPPED_A_WRITE),)).fetchall():
-        delete(db, dropped)
-        db.execute(
-            "UPDATE tombstones SET until = min(until, ?) WHERE code = ?",
-            (now + TOMBSTONE_SECONDS, dropped),
-        )
+    for _ in range(min(_count(db) - kept.keeping.most, DROPPED_A_WRITE)):
+        _drop_a_match(db, now, dropped)
+
+
+def make_space(db: sqlite3.Connection, end: End, now: float, path: str, dropped: Dropped) -> None:
+    """On a disk that is nearly full, what a room leaves takes the place of what others left."""
+    disk = shutil.disk_usage(Path(path).parent)
+    if disk.free >= min(_BYTES_LEFT_FOR_ROOMS, disk.total / 2):
+        return
+    needed = sum(len(left.data) + _BYTES_A_ROW for left in (end.tombstone, end.kept) if left)
+    for code, size in db.execute(_NEXT_TOMBSTONES, (now + TOMBSTONE_SECONDS, end.code)).fetchall():
+        if needed > 0:
+            db.execute("DELETE FROM tombstones WHERE code = ?", (code,))
+            dropped.tombstones.append(code)
+            needed -= (size or 0) + _BYTES_A_ROW
+    if needed > 0 and end.kept and _count(db) > 1:
+        _drop_a_match(db, now, dropped)
 
 
 def delete(db: sqlite3.Connection, code: str) -> None:
@@ -46,6 +92,15 @@ def delete_lapsed(db: sqlite3.Connection, now: float, most: int = DROPPED_A_TIDY
     )
 
 
-def _is_short_of_disk(path: str) -> bool:
-    disk = shutil.disk_usage(Path(path).parent)
-    return disk.free < min(_BYTES_LEFT_FOR_ROOMS, disk.total / 2)
+def _count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM saved_matches").fetchone()[0])
+
+
+def _drop_a_match(db: sqlite3.Connection, now: float, dropped: Dropped) -> None:
+    for (code,) in db.execute(_NEXT_MATCH).fetchall():
+        delete(db, code)
+        db.execute(
+            "UPDATE tombstones SET until = min(until, ?) WHERE code = ?",
+            (now + TOMBSTONE_SECONDS, code),
+        )
+        dropped.matches.append(code)

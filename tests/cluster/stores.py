@@ -55,9 +55,9 @@ class OnSqlite:
 
     @contextmanager
     def full(self, store: SqliteStore) -> Iterator[None]:
-        store._db.execute("PRAGMA max_page_count = 1")
+        store._files.db.execute("PRAGMA max_page_count = 1")
         yield
-        store._db.execute("PRAGMA max_page_count = 1000000")
+        store._files.db.execute("PRAGMA max_page_count = 1000000")
 
     def copy(self) -> sqlite3.Connection:
         with closing(sqlite3.connect(self.path)) as db:
@@ -85,6 +85,8 @@ class OnRedis:
     def age_tombstones(self, seconds: int) -> None:
         for key in self._client.keys("copas:tombstone:*"):
             self._client.expire(key, self._client.ttl(key) - seconds)
+        for code in self._client.zrange("copas:bare_tombstones", 0, -1):
+            self._client.zincrby("copas:bare_tombstones", -1000 * seconds, code)
 
     def seconds_left_of_tombstone(self, code: str) -> float:
         return self._client.ttl(f"copas:tombstone:{code}")
@@ -98,7 +100,11 @@ class OnRedis:
             self._client.restore(key, 0, data)
 
     def entries(self) -> int:
-        return self._client.dbsize()
+        """A tombstone and its place in their index are one entry."""
+        index = "copas:bare_tombstones"
+        codes = self._client.zrange(index, 0, -1)
+        strays = sum(not self._client.exists(b"copas:tombstone:" + code) for code in codes)
+        return self._client.dbsize() - self._client.exists(index) + strays
 
     def kept_aside(self, code: str) -> dict[str, bytes]:
         keys = self._client.keys(f"copas:aside:{code}:*")

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from cluster.store import sqlite
 from cluster.store.checkpoints import checkpoint
 from cluster.store.interface import StoreDown
 from cluster.store.sqlite import SqliteStore
@@ -67,6 +68,15 @@ def test_the_log_starts_over_and_its_space_is_given_back_at_rest(store, path):
 def test_with_no_checkpoint_the_log_is_still_bounded(store, path):
     save_megabytes(store, range(2, 100))
     assert log_size(path) < 70 * MB
+
+
+def test_the_checkpoint_that_a_long_log_falls_to_is_guarded_and_not_tried_by_every_save(
+    store, path, monkeypatch
+):
+    guarded = []
+    monkeypatch.setattr(sqlite, "checkpoint", lambda *connections: guarded.append(connections))
+    save_megabytes(store, range(2, 100))
+    assert (len(guarded), log_size(path) > 98 * MB) == (1, True)
 
 
 def test_saves_go_on_during_checkpoints_and_past_a_reader_that_holds_the_log(store, path):

@@ -1,7 +1,7 @@
 """Saved matches in each store, and the actor's part in saving and resuming them."""
 
 import os
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -21,17 +21,32 @@ from engine.commands import Control
 from engine.state import Options
 from tests.cluster.game import CODE, Game
 from tests.cluster.stores import EVERY_BYTE, EXPIRED, OnRedis, create, save
+from tests.servers.disk import fill
 from tests.servers.tables import eventually
 
 WEEK = 7 * 86_400
 KEEPING = Keeping(WEEK, 100)
 
 
-def expire(store, code, worth=1, keeping=KEEPING, data=EVERY_BYTE):
+def expire(store, code, worth=1, keeping=KEEPING, data=EVERY_BYTE, holder=""):
     create(store, "owner", code)
-    assert (
-        store.commit("owner", [End(code, 1, EXPIRED, kept=Kept(data, worth, keeping))], {}) == set()
-    )
+    kept = Kept(data, worth, keeping, holder)
+    assert store.commit("owner", [End(code, 1, EXPIRED, kept=kept)], {}) == set()
+
+
+def close(store, code):
+    create(store, "owner", code)
+    store.commit("owner", [End(code, 1, Tombstone("expired", os.urandom(4000)))], {})
+
+
+@contextmanager
+def short_of(redis_server, size):
+    client = redis_server.client
+    client.config_set("maxmemory", client.info()["used_memory"] - size)
+    try:
+        yield
+    finally:
+        client.config_set("maxmemory", 0)
 
 
 def test_a_saved_match_is_no_room_and_keeps_its_code_for_as_long_as_it_lasts(store, backend):
@@ -82,21 +97,64 @@ def test_past_the_limit_the_fewest_moves_go_first_and_then_the_oldest(store, bac
     assert backend.seconds_left_of_tombstone("Y") == pytest.approx(TOMBSTONE_SECONDS, abs=600)
 
 
-def test_a_full_redis_drops_saved_matches_so_that_live_rooms_are_saved(redis_server):
+def test_past_the_limit_matches_go_from_whoever_holds_the_most(store, caplog):
+    thirty = Keeping(WEEK, 30)
+    others = {f"O{number}": holder for number, holder in enumerate([*"aaaabc", "", "", ""])}
+    for code, holder in others.items():
+        expire(store, code, 1, thirty, holder=holder)
+    for worth in range(100, 140):
+        expire(store, f"F{worth}", worth, thirty, holder="flood")
+    assert all(map(store.saved_match, others))
+    assert [worth for worth in range(140) if store.saved_match(f"F{worth}")] == [*range(119, 140)]
+    assert store.counters()["dropped_matches"] == 19
+    assert [record.room for record in caplog.records] == [f"F{n}" for n in range(100, 119)]
+
+
+def test_a_match_that_was_resumed_no_longer_counts_against_its_holder(store):
+    four = Keeping(WEEK, 4)
+    for code in "ABC":
+        expire(store, code, 1, four, holder="school")
+    for code in "AB":
+        store.commit("owner", [save(code, epoch=2, new=True, replaces=EXPIRED.data)], {})
+    for worth, code in enumerate("WXYZ", 10):
+        expire(store, code, worth, four, holder="flood")
+    assert [code for code in "CWXYZ" if store.saved_match(code)] == [*"CXYZ"]
+
+
+def test_a_full_redis_drops_tombstones_and_then_matches_so_that_live_rooms_are_saved(redis_server):
     OnRedis(redis_server)
     with closing(open_store(redis_server.url)) as store:
         create(store, "owner", "LIVE")
+        create(store, "owner", "ASIDE")
+        store.set_aside("ASIDE", 1, Tombstone("set_aside", b"waiting"))
+        expire(store, "OTHER", 0, Keeping(WEEK, 1000), holder="other")
         for worth in range(200):
-            expire(store, f"R{worth}", worth, Keeping(WEEK, 1000), os.urandom(20_000))
-        client = redis_server.client
-        client.config_set("maxmemory", client.info()["used_memory"] - 1_500_000)
-        try:
+            expire(store, f"R{worth}", worth, Keeping(WEEK, 1000), os.urandom(20_000), "flood")
+        for number in range(400):
+            close(store, f"T{number}")
+        with short_of(redis_server, 300_000):
             assert store.commit("owner", [save("LIVE", seq=2)], {}) == set()
-        finally:
-            client.config_set("maxmemory", 0)
-        assert (store.saved_match("R0"), store.snapshot("LIVE")) == (None, b"LIVE at 2")
-        assert store.saved_match("R199")
-        assert store.count_saved() > 50
+        assert (store.count_saved(), [*store.locate(["T0", "T399"])]) == (201, ["T399"])
+        assert store.counters() == {"dropped_tombstones": 200}
+        with short_of(redis_server, 2_500_000):
+            assert store.commit("owner", [save("LIVE", seq=3)], {}) == set()
+        assert (store.saved_match("R0"), store.snapshot("LIVE")) == (None, b"LIVE at 3")
+        assert all(map(store.saved_match, ("R199", "OTHER")))
+        assert [*store.locate(["T399", "ASIDE"])] == ["ASIDE"]
+        assert 50 < store.count_saved() == 201 - store.counters()["dropped_matches"]
+
+
+def test_on_a_disk_that_is_nearly_full_tombstones_go_before_matches(disk):
+    with closing(SqliteStore(str(disk / "rooms.sqlite"))) as store:
+        for number in range(10):
+            close(store, f"T{number}")
+            expire(store, f"OLD{number}")
+        fill(disk / "other", leaving=5_000_000)
+        for number in range(4):
+            expire(store, f"NEW{number}", 2, data=os.urandom(7000))
+        assert (store.count_saved(), store.counters()) == (14, {"dropped_tombstones": 8})
+        expire(store, "LARGE", 2, data=os.urandom(20_000))
+        assert store.counters() == {"dropped_tombstones": 10, "dropped_matches": 1}
 
 
 @pytest.mark.slow

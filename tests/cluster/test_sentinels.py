@@ -30,7 +30,9 @@ def fault(url: str) -> str:
 
 def test_the_primary_is_found_past_a_dead_sentinel_and_its_database_is_used(sentinel, redis_server):
     redis_server.client.flushall()
-    with closing(open_store(url_of(free_port(), sentinel.port, name=f"{NAME}/3"))) as store:
+    with closing(
+        open_store(url_of(free_port(), sentinel.port, name=f"{NAME}/3"), lossy=True)
+    ) as store:
         create(store, "a")
     assert list(redis_server.client.info("keyspace")) == ["db3"]
 
@@ -56,7 +58,7 @@ def test_a_store_that_has_waited_long_for_a_primary_finds_it(tmp_path: Path) -> 
     server = RedisServer(tmp_path / "redis")
     with (
         Sentinel(tmp_path / "sentinel", *watching(server.port, 100)) as sentinel,
-        closing(open_store(url_of(sentinel.port))) as store,
+        closing(open_store(url_of(sentinel.port), lossy=True)) as store,
     ):
         wait_until(lambda: sentinel.client.sentinel_master(NAME)["is_sdown"])
         for _ in range(150):  # More than the pool has connections.
@@ -72,14 +74,17 @@ def test_a_primary_that_has_lost_its_replicas_is_left_for_the_new_one(tmp_path: 
     with (
         RedisServer(tmp_path / "old") as old,
         RedisServer(tmp_path / "new") as new,
+        old.replica() as replica,
+        new.replica(),
         Sentinel(tmp_path / "sentinel", *watching(old.port)) as sentinel,
         closing(open_store(url_of(sentinel.port))) as store,
     ):
         assert store.count() == 0
-        old.client.config_set("min-replicas-to-write", 1)
+        replica.kill()
+        wait_until(lambda: not old.client.info()["connected_slaves"])
         sentinel.client.sentinel_remove(NAME)
         sentinel.client.sentinel_monitor(NAME, "127.0.0.1", new.port, 2)
-        with pytest.raises(StoreReadOnly, match="replicas"):
+        with pytest.raises(StoreReadOnly, match="replica is missing"):
             store.commit("a", [save(new=True)], {})
         create(store, "a")
         assert (old.client.dbsize(), new.client.exists("copas:room:ROOM")) == (0, 1)
@@ -100,22 +105,17 @@ def test_the_sentinel_that_leads_a_failover_gives_the_new_primary_before_it_ends
             wait_until(lambda: [r[links] for r in leader.sentinel_slaves(NAME)] == ["ok", "ok"])
             leader.sentinel_failover(NAME)
             wait_until(lambda: leader.sentinel_get_master_addr_by_name(NAME)[1] == new.port)
-            create(store, "a")
+            with new.replica():
+                create(store, "a")
             assert leader.sentinel_master(NAME)["port"] == old.port
             assert (old.client.dbsize(), new.client.exists("copas:room:ROOM")) == (0, 1)
 
 
-def test_a_primary_that_could_lose_games_in_a_failover_is_warned_of(tmp_path: Path) -> None:
-    with (
-        RedisServer(tmp_path / "redis") as server,
-        Sentinel(tmp_path / "sentinel", *watching(server.port)) as sentinel,
-        closing(open_store(url_of(sentinel.port))) as store,
-    ):
-        assert ["no replica" in warning for warning in store.warnings()] == [True]
-        with server.replica(), server.replica():
-            assert ["min-replicas-to-write 0" in warning for warning in store.warnings()] == [True]
-            server.client.config_set("min-replicas-to-write", 1)
-            assert store.warnings() == []
+def test_with_no_replica_nothing_is_acknowledged(sentinel, redis_server) -> None:
+    redis_server.client.flushall()
+    with closing(open_store(url_of(sentinel.port))) as store, pytest.raises(StoreReadOnly):
+        create(store, "a")
+    assert redis_server.client.dbsize() == 0
 
 
 def test_tls_is_used_with_the_sentinels_and_the_primary_alike(tmp_path: Path) -> None:
@@ -131,7 +131,7 @@ def test_tls_is_used_with_the_sentinels_and_the_primary_alike(tmp_path: Path) ->
         url = url_of(own_port).replace("redis+", "rediss+")
         assert "certificate verify failed" in fault(url)
         ours = f"&ssl_ca_certs={ca}&ssl_certfile={ca}&ssl_keyfile={key}"
-        with closing(open_store(url + ours)) as store:
+        with closing(open_store(url + ours, lossy=True)) as store:
             assert store.count() == 0
 
 

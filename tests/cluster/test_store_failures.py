@@ -181,17 +181,6 @@ def test_a_server_with_a_private_ca_is_trusted_only_when_the_url_names_it(tmp_pa
         server.kill()
 
 
-def test_a_redis_that_could_lose_games_is_warned_of(tmp_path: Path) -> None:
-    with RedisServer(tmp_path) as server, closing(RedisStore(server.url)) as store:
-        assert store.warnings() == []
-        server.client.config_set("appendonly", "no")
-        server.client.config_set("maxmemory-policy", "allkeys-lru")
-        forgets, evicts = store.warnings()
-        assert ("appendonly no" in forgets, "allkeys-lru" in evicts) == (True, True)
-        server.client.execute_command("ACL SETUSER default -info")
-        assert store.warnings() == []
-
-
 def test_a_sqlite_that_is_too_old_says_what_is_needed(tmp_path: Path, monkeypatch) -> None:
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
     with pytest.raises(StoreDown, match=r"needs SQLite 3\.24 or later"):

@@ -94,6 +94,9 @@ class RedisServer:
             replica.client.replicaof("127.0.0.1", self.port)
             wait_until(lambda: replica.client.info()["master_link_status"] == "up")
             wait_until(lambda: not replica._rewriting())
+            replicas = self.client.info()["connected_slaves"]
+            self.client.publish("tests", "")  # Gives the replica something to acknowledge.
+            self.client.wait(replicas, 1000)
             yield replica
 
     def fail_over_to(self, other: "RedisServer") -> None:
