@@ -1,6 +1,6 @@
 import courtArt from "virtual:court-art";
+import { type Card, indexOf, type Suit, suitOf } from "../game/cards";
 import { useText } from "../text";
-import { type Card, indexOf, type Suit, suitOf } from "./cards";
 import "./cards.css";
 
 /** Each fills a square of 100. */

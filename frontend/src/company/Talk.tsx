@@ -1,14 +1,12 @@
+import { useRoom } from "../context";
 import { preferences } from "../device/preferences";
+import type { Phrase } from "../net/stay";
 import { useObserved } from "../observable";
-import type { SignalView } from "../protocol";
-import { useRoom } from "../room/context";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
 import { Toggle } from "../widgets/fields";
 import { Icon } from "../widgets/Icon";
 import "./company.css";
-
-export type Phrase = NonNullable<SignalView["phrase"]>;
 
 export function TalkButton() {
   const t = useText();

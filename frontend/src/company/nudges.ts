@@ -1,7 +1,7 @@
 import { useRef, useState } from "preact/hooks";
+import { useRedrawAfter } from "../context/clock";
 import type { Stay } from "../net/stay";
 import type { PersonView, State } from "../protocol";
-import { useRedrawAfter } from "../room/clock";
 
 /** As long as the server, by default, makes one wait to nudge the same person again. */
 const AGAIN_MS = 15_000;

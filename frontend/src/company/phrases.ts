@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Bubbles } from "../context";
 import { preferences } from "../device/preferences";
 import { useObserved } from "../observable";
 import type { State } from "../protocol";
@@ -6,8 +7,6 @@ import { useText } from "../text";
 
 const SHOWN_MS = 4_000;
 
-/** By person. */
-export type Bubbles = Record<string, string>;
 type Tell = (text: string) => void;
 
 /** What people have just said. Someone with no seat has no bubble, so theirs is `announce`d. */

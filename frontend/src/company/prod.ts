@@ -1,7 +1,7 @@
-import { useRoom } from "../room/context";
+import { useRoom } from "../context";
+import type { Phrase } from "../net/stay";
 import { useText } from "../text";
 import { useNudgeable } from "./nudges";
-import type { Phrase } from "./Talk";
 
 /** Words about someone who keeps the table waiting, and the one thing to do about it. */
 export interface Prod {

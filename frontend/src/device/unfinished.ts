@@ -1,6 +1,7 @@
 // What the first page and an expired room's link know of a match that is under way.
+
+import { matchUnderWay } from "../game/queries";
 import type { State } from "../protocol";
-import { matchUnderWay } from "../room/reading";
 import { rememberIfNew, type Unfinished, type Visit, visitTo } from "./visits";
 
 const MINUTE_MS = 60_000;

@@ -1,6 +1,6 @@
 import { useContext } from "preact/hooks";
 import { CardFace } from "../cards/CardFace";
-import { InRoom } from "../room/context";
+import { InRoom } from "../context";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
 import "./dialogs.css";

@@ -1,4 +1,4 @@
-import { useRoom } from "../room/context";
+import { useRoom } from "../context";
 import { roomPath } from "../route";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";

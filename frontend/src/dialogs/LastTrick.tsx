@@ -1,8 +1,8 @@
 import { useLayoutEffect } from "preact/hooks";
 import { CardChip, CardFace } from "../cards/CardFace";
-import { useRoom } from "../room/context";
-import { whoAt } from "../room/reading";
+import { useRoom } from "../context";
 import { useText } from "../text";
+import { whoAt } from "../text/players";
 import { Dialog } from "../widgets/Dialog";
 import { Name } from "../widgets/Name";
 

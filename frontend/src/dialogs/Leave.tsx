@@ -1,7 +1,7 @@
 // Leaving asks first when there is something to lose, or a gentler way out.
 import { useState } from "preact/hooks";
-import { useRoom } from "../room/context";
-import { inRound, matchUnderWay } from "../room/reading";
+import { useRoom } from "../context";
+import { inRound, matchUnderWay } from "../game/queries";
 import { go } from "../route";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";

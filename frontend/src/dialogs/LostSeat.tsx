@@ -1,6 +1,6 @@
 // Safari forgets a site after a week unused, and a messaging app's browser shares no storage.
 import { useContext, useState } from "preact/hooks";
-import { InRoom } from "../room/context";
+import { InRoom } from "../context";
 import { keepSeatLink, readCode, roomPath } from "../route";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";

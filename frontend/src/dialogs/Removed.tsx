@@ -1,4 +1,4 @@
-import { useRoom } from "../room/context";
+import { useRoom } from "../context";
 import { useText } from "../text";
 import { Name } from "../widgets/Name";
 

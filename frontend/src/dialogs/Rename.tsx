@@ -1,7 +1,7 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import { useRoom } from "../context";
 import { visitTo } from "../device/visits";
-import { useRoom } from "../room/context";
-import { inRound } from "../room/reading";
+import { inRound } from "../game/queries";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
 import { NameField, takeName } from "../widgets/fields";

@@ -1,8 +1,8 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRoom } from "../context";
+import { botCount, inRound, MAX_BOTS, matchUnderWay, mayTake } from "../game/queries";
 import type { Request } from "../net/stay";
 import type { PersonView, SeatView } from "../protocol";
-import { useRoom } from "../room/context";
-import { botCount, inRound, MAX_BOTS, matchUnderWay, mayTake } from "../room/reading";
 import { Avatar, seatNotes } from "../table/Seat";
 import { useText } from "../text";
 import { Confirm, Dialog } from "../widgets/Dialog";

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import { useRoom } from "../context";
 import type { Transfer } from "../protocol";
-import { useRoom } from "../room/context";
 import { seatPath } from "../route";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";

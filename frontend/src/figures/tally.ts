@@ -1,8 +1,8 @@
 // A person's own figures, kept in this browser alone.
 import { load, save } from "../device/storage";
 import { rememberIfNew, type Visit, visitTo } from "../device/visits";
+import { inRound } from "../game/queries";
 import type { ResultView, RoomView, State } from "../protocol";
-import { inRound } from "../room/reading";
 
 const VERSION = 1;
 const COUNTS = ["matches", "wins", "rounds", "points", "moons"] as const;

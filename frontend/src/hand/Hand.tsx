@@ -2,9 +2,9 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { CardFace } from "../cards/CardFace";
-import type { Card } from "../cards/cards";
+import { useRoom } from "../context";
 import { motionAllowed } from "../device/preferences";
-import { useRoom } from "../room/context";
+import type { Card } from "../game/cards";
 import { useText } from "../text";
 import { Icon } from "../widgets/Icon";
 import { type Drag, useDrag } from "./drag";

@@ -1,16 +1,16 @@
 // What a seated person does during a round: choose, pass, play and arrange cards.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Card, PASS_SIZE } from "../cards/cards";
+import { useRoom } from "../context";
 import { remember, visitTo } from "../device/visits";
 import { LastTrickButton } from "../dialogs/LastTrick";
-import { useRoom } from "../room/context";
-import { dealOf, decisionOf, offersAutoplay } from "../room/reading";
-import { whyNot } from "../room/wording";
+import { type Card, PASS_SIZE } from "../game/cards";
+import { dealOf, decisionOf, offersAutoplay } from "../game/queries";
+import { cardInFlight, launchPads } from "../table/playing";
 import { useText } from "../text";
+import { whyNot } from "../text/wording";
 import { Icon } from "../widgets/Icon";
 import { cardElement, Hand } from "./Hand";
 import { arrange, moveTo, sameDeal } from "./order";
-import { cardInFlight, launchPads } from "./playing";
 import "./hand.css";
 
 function useOrder(code: string, deal: string, hand: Card[]): [Card[], (order: Card[]) => void] {

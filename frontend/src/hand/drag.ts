@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Card } from "../cards/cards";
+import type { Card } from "../game/cards";
 
 /** A finger that wobbles less than this is tapping. */
 const SLOP = 10;

@@ -1,4 +1,4 @@
-import { bySuit, type Card, PASS_SIZE } from "../cards/cards";
+import { bySuit, type Card, PASS_SIZE } from "../game/cards";
 
 /** Two hands of one deal, however many tricks apart, share all but the pass of the smaller. */
 export function sameDeal(hand: Card[], order: Card[]): boolean {

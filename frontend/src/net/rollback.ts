@@ -1,6 +1,6 @@
 // A store that loses its last writes sends a room back to an earlier save. `seq` goes on rising,
 // so only the game itself shows that this has happened.
-import { PASS_SIZE } from "../cards/cards";
+import { PASS_SIZE } from "../game/cards";
 import type { RoomView, State } from "../protocol";
 
 /** How far the room has got, most significant first. Play only ever raises it. */

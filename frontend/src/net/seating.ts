@@ -1,6 +1,7 @@
 // The seats that the page takes without being asked twice.
+
+import { inRound, mayTake } from "../game/queries";
 import type { State } from "../protocol";
-import { inRound, mayTake } from "../room/reading";
 import type { Request } from "./stay";
 
 /** What is still to do for "play now", from wherever a reload or a dropped link left it. */

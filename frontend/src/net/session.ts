@@ -2,9 +2,9 @@
 import { randomText } from "../device/storage";
 import { noteMatch } from "../device/unfinished";
 import { remember, rememberIfNew, unlist, visitTo } from "../device/visits";
+import { tellApart } from "../game/names";
 import { Observable } from "../observable";
 import { PROTOCOL, type Protocol, type Error as Refusal, type State } from "../protocol";
-import { tellApart } from "../room/names";
 import { callOffLeave, Departure } from "./departure";
 import { findWayIn, type Wish } from "./expiry";
 import { Link } from "./link";

@@ -1,6 +1,6 @@
 // What a session tells the page, and what the page may ask of it.
 import type { Loss } from "../device/unfinished";
-import type { Protocol, Error as Refusal, ReviewProgress, State } from "../protocol";
+import type { Protocol, Error as Refusal, ReviewProgress, SignalView, State } from "../protocol";
 import type { Leave } from "./departure";
 import type { Expired } from "./expiry";
 
@@ -11,6 +11,7 @@ export type Command = Exclude<Answerable, Question | { type: "leave" }>;
 export type Refused = { type: "error"; code: Refusal["code"] | "offline" };
 export type WithoutId<T> = T extends unknown ? Omit<T, "id"> : never;
 export type Request = WithoutId<Command>;
+export type Phrase = NonNullable<SignalView["phrase"]>;
 
 export type Ending =
   | Leave

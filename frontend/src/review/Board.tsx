@@ -1,13 +1,13 @@
 // One step of a replayed round: the trick on a table, and one seat's hand below it.
 import { CardFace } from "../cards/CardFace";
-import { bySuit, type Card } from "../cards/cards";
-import { sideFrom } from "../room/reading";
+import { bySuit, type Card } from "../game/cards";
+import { sideFrom } from "../game/queries";
+import type { Step } from "../game/replay";
 import { Taken } from "../table/Taken";
 import { Pile } from "../table/Trick";
 import { useText } from "../text";
 import { Icon } from "../widgets/Icon";
 import { Name } from "../widgets/Name";
-import type { Step } from "./replay";
 
 interface BoardProps {
   step: Step;

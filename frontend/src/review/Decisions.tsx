@@ -1,10 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
 import { CardFace } from "../cards/CardFace";
-import type { Card } from "../cards/cards";
+import { useRoom } from "../context";
+import type { Card } from "../game/cards";
 import type { Review } from "../protocol";
-import { useRoom } from "../room/context";
-import { plainReason } from "../room/wording";
 import { useText } from "../text";
+import { plainReason } from "../text/wording";
 import { Dialog } from "../widgets/Dialog";
 
 /** A busy server is warming its thinkers up, or giving them to live games first. */

@@ -1,12 +1,12 @@
 // The first page's records: those that this browser kept, and any file of the person's.
 import { useRef, useState } from "preact/hooks";
+import { BadRecord, type Flaw, LARGEST_FILE, parseFile, readRecord } from "../game/record";
+import { type Replayed, replay, winnerOf } from "../game/replay";
 import { useText } from "../text";
 import { Confirm, Dialog } from "../widgets/Dialog";
 import { Icon } from "../widgets/Icon";
 import { Scoreline } from "../widgets/Scoreline";
 import { download, eraseRecord, type Kept, keptRecords, roundsOf } from "./kept";
-import { BadRecord, type Flaw, LARGEST_FILE, parseFile, readRecord } from "./record";
-import { type Replayed, replay, winnerOf } from "./replay";
 import { namesIn, startOf, Viewer } from "./Viewer";
 
 type Opened = { rounds: Replayed[]; kept?: Kept } | { file: string; flaw: Flaw };

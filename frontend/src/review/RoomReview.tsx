@@ -1,13 +1,13 @@
 // The viewer inside a room: the match's finished rounds, one's own decisions, and the download.
 import { useEffect, useState } from "preact/hooks";
+import { useRoom } from "../context";
+import type { Replayed } from "../game/replay";
 import type { Review } from "../protocol";
-import { useRoom } from "../room/context";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
 import { Icon } from "../widgets/Icon";
 import { Decisions } from "./Decisions";
 import { download, fetchOwnRecord, type Kept, roundsOf } from "./kept";
-import type { Replayed } from "./replay";
 import { startOf, stepOf, Viewer } from "./Viewer";
 
 export function ReviewButton() {

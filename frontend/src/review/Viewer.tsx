@@ -1,14 +1,14 @@
 // Steps through the rounds of a record, from a room or from a file.
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect } from "preact/hooks";
+import { tellSeatsApart } from "../game/names";
+import { type Replayed, type Step, winnerOf } from "../game/replay";
 import type { Decision } from "../protocol";
-import { tellSeatsApart } from "../room/names";
-import { trickPoints } from "../room/wording";
 import { type Text, useText } from "../text";
+import { trickPoints } from "../text/wording";
 import { Dialog } from "../widgets/Dialog";
 import { Icon } from "../widgets/Icon";
 import { Board, OpenHand } from "./Board";
-import { type Replayed, type Step, winnerOf } from "./replay";
 import "./review.css";
 
 /** Where the viewer stands: indexes of a round and its step, and the seat whose hand is shown. */

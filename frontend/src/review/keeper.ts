@@ -1,9 +1,9 @@
 // Keeps a match's record as it is played, since the server forgets it at the next match.
 import { useLayoutEffect, useState } from "preact/hooks";
 import { rememberIfNew } from "../device/visits";
+import { inRound } from "../game/queries";
 import type { Session } from "../net/session";
 import type { RoomView, State } from "../protocol";
-import { inRound } from "../room/reading";
 import { fetchOwnRecord, keepRecord, ownRounds } from "./kept";
 
 const RETRY_MS = 3_000;

@@ -1,10 +1,10 @@
 // The records of the person's last matches, kept in this browser with their own passes.
 import { load, save } from "../device/storage";
 import { type OwnRounds, visitTo } from "../device/visits";
+import { readRecord } from "../game/record";
+import { type Replayed, replay } from "../game/replay";
 import { fetchRecord } from "../net/api";
 import type { RoomView } from "../protocol";
-import { readRecord } from "./record";
-import { type Replayed, replay } from "./replay";
 
 const MOST_KEPT = 10;
 

@@ -1,14 +1,14 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { TalkButton } from "../company/Talk";
+import { useRoom } from "../context";
 import { askToNotify, canNotify } from "../device/notify";
 import { preferences } from "../device/preferences";
 import { LastTrickButton } from "../dialogs/LastTrick";
+import { botCount, freeSeats, inRound, MAX_BOTS, waitsAlone } from "../game/queries";
 import { useObserved } from "../observable";
 import { ReviewButton } from "../review/RoomReview";
 import { useText } from "../text";
 import { Icon } from "../widgets/Icon";
-import { useRoom } from "./context";
-import { botCount, freeSeats, inRound, MAX_BOTS, waitsAlone } from "./reading";
 
 /** The buttons under the table for someone who holds no cards. */
 export function NextStep() {

@@ -1,10 +1,10 @@
 import { useProd } from "../company/prod";
+import { useRoom } from "../context";
+import { namesakeSeated } from "../game/names";
 import { useText } from "../text";
+import { whoHinted, whyHinted } from "../text/wording";
 import { Icon } from "../widgets/Icon";
-import { useRoom } from "./context";
-import { namesakeSeated } from "./names";
 import { useTip } from "./tips";
-import { whoHinted, whyHinted } from "./wording";
 import "./notes.css";
 
 interface Props {

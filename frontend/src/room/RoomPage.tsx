@@ -4,6 +4,7 @@ import { mayHavePlayed } from "../device/unfinished";
 import { remember, visitTo } from "../device/visits";
 import { LostSeat } from "../dialogs/LostSeat";
 import { tally } from "../figures/tally";
+import { matchUnderWay } from "../game/queries";
 import { ExpiredRoom } from "../home/ExpiredRoom";
 import { Farewell } from "../home/Farewell";
 import { Porch } from "../home/Porch";
@@ -17,7 +18,6 @@ import { cameToResume, go, readCode } from "../route";
 import { useText } from "../text";
 import { NameField, takeName } from "../widgets/fields";
 import { Room } from "./Room";
-import { matchUnderWay } from "./reading";
 
 /** An invite link: the name form, then the table, then the reason why it is over. */
 export function RoomPage({ code }: { code: string }) {

@@ -1,6 +1,6 @@
+import { useRoom } from "../context";
 import { useText } from "../text";
 import { Name } from "../widgets/Name";
-import { useRoom } from "./context";
 
 const MOST_NAMED = 2;
 

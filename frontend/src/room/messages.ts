@@ -2,7 +2,7 @@ import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preac
 import type { Stay } from "../net/stay";
 import type { State } from "../protocol";
 import { useText } from "../text";
-import { chosenFor, commentary, news } from "./wording";
+import { chosenFor, commentary, news } from "../text/wording";
 
 const SHOWN_MS = 5_000;
 /** Someone whose time ran out was probably not looking. */

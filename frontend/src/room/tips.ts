@@ -1,11 +1,11 @@
 // Tips for a first game: when each one matters, and which of them this browser has shown.
 import { useEffect, useState } from "preact/hooks";
-import { type Card, suitOf } from "../cards/cards";
 import { load, save } from "../device/storage";
 import { allVisits } from "../device/visits";
 import { figures } from "../figures/tally";
+import { type Card, suitOf } from "../game/cards";
+import { inRound } from "../game/queries";
 import type { State } from "../protocol";
-import { inRound } from "./reading";
 
 const SHOWN_MS = 14_000;
 

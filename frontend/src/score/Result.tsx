@@ -1,12 +1,13 @@
 import { CardChip, Pip } from "../cards/CardFace";
-import type { Suit } from "../cards/cards";
 import { Bubble } from "../company/Talk";
+import { useRoom } from "../context";
+import type { Suit } from "../game/cards";
+import { mayTake } from "../game/queries";
 import type { ResultView, SeatView } from "../protocol";
-import { useRoom } from "../room/context";
-import { mayTake, nameAt } from "../room/reading";
-import { verdict } from "../room/wording";
 import { Avatar, SitButton, seatNotes } from "../table/Seat";
 import { useText } from "../text";
+import { nameAt } from "../text/players";
+import { verdict } from "../text/wording";
 import { Icon } from "../widgets/Icon";
 import { Name } from "../widgets/Name";
 import { rowNotes, stillThere } from "./rows";

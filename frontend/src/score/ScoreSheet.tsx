@@ -1,7 +1,7 @@
+import { useRoom } from "../context";
 import { ReviewButton } from "../review/RoomReview";
-import { useRoom } from "../room/context";
-import { nameAt } from "../room/reading";
 import { useText } from "../text";
+import { nameAt } from "../text/players";
 import { Dialog } from "../widgets/Dialog";
 import { Name } from "../widgets/Name";
 import { Mark } from "./Result";

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { CardFace } from "../cards/CardFace";
+import { useRoom } from "../context";
 import { motionAllowed } from "../device/preferences";
+import { dealOf, inRound, passTarget, type Side, sideOf } from "../game/queries";
 import type { State } from "../protocol";
-import { useRoom } from "../room/context";
-import { dealOf, inRound, passTarget, type Side, sideOf } from "../room/reading";
 import { Pile } from "./Trick";
 
 interface Flight {

@@ -1,9 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
 import { Bubble } from "../company/Talk";
+import { useRoom } from "../context";
+import { HURRY_MS, timeLeft } from "../context/clock";
+import { inRound, mayTake, sideOf } from "../game/queries";
 import type { SeatView } from "../protocol";
-import { HURRY_MS, timeLeft } from "../room/clock";
-import { useRoom } from "../room/context";
-import { inRound, mayTake, sideOf } from "../room/reading";
 import { type Text, useText } from "../text";
 import { Icon } from "../widgets/Icon";
 import { Name } from "../widgets/Name";

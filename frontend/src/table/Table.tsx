@@ -1,7 +1,7 @@
 import { Pip } from "../cards/CardFace";
 import { TalkButton } from "../company/Talk";
-import { useRoom } from "../room/context";
-import { inRound, passTarget, sideOf } from "../room/reading";
+import { useRoom } from "../context";
+import { inRound, passTarget, sideOf } from "../game/queries";
 import { useText } from "../text";
 import { Icon } from "../widgets/Icon";
 import { Flights } from "./Flights";

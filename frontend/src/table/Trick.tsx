@@ -1,11 +1,12 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { CardFace } from "../cards/CardFace";
-import { cardInFlight, launchPads } from "../hand/playing";
+import { useRoom } from "../context";
+import { sideOf } from "../game/queries";
 import type { PlayView } from "../protocol";
-import { useRoom } from "../room/context";
-import { sideOf, whoAt } from "../room/reading";
 import { useText } from "../text";
+import { whoAt } from "../text/players";
 import { flyFrom } from "./motion";
+import { cardInFlight, launchPads } from "./playing";
 
 /** Always draws the latest state. Motion only decorates it, so it cannot fall behind. */
 export function Trick() {

@@ -1,5 +1,5 @@
-import type { Card } from "../cards/cards";
-import type { Flaw } from "../review/record";
+import type { Card } from "../game/cards";
+import type { Flaw } from "../game/record";
 import { card, count, decimal, list, points } from "./en-words";
 import type { Text } from "./pt";
 import { percent } from "./pt-words";

@@ -1,4 +1,4 @@
-import { type Card, rankOf, type Suit, suitOf } from "../cards/cards";
+import { type Card, rankOf, type Suit, suitOf } from "../game/cards";
 import { duration, moment } from "./time";
 
 export const SUITS: Record<Suit, string> = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };

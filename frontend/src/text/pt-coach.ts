@@ -1,7 +1,7 @@
 // The Portuguese of hints and reviews.
-import type { Card } from "../cards/cards";
+import type { Card } from "../game/cards";
+import type { Flaw } from "../game/record";
 import type { Hint, Odds } from "../protocol";
-import type { Flaw } from "../review/record";
 import { card, count, decimal, list, percent, points } from "./pt-words";
 
 const DIFFERS = {

@@ -1,5 +1,5 @@
 // The Portuguese catalogue. Its shape is the type that every other language must fill.
-import type { Card, Suit } from "../cards/cards";
+import type { Card, Suit } from "../game/cards";
 import type { Ending, Stay } from "../net/stay";
 import type { EventView, RoomView } from "../protocol";
 import { coachPt, reviewPt } from "./pt-coach";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import type { RoomView, State, YouView } from "../protocol";
 import { result } from "../testing/states";
-import { en } from "../text/en";
-import { pt } from "../text/pt";
+import { en } from "./en";
+import { pt } from "./pt";
 import { commentary, prompt, verdict, whyNot } from "./wording";
 
 const seatsWith = (totals: number[]) =>

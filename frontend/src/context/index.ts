@@ -1,6 +1,5 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Bubbles } from "../company/phrases";
 import type { Session } from "../net/session";
 import type { Request, Stay } from "../net/stay";
 import type { State } from "../protocol";
@@ -9,6 +8,9 @@ import type { Choice } from "./choice";
 
 export type DialogName =
   MenuName | "lastTrick" | "review" | "transfer" | "rename" | "lostSeat" | "talk";
+
+/** By person. */
+export type Bubbles = Record<string, string>;
 
 export interface RoomContext {
   state: State;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import type { EventView } from "../protocol";
 import { state } from "../testing/states";
-import { pt } from "../text/pt";
+import { pt } from "./pt";
 import { chosenFor, news } from "./wording";
 
 const timedOut = (seq: number, person = "p1"): EventView => ({

@@ -1,4 +1,4 @@
-import type { Card } from "../cards/cards";
+import type { Card } from "../game/cards";
 import type { Stay } from "../net/stay";
 
 /** Where a card was on the screen when it was played, for the table to fly it in from. */

@@ -1,9 +1,9 @@
 import { useRef, useState } from "preact/hooks";
-import type { Card } from "../cards/cards";
+import type { Card } from "../game/cards";
 import type { Session } from "../net/session";
 import type { Hint } from "../protocol";
 import { useText } from "../text";
-import { whoHinted, whyHinted } from "./wording";
+import { whoHinted, whyHinted } from "../text/wording";
 
 type Tell = (text: string) => void;
 

@@ -1,6 +1,5 @@
 // Questions that the page asks of a state.
 import type { RoomView, SeatView, State } from "../protocol";
-import type { Text } from "../text";
 
 /** Where a seat is drawn. Turns go clockwise, so the next seat is at the viewer's left. */
 const SIDES = ["bottom", "left", "top", "right"] as const;
@@ -42,13 +41,6 @@ export const MAX_BOTS = 3;
 /** Who has a seat's cards. At a result that is who was dealt them, whoever sits there now. */
 export const playerAt = (seat: number, room: RoomView) =>
   (room.result?.players ?? room.seats)[seat - 1];
-
-export const nameAt = (seat: number, room: RoomView, t: Text) =>
-  playerAt(seat, room)?.name ?? t.chair(seat);
-
-/** The name, or "you". */
-export const whoAt = (seat: number, { room, you }: State, t: Text) =>
-  playerAt(seat, room)?.person === you.person ? t.you : nameAt(seat, room, t);
 
 /** Whether the viewer may sit there now, or during a round reserve it. */
 export function mayTake(seat: SeatView, { room, you }: State): boolean {

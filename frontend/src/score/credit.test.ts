@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
+import { tellApart } from "../game/names";
 import type { SignalView } from "../protocol";
-import { rowNotes } from "../score/rows";
 import { result, state, table, USUAL } from "../testing/states";
 import { pt } from "../text/pt";
-import { tellApart } from "./names";
-import { commentary, news, prompt, verdict } from "./wording";
+import { commentary, news, prompt, verdict } from "../text/wording";
+import { rowNotes } from "./rows";
 
 const WON_BY_2 = { winner: 2, round: 6, phase: "match_over" as const };
 const HEIR = table(["p1:Ana", "p3:Eva", "Sabiá", "Tatu", "p2:Bia"]);

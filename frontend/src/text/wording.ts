@@ -1,18 +1,17 @@
 // The game put into words: what to do now, why a card will not do, and what just happened.
-import { type Card, pointsOf, suitOf } from "../cards/cards";
-import type { EventView, Hint, PlayView, SignalView, State } from "../protocol";
-import type { Text } from "../text";
+import { type Card, pointsOf, suitOf } from "../game/cards";
 import {
   dealOf,
   freeSeats,
   inRound,
   mayTake,
-  nameAt,
   offersAutoplay,
   passTarget,
   waitsAlone,
-  whoAt,
-} from "./reading";
+} from "../game/queries";
+import type { EventView, Hint, PlayView, SignalView, State } from "../protocol";
+import { nameAt, whoAt } from "./players";
+import type { Text } from "./pt";
 
 export const trickPoints = (plays: PlayView[]) =>
   plays.reduce((sum, { card }) => sum + pointsOf(card), 0);

@@ -1,6 +1,6 @@
 // Reads a recorded match, in the format that `copas replay` reads.
 import { parse } from "lossless-json";
-import { type Card, PASS_SIZE, RANKS } from "../cards/cards";
+import { type Card, PASS_SIZE, RANKS } from "./cards";
 
 export const LARGEST_FILE = 16 * 2 ** 20;
 const LARGEST_NUMBER = 1_000_000;

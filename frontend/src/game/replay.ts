@@ -1,6 +1,7 @@
 // Plays a record by the rules. A record names no seats or winners: the rules give them.
-import { type Card, pointsOf, rankOf, suitOf } from "../cards/cards";
+
 import type { PlayView } from "../protocol";
+import { type Card, pointsOf, rankOf, suitOf } from "./cards";
 import { BadRecord, type MatchRecord, type RecordedRound } from "./record";
 
 /** How many seats on the pass goes, in rounds 1 to 4. */
