@@ -4,12 +4,12 @@ import { readySound } from "./device/cues";
 import { type Preferences, preferences } from "./device/preferences";
 import { guardTaps } from "./device/taps";
 import { Home } from "./home/Home";
-import { deliverLeaves } from "./net/departure";
+import { deliverLeaves } from "./net/leave";
 import { useObserved } from "./observable";
 import { RoomPage } from "./room/RoomPage";
 import { prepareTips } from "./room/tips";
 import { codeInPath, path, takeSeatLink } from "./route";
-import { speak } from "./text";
+import { loadLanguage } from "./text";
 import { closeDialogsOnBack } from "./widgets/back";
 import { Notice } from "./widgets/Notice";
 
@@ -39,9 +39,9 @@ closeDialogsOnBack();
 addEventListener("hashchange", () => takeSeatLink() && location.reload());
 applyToPage(preferences.value);
 preferences.subscribe(applyToPage);
-preferences.subscribe(speak);
+preferences.subscribe(loadLanguage);
 addEventListener("click", readySound);
 addEventListener("keyup", readySound);
-void speak(preferences.value).then(() =>
+void loadLanguage(preferences.value).then(() =>
   render(<App />, document.getElementById("app") as HTMLElement),
 );

@@ -98,7 +98,7 @@
   // The commentary fades out on purpose, and the first page's fan is a picture.
   for (const element of all(":not(svg *, .commentary *)"))
     for (const text of textsOf(element)) judge(element, () => linesOf(text), element);
-  for (const face of all(".face:not(.porch-fan *)")) {
+  for (const face of all(".face:not(.layout-fan *)")) {
     const [rank, suit] = face.children;
     const index = () => [rank, suit].map((part) => part.getBoundingClientRect());
     judge(face, index, face.parentElement, `the card ${rank.textContent} ${face.classList[1]}`);

@@ -1,6 +1,6 @@
 import { useRoom } from "../context";
 import { preferences } from "../device/preferences";
-import type { Phrase } from "../net/stay";
+import type { Phrase } from "../net/status";
 import { useObserved } from "../observable";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";

@@ -1,19 +1,19 @@
 import { useRef, useState } from "preact/hooks";
 import { useRedrawAfter } from "../context/clock";
-import type { Stay } from "../net/stay";
+import type { SessionStatus } from "../net/status";
 import type { PersonView, State } from "../protocol";
 
 /** As long as the server, by default, makes one wait to nudge the same person again. */
 const AGAIN_MS = 15_000;
 
 /** Whom the viewer may nudge now, the host first, and a way to note that they have. */
-export function useNudgeable({ room, you }: State, stay: Stay) {
+export function useNudgeable({ room, you }: State, status: SessionStatus) {
   const [nudgedAt, setNudgedAt] = useState<Record<string, number>>({});
   const now = performance.now();
   const others = you.may_nudge ? room.awaited.filter(({ person }) => person !== you.person) : [];
   const waits = others.map(({ person, nudge_ms }) => ({
     person,
-    ms: Math.max(stay.receivedAt + nudge_ms, (nudgedAt[person] ?? -AGAIN_MS) + AGAIN_MS) - now,
+    ms: Math.max(status.receivedAt + nudge_ms, (nudgedAt[person] ?? -AGAIN_MS) + AGAIN_MS) - now,
   }));
   useRedrawAfter(waits.map(({ ms }) => ms));
 

@@ -1,10 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Stay } from "../net/stay";
+import type { SessionStatus } from "../net/status";
 
 export const HURRY_MS = 7_000;
 
 /** What is left now of a time that the latest state gave. */
-export function timeLeft(ms: number, { state, stalled, receivedAt }: Stay): number {
+export function timeLeft(ms: number, { state, stalled, receivedAt }: SessionStatus): number {
   return Math.max(0, state?.room.paused || stalled ? ms : ms - (performance.now() - receivedAt));
 }
 
@@ -20,8 +20,8 @@ export function useRedrawAfter(waits: number[]): void {
 }
 
 /** Whether a running clock, if there is one, is in its last seconds. */
-export function useHurry(ms: number | null, stay: Stay): boolean {
-  const calm = ms === null || stay.stalled ? null : timeLeft(ms, stay) - HURRY_MS;
+export function useHurry(ms: number | null, status: SessionStatus): boolean {
+  const calm = ms === null || status.stalled ? null : timeLeft(ms, status) - HURRY_MS;
   useRedrawAfter(calm === null ? [] : [calm]);
   return calm !== null && calm <= 0;
 }

@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { Session } from "../net/session";
-import type { Request, Stay } from "../net/stay";
+import type { Request, SessionStatus } from "../net/status";
 import type { State } from "../protocol";
 import type { MenuName } from "../widgets/MenuButton";
 import type { Choice } from "./choice";
@@ -14,7 +14,7 @@ export type Bubbles = Record<string, string>;
 
 export interface RoomContext {
   state: State;
-  stay: Stay;
+  status: SessionStatus;
   send(request: Request): void;
   ask: Session["ask"];
   exits: Pick<Session, "leave" | "leaveDevice">;

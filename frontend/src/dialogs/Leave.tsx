@@ -8,14 +8,14 @@ import { Dialog } from "../widgets/Dialog";
 
 export function LeaveButton() {
   const t = useText();
-  const { state, stay, send, exits } = useRoom();
+  const { state, status, send, exits } = useRoom();
   const { room, you } = state;
   const [asking, setAsking] = useState(false);
   const close = () => setAsking(false);
 
   const others = room.people.filter(({ id }) => id !== you.person);
   const playing = you.seat !== null && matchUnderWay(room);
-  const mayKeep = stay.keptSeconds > 0 && you.may_resume && !others.some(({ seat }) => seat);
+  const mayKeep = status.keptSeconds > 0 && you.may_resume && !others.some(({ seat }) => seat);
   const watched = others.some(({ connected }) => connected);
   const elsewhere = you.devices > 1;
   const title = playing ? t.leave.midMatch : t.leave.title;
@@ -45,7 +45,7 @@ export function LeaveButton() {
                 {t.leave.keep}
               </button>
               <p>
-                {t.leave.keepNote(stay.keptSeconds)} {watched && t.leave.watched}
+                {t.leave.keepNote(status.keptSeconds)} {watched && t.leave.watched}
               </p>
             </div>
           )}

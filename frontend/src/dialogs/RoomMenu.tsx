@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useRoom } from "../context";
 import { botCount, inRound, MAX_BOTS, matchUnderWay, mayTake } from "../game/queries";
-import type { Request } from "../net/stay";
+import type { Request } from "../net/status";
 import type { PersonView, SeatView } from "../protocol";
 import { Avatar, seatNotes } from "../table/Seat";
 import { useText } from "../text";
@@ -26,7 +26,7 @@ type Offer = Action | false;
 
 export function RoomMenu({ onClose }: { onClose(): void }) {
   const t = useText();
-  const { state, stay, send, open } = useRoom();
+  const { state, status, send, open } = useRoom();
   const { room, you } = state;
   const [asking, setAsking] = useState<Action | null>(null);
   const hosting = you.host && !room.bot_only;
@@ -124,15 +124,15 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
 
   // A choice shows at once, and goes back by itself if it is refused.
   function levelOf({ seat, level }: SeatView) {
-    const sent = stay.unanswered.filter((command) => command.type === "set_bot");
+    const sent = status.unanswered.filter((command) => command.type === "set_bot");
     return sent.findLast((command) => command.seat === seat)?.level ?? level ?? "medium";
   }
   const hints =
-    stay.unanswered.findLast((command) => command.type === "allow_hints")?.allowed ??
+    status.unanswered.findLast((command) => command.type === "allow_hints")?.allowed ??
     room.hints_allowed;
 
   const locked =
-    stay.unanswered.findLast((command) => command.type === "lock")?.locked ?? room.locked;
+    status.unanswered.findLast((command) => command.type === "lock")?.locked ?? room.locked;
 
   function describe(person: PersonView | undefined): (string | false | undefined)[] {
     return [person?.id === you.person && t.you.toLowerCase(), person?.host && t.seat.host];

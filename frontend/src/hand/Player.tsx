@@ -29,7 +29,7 @@ function useOrder(code: string, deal: string, hand: Card[]): [Card[], (order: Ca
 
 export function Player() {
   const t = useText();
-  const { state, stay, send, choice, warn, say } = useRoom();
+  const { state, status, send, choice, warn, say } = useRoom();
   const { room, you } = state;
   const [order, setOrder] = useOrder(room.code, dealOf(room), you.hand);
   const decision = decisionOf(state);
@@ -37,8 +37,8 @@ export function Player() {
   const [moving, setMoving] = useState<{ card?: Card } | null>(null);
   const action = useRef<HTMLButtonElement>(null);
 
-  const sent = cardInFlight(stay);
-  const sending = stay.unanswered.some((command) => "seq" in command);
+  const sent = cardInFlight(status);
+  const sending = status.unanswered.some((command) => "seq" in command);
   const cards = arrange(you.hand, order).filter((card) => card !== sent);
   const chosen = choice.cards;
   const passing = room.phase === "passing";

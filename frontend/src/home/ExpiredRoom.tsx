@@ -7,9 +7,9 @@ import { go } from "../route";
 import { useText } from "../text";
 import { Confirm } from "../widgets/Dialog";
 import { explain } from "./CreateRoom";
-import { Farewell } from "./Farewell";
+import { EndingScreen } from "./EndingScreen";
+import { Layout } from "./Layout";
 import { MatchCard } from "./MatchCard";
-import { Porch } from "./Porch";
 
 interface Props {
   code: string;
@@ -22,7 +22,7 @@ export function ExpiredRoom(props: Props) {
   return mayResume || mayReopen ? (
     <Offer {...props} />
   ) : (
-    <Farewell ending="room_expired" lost={lost} />
+    <EndingScreen ending="room_expired" lost={lost} />
   );
 }
 
@@ -52,7 +52,7 @@ function Offer({ code, expired, open }: Props) {
   }
 
   return (
-    <Porch>
+    <Layout>
       <h1 ref={heading} tabIndex={-1}>
         {title}
       </h1>
@@ -95,6 +95,6 @@ function Offer({ code, expired, open }: Props) {
           onClose={() => setAsking(false)}
         />
       )}
-    </Porch>
+    </Layout>
   );
 }

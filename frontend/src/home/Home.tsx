@@ -5,12 +5,12 @@ import { Records } from "../review/Records";
 import { useText } from "../text";
 import { MenuButton } from "../widgets/MenuButton";
 import { CreateRoom } from "./CreateRoom";
-import { Farewell } from "./Farewell";
+import { EndingScreen } from "./EndingScreen";
 import { Join } from "./Join";
+import { Layout } from "./Layout";
 import { OneTap } from "./OneTap";
-import { Porch } from "./Porch";
 import { PublicRooms } from "./PublicRooms";
-import { WayBack } from "./WayBack";
+import { RecentRooms } from "./RecentRooms";
 
 export function Home() {
   const t = useText();
@@ -24,10 +24,10 @@ export function Home() {
       close();
       setFull(false);
     };
-    return <Farewell ending="server_full" retry={() => setFull(false)} home={home} />;
+    return <EndingScreen ending="server_full" retry={() => setFull(false)} home={home} />;
   }
   return (
-    <Porch
+    <Layout
       menu={
         <>
           <MenuButton name="figures" open={setDialog} />
@@ -53,11 +53,11 @@ export function Home() {
         </div>
       </div>
       {/* Below the buttons: it comes late, and must not move them from under a finger. */}
-      <WayBack />
+      <RecentRooms />
       <Join />
       <PublicRooms onCount={setPeople} />
       {dialog === "create" && <CreateRoom onClose={close} onFull={() => setFull(true)} />}
       {dialog === "figures" && <FiguresDialog onClose={close} />}
-    </Porch>
+    </Layout>
   );
 }

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { noteMatch } from "../device/unfinished";
 import { remember, visitTo } from "../device/visits";
-import { findDoors, knownDoors } from "../home/doors";
+import { findRecentRooms, knownRecentRooms } from "../home/recent";
 import { answers, posted, storage } from "../testing/browser";
 import { CODE, state } from "../testing/states";
 import { findWayIn } from "./expiry";
@@ -63,7 +63,7 @@ test.each([
   expired(true);
   answers.POST = [status, { code }];
   expect(await findWayIn(CODE, "resume")).toMatchObject(finding);
-  expect(knownDoors().length > 0).toBe(stillListed);
+  expect(knownRecentRooms().length > 0).toBe(stillListed);
 });
 
 test("a seat link resumes the match, and this device keeps a token instead", async () => {
@@ -84,10 +84,10 @@ test("a seat link that is refused is said to be dead", async () => {
 test("the first page lists a match with no network, and tells its loss once", async () => {
   played();
   const match = { names: ["Ana", "Bia", "Sabiá", "Tatu"], round: 1, seat: 1 };
-  expect(await findDoors()).toMatchObject([{ code: CODE, kind: "match", match }]);
+  expect(await findRecentRooms()).toMatchObject([{ code: CODE, kind: "match", match }]);
   answers.GET = [404, { code: "room_closed" }];
-  expect(await findDoors()).toMatchObject([{ match, lost: "closed" }]);
-  expect(await findDoors()).toEqual([]);
+  expect(await findRecentRooms()).toMatchObject([{ match, lost: "closed" }]);
+  expect(await findRecentRooms()).toEqual([]);
 });
 
 test("passing through many rooms does not cost a saved match its token", () => {
@@ -106,7 +106,7 @@ test("a visit stored by the first release leads to its saved match, and loses no
   };
   storage.set("copas.visits", JSON.stringify({ [`r${CODE}`]: visit }));
   expired(true);
-  expect(await findDoors()).toEqual([{ code: CODE, kind: "match" }]);
+  expect(await findRecentRooms()).toEqual([{ code: CODE, kind: "match" }]);
   expect(await findWayIn(CODE, "resume")).toEqual({ kind: "resumed" });
   noteMatch(state(), DAY);
   expect(visitTo(CODE)).toMatchObject(visit);

@@ -29,7 +29,7 @@ export class Link<Incoming extends { type: string }> {
   private resting = false;
   /** Nothing says that the server can be reached. */
   private doubtful = false;
-  private knocking: AbortController | null = null;
+  private healthCheck: AbortController | null = null;
 
   constructor(
     private readonly path: string,
@@ -70,8 +70,8 @@ export class Link<Incoming extends { type: string }> {
     this.abandon();
     this.resting = false;
     if (!this.doubtful) return this.connect();
-    this.knocking = new AbortController();
-    const { signal } = this.knocking;
+    this.healthCheck = new AbortController();
+    const { signal } = this.healthCheck;
     this.after(CONNECT_MS, () => this.drop(null));
     // The page itself, since an ingress keeps the health checks to the inside.
     const answer = await fetch(HOME, { method: "HEAD", cache: "no-store", signal }).catch(
@@ -125,7 +125,7 @@ export class Link<Incoming extends { type: string }> {
   /** Does not wait for the closing handshake, which a dead link never finishes. */
   private abandon(): void {
     clearTimeout(this.timer);
-    this.knocking?.abort();
+    this.healthCheck?.abort();
     const socket = this.socket;
     this.socket = null;
     if (!socket) return;

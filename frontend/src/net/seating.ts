@@ -2,7 +2,7 @@
 
 import { inRound, mayTake } from "../game/queries";
 import type { State } from "../protocol";
-import type { Request } from "./stay";
+import type { Request } from "./status";
 
 /** What is still to do for "play now", from wherever a reload or a dropped link left it. */
 export function quickSteps({ room, you }: State): Request[] {

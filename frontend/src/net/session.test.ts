@@ -3,7 +3,7 @@ import { remember, visitTo } from "../device/visits";
 import type { State } from "../protocol";
 import { answers, latest, page, posted, sockets } from "../testing/browser";
 import { CODE, result, state, table } from "../testing/states";
-import { callOffLeave, deliverLeaves } from "./departure";
+import { callOffLeave, deliverLeaves } from "./leave";
 import { Session } from "./session";
 
 let session: Session;

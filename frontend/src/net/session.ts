@@ -5,13 +5,22 @@ import { remember, rememberIfNew, unlist, visitTo } from "../device/visits";
 import { tellApart } from "../game/names";
 import { Observable } from "../observable";
 import { PROTOCOL, type Protocol, type Error as Refusal, type State } from "../protocol";
-import { callOffLeave, Departure } from "./departure";
 import { findWayIn, type Wish } from "./expiry";
+import { callOffLeave, PendingLeave } from "./leave";
 import { Link } from "./link";
 import { notice as operatorNotice } from "./notice";
 import { wentBack } from "./rollback";
 import { cameBackFrom, entrantSteps, quickSteps } from "./seating";
-import type { Command, Ending, Question, Refused, Reply, Request, Stay, WithoutId } from "./stay";
+import type {
+  Command,
+  Ending,
+  Question,
+  Refused,
+  Reply,
+  Request,
+  SessionStatus,
+  WithoutId,
+} from "./status";
 
 const ENDINGS: Record<number, Ending> = {
   1000: "left",
@@ -30,7 +39,7 @@ const ASK_AGAIN_MS = 60_000;
 /** Someone else may take the seat first. */
 const SEATING_TRIES = 3;
 
-export class Session extends Observable<Stay> {
+export class Session extends Observable<SessionStatus> {
   private readonly link: Link<Protocol["server_message"]>;
   private readonly questions = new Map<string | null, (reply: Reply | Refused) => void>();
   private helloRefused = false;
@@ -38,7 +47,7 @@ export class Session extends Observable<Stay> {
   private readonly matchesSeen = new Set<string>();
   private formerSeat: number | null = null;
   private seatingTries = 0;
-  /** The link is a departure's now, and no longer this session's to close. */
+  /** The link is a pending leave's now, and no longer this session's to close. */
   private handedOver = false;
 
   constructor(
@@ -110,7 +119,7 @@ export class Session extends Observable<Stay> {
     this.handedOver = this.value.link === "up";
     this.end("leaving");
     const entered = this.handedOver ? this.link : undefined;
-    new Departure(this.code, { name: this.name, devices }, entered).subscribe((ending) =>
+    new PendingLeave(this.code, { name: this.name, devices }, entered).subscribe((ending) =>
       this.update({ ending }),
     );
   }
@@ -213,7 +222,7 @@ export class Session extends Observable<Stay> {
   }
 
   /** Whether this state does not follow from the game that the person last saw. */
-  private breakIn(state: State, arriving: boolean): Stay["notice"] {
+  private breakIn(state: State, arriving: boolean): SessionStatus["notice"] {
     const before = this.value.state;
     const { match_id } = state.room;
     // A room that was reopened while the page was away also counts from the start again.

@@ -22,10 +22,11 @@ interface Props {
 
 export function Decisions({ round, review, onReview, show, onClose }: Props) {
   const t = useText();
-  const { ask, stay } = useRoom();
+  const { ask, status } = useRoom();
   // Progress from before this dialog opened may be another match's.
-  const [outdated] = useState(stay.reviewed);
-  const progress = stay.reviewed !== outdated && stay.reviewed?.round === round && stay.reviewed;
+  const [outdated] = useState(status.reviewed);
+  const progress =
+    status.reviewed !== outdated && status.reviewed?.round === round && status.reviewed;
   const [tries, setTries] = useState(0);
   // A review that is getting somewhere is worth waiting for.
   const moreTries = progress ? progress.judged * BUSY_TRIES : 0;
@@ -42,7 +43,7 @@ export function Decisions({ round, review, onReview, show, onClose }: Props) {
     });
   }, [tries]);
 
-  function status(): string | false {
+  function message(): string | false {
     if (review?.judged === 0) return t.review.noChoices;
     if (review) return !review.decisions.length && t.review.flawless;
     if (failure === "not_seated") return t.review.notYours;
@@ -52,7 +53,7 @@ export function Decisions({ round, review, onReview, show, onClose }: Props) {
 
   return (
     <Dialog title={t.review.mine} onClose={onClose}>
-      <p role="status">{status()}</p>
+      <p role="status">{message()}</p>
       {!review && progress && (
         <label class="judged">
           <progress value={progress.judged} max={progress.total} />

@@ -6,10 +6,10 @@ import { useText } from "../text";
 import { Confirm, Dialog } from "../widgets/Dialog";
 import { Icon } from "../widgets/Icon";
 import { Scoreline } from "../widgets/Scoreline";
-import { download, eraseRecord, type Kept, keptRecords, roundsOf } from "./kept";
+import { download, eraseRecord, roundsOf, type StoredRecord, storedRecords } from "./stored";
 import { namesIn, startOf, Viewer } from "./Viewer";
 
-type Opened = { rounds: Replayed[]; kept?: Kept } | { file: string; flaw: Flaw };
+type Opened = { rounds: Replayed[]; stored?: StoredRecord } | { file: string; flaw: Flaw };
 
 /** Unlike `file.text()`, this also reads UTF-16 with a byte-order mark, as Windows saves it. */
 function textOf(file: File): Promise<string> {
@@ -33,27 +33,27 @@ async function read(file: File): Promise<Opened> {
   }
 }
 
-function KeptList({ open }: { open(opened: Opened): void }) {
+function StoredList({ open }: { open(opened: Opened): void }) {
   const t = useText();
-  const matches = keptRecords().flatMap((kept) => {
-    const rounds = roundsOf(kept.record);
+  const matches = storedRecords().flatMap((stored) => {
+    const rounds = roundsOf(stored.record);
     const last = rounds.at(-1);
-    return last ? [{ kept, rounds, last }] : [];
+    return last ? [{ stored, rounds, last }] : [];
   });
   if (!matches.length) return <p>{t.review.noneKept}</p>;
   return (
-    <ul class="kept">
-      {matches.map(({ kept, rounds, last }) => {
+    <ul class="stored">
+      {matches.map(({ stored, rounds, last }) => {
         const names = namesIn(last, t);
         const winner = names[(winnerOf(last) ?? 0) - 1];
         return (
-          <li key={`${kept.code} ${kept.id}`}>
-            <button type="button" aria-haspopup="dialog" onClick={() => open({ rounds, kept })}>
+          <li key={`${stored.code} ${stored.id}`}>
+            <button type="button" aria-haspopup="dialog" onClick={() => open({ rounds, stored })}>
               <span>
                 <b>{winner ? t.result.winner(winner) : t.review.rounds(last.number)}</b>{" "}
-                <small class="when">{t.when(kept.at)}</small>
+                <small class="when">{t.when(stored.at)}</small>
               </span>
-              <Scoreline names={names} totals={last.totals} own={kept.seats[last.number]} />
+              <Scoreline names={names} totals={last.totals} own={stored.seats[last.number]} />
             </button>
           </li>
         );
@@ -70,13 +70,13 @@ export function Records() {
   const [opened, setOpened] = useState<Opened | null>(null);
   const [place, setPlace] = useState({ round: 0, step: 0, seat: 1 });
   const [erasing, setErasing] = useState(false);
-  const kept = opened && "kept" in opened ? opened.kept : undefined;
+  const stored = opened && "stored" in opened ? opened.stored : undefined;
   const pick = () => picker.current?.click();
   const close = () => setOpened(null);
 
   function open(chosen: Opened) {
     setOpened(chosen);
-    if ("rounds" in chosen) setPlace(startOf(0, chosen.rounds, chosen.kept?.seats ?? {}));
+    if ("rounds" in chosen) setPlace(startOf(0, chosen.rounds, chosen.stored?.seats ?? {}));
   }
 
   async function picked(input: HTMLInputElement) {
@@ -103,7 +103,7 @@ export function Records() {
       <input type="file" ref={picker} hidden onChange={(event) => picked(event.currentTarget)} />
       {listing && (
         <Dialog title={t.review.open} onClose={() => setListing(false)}>
-          <KeptList open={open} />
+          <StoredList open={open} />
           <p class="hint">{t.review.keptNote}</p>
           <button type="button" onClick={pick}>
             <Icon name="folder" />
@@ -115,17 +115,17 @@ export function Records() {
         <Viewer
           title={t.review.saved}
           rounds={opened.rounds}
-          seats={kept?.seats ?? {}}
+          seats={stored?.seats ?? {}}
           place={place}
           go={setPlace}
           onClose={close}
         >
-          {kept && (
+          {stored && (
             <div class="buttons">
               <button type="button" aria-haspopup="dialog" onClick={() => setErasing(true)}>
                 {t.review.erase}
               </button>
-              <button type="button" onClick={() => download(kept)}>
+              <button type="button" onClick={() => download(stored)}>
                 <Icon name="download" />
                 {t.review.download}
               </button>
@@ -133,12 +133,12 @@ export function Records() {
           )}
         </Viewer>
       )}
-      {kept && erasing && (
+      {stored && erasing && (
         <Confirm
           ask={t.confirm.eraseRecord}
           label={t.review.erase}
           onYes={() => {
-            eraseRecord(kept);
+            eraseRecord(stored);
             close();
           }}
           onClose={() => setErasing(false)}

@@ -7,7 +7,7 @@ import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
 import { Icon } from "../widgets/Icon";
 import { Decisions } from "./Decisions";
-import { download, fetchOwnRecord, type Kept, roundsOf } from "./kept";
+import { download, fetchOwnRecord, roundsOf, type StoredRecord } from "./stored";
 import { startOf, stepOf, Viewer } from "./Viewer";
 
 export function ReviewButton() {
@@ -28,7 +28,7 @@ export function RoomReview({ onClose }: { onClose(): void }) {
   // The game goes on behind the viewer, which keeps to the match that it was opened in.
   const [{ room, you }] = useState(state);
   const [got, setGot] = useState<
-    { kept: Kept; seats: Kept["seats"]; rounds: Replayed[] } | "failed" | null
+    { stored: StoredRecord; seats: StoredRecord["seats"]; rounds: Replayed[] } | "failed" | null
   >(null);
   const [place, setPlace] = useState({ round: 0, step: 0, seat: 1 });
   const [reviews, setReviews] = useState<Record<number, Review>>({});
@@ -36,12 +36,12 @@ export function RoomReview({ onClose }: { onClose(): void }) {
 
   async function fetchRounds() {
     setGot(null);
-    const kept = await fetchOwnRecord(room);
-    if (!kept) return setGot("failed");
-    const rounds = roundsOf(kept.record);
-    const seen = rounds.some(({ number }) => kept.seats[number]);
-    const seats = seen ? kept.seats : { [room.sheet.length]: you.seat ?? 1 };
-    setGot({ kept, seats, rounds });
+    const stored = await fetchOwnRecord(room);
+    if (!stored) return setGot("failed");
+    const rounds = roundsOf(stored.record);
+    const seen = rounds.some(({ number }) => stored.seats[number]);
+    const seats = seen ? stored.seats : { [room.sheet.length]: you.seat ?? 1 };
+    setGot({ stored, seats, rounds });
     setPlace({ ...startOf(rounds.length - 1, rounds, seats), step: stepOf(1, rounds.at(-1)) });
   }
   // biome-ignore lint/correctness/useExhaustiveDependencies: once, on opening.
@@ -63,7 +63,7 @@ export function RoomReview({ onClose }: { onClose(): void }) {
   const number = got.rounds[place.round]?.number ?? 0;
   const review = reviews[number];
   const sameMatch = state.room.match_id === room.match_id;
-  const played = you.seat || you.may_resume || Object.keys(got.kept.seats).length > 0;
+  const played = you.seat || you.may_resume || Object.keys(got.stored.seats).length > 0;
   return (
     <>
       <Viewer
@@ -82,7 +82,7 @@ export function RoomReview({ onClose }: { onClose(): void }) {
               {t.review.mine}
             </button>
           )}
-          <button type="button" onClick={() => download(got.kept)}>
+          <button type="button" onClick={() => download(got.stored)}>
             <Icon name="download" />
             {t.review.download}
           </button>

@@ -13,12 +13,12 @@ import { Icon } from "../widgets/Icon";
 /** The buttons under the table for someone who holds no cards. */
 export function NextStep() {
   const t = useText();
-  const { state, stay, send, open, warn } = useRoom();
+  const { state, status, send, open, warn } = useRoom();
   const { room, you } = state;
   const steps = useRef<HTMLDivElement>(null);
   const free = freeSeats(room);
   const { notify } = useObserved(preferences);
-  const busy = stay.unanswered.length > 0;
+  const busy = status.unanswered.length > 0;
 
   function hostStep(): { label: string; run(): void } | null {
     if (!you.host || room.bot_only) return null;

@@ -1,4 +1,4 @@
-import { useProd } from "../company/prod";
+import { useNudgeNote } from "../company/nudgeNote";
 import { useRoom } from "../context";
 import { namesakeSeated } from "../game/names";
 import { useText } from "../text";
@@ -27,11 +27,11 @@ export function Notes({ trouble, retry, warning, nudged, missed, headline, cover
   const advice = state.room.hints && choice.hint;
   // Otherwise the prompt says it.
   const warming = state.room.warming_up && state.you.must && !state.room.paused;
-  const prod = useProd(nudged);
+  const nudge = useNudgeNote(nudged);
   const urgent = trouble || warning;
   const heeded = !(
     urgent ||
-    prod ||
+    nudge ||
     advice ||
     warming ||
     missed ||
@@ -43,15 +43,15 @@ export function Notes({ trouble, retry, warning, nudged, missed, headline, cover
 
   /** One at a time, since a small screen has room for no more. */
   function note() {
-    if (prod && (prod.own || !(advice || missed || (headline && !prod.action))))
+    if (nudge && (nudge.own || !(advice || missed || (headline && !nudge.action))))
       return (
-        <p class="note" data-prod>
+        <p class="note">
           <span>
-            {missed} {prod.text}
+            {missed} {nudge.text}
           </span>
-          {prod.action && (
-            <button type="button" onClick={prod.action.run}>
-              {prod.action.label}
+          {nudge.action && (
+            <button type="button" onClick={nudge.action.run}>
+              {nudge.action.label}
             </button>
           )}
         </p>

@@ -18,10 +18,10 @@ import { TransferDialog } from "../dialogs/Transfer";
 import { dealOf, decisionOf, inRound, matchUnderWay } from "../game/queries";
 import { Player } from "../hand/Player";
 import type { Session } from "../net/session";
-import type { Request, Stay } from "../net/stay";
+import type { Request, SessionStatus } from "../net/status";
 import type { State } from "../protocol";
-import { useKeeper } from "../review/keeper";
 import { RoomReview } from "../review/RoomReview";
+import { useRecorder } from "../review/recorder";
 import { Result } from "../score/Result";
 import { ScoreDialog, ScoreSheet } from "../score/ScoreSheet";
 import { Table } from "../table/Table";
@@ -51,34 +51,42 @@ const DIALOGS = {
   talk: Talk,
 };
 
-export function Room({ session, stay, state }: { session: Session; stay: Stay; state: State }) {
+export function Room({
+  session,
+  status,
+  state,
+}: {
+  session: Session;
+  status: SessionStatus;
+  state: State;
+}) {
   const t = useText();
   const { room, you } = state;
-  const { rollbacks } = stay;
+  const { rollbacks } = status;
   const [opened, setOpened] = useState({ dialog: null as DialogName | null, rollbacks });
   // A rollback closes it: it may show rounds that were undone, and it would hide the news.
   const dialog = opened.rollbacks === rollbacks ? opened.dialog : null;
-  const { warning, warn, missed, headline, announce, log, say } = useMessages(stay, state);
+  const { warning, warn, missed, headline, announce, log, say } = useMessages(status, state);
   const bubbles = usePhrases(state, say, announce);
-  const sending = stay.unanswered.some((command) => "seq" in command);
+  const sending = status.unanswered.some((command) => "seq" in command);
   const decision = `${rollbacks}.${decisionOf(state)}`;
   const due = you.must && !room.paused && !you.autoplay ? decision : null;
   const choice = useChoice(session, decision, warn, say);
   const call = due && !sending && (you.must === "pass" ? t.prompt.yourPass : t.prompt.yourTurn);
   const nudged = useCalls(state, due, call || null, say);
   const ownSeat = room.seats.find(({ seat }) => seat === you.seat);
-  const hurried = useHurry(call ? (ownSeat?.deadline_ms ?? null) : null, stay);
+  const hurried = useHurry(call ? (ownSeat?.deadline_ms ?? null) : null, status);
   const hurry = hurried && (choice.cards.length ? t.missed.unconfirmed : !missed && t.missed.soon);
   const seatAtStake = ownSeat && matchUnderWay(room);
-  const broken = stay.link === "down" || stay.link === "busy" ? t.link[stay.link] : null;
-  const trouble = broken ?? (stay.stalled ? t.link.stalled : null);
+  const broken = status.link === "down" || status.link === "busy" ? t.link[status.link] : null;
+  const trouble = broken ?? (status.stalled ? t.link.stalled : null);
   const OpenDialog = dialog && DIALOGS[dialog];
-  const onceKept = useKeeper(session);
+  const onceRecorded = useRecorder(session);
 
   function send(request: Request) {
     // Both take the match's record off the server.
     if (request.type === "new_match" || request.type === "close")
-      onceKept(() => session.send(request));
+      onceRecorded(() => session.send(request));
     else session.send(request);
   }
 
@@ -95,7 +103,7 @@ export function Room({ session, stay, state }: { session: Session; stay: Stay; s
     <InRoom.Provider
       value={{
         state,
-        stay,
+        status,
         send,
         exits: session,
         ask: (question) => session.ask(question),
@@ -106,7 +114,7 @@ export function Room({ session, stay, state }: { session: Session; stay: Stay; s
         say,
       }}
     >
-      <div class="room" data-phase={room.phase} data-link={stay.link}>
+      <div class="room" data-phase={room.phase} data-link={status.link}>
         <header class="bar">
           <Pip suit="H" />
           <h1>

@@ -5,9 +5,9 @@ import { remember, visitTo } from "../device/visits";
 import { LostSeat } from "../dialogs/LostSeat";
 import { tally } from "../figures/tally";
 import { matchUnderWay } from "../game/queries";
+import { EndingScreen } from "../home/EndingScreen";
 import { ExpiredRoom } from "../home/ExpiredRoom";
-import { Farewell } from "../home/Farewell";
-import { Porch } from "../home/Porch";
+import { Layout } from "../home/Layout";
 import { describeRoom, hasPlace } from "../home/PublicRooms";
 import { type Answer, findRoom, isGone } from "../net/api";
 import { useAskingForNotices } from "../net/notice";
@@ -26,7 +26,7 @@ export function RoomPage({ code }: { code: string }) {
   const known = () => visitTo(code).name ?? (visitTo(code).transfer ? t.home.guest : null);
   const [name, setName] = useState(known);
   const askName = () => setName(null);
-  if (readCode(code) !== code) return <Farewell ending="no_room" retry={askName} />;
+  if (readCode(code) !== code) return <EndingScreen ending="no_room" retry={askName} />;
   return name ? (
     <Inside code={code} name={name} again={askName} />
   ) : (
@@ -56,14 +56,14 @@ function Entrance({ code, enter }: { code: string; enter(name: string): void }) 
 
   const expired = found && !found.ok && found.code === "room_expired";
   if (found && !found.ok && (isGone(found.code) || found.code === "blocked") && !expired) {
-    return <Farewell ending={found.code} retry={() => location.reload()} />;
+    return <EndingScreen ending={found.code} retry={() => location.reload()} />;
   }
   const room = found?.ok ? found.body : null;
   const visit = visitTo(code);
   const mayOpen = expired && (visit.creator || (found.resumable && mayHavePlayed(visit)));
   const underWay = expired ? found.resumable : room && matchUnderWay(room);
   return (
-    <Porch>
+    <Layout>
       <h1>{t.entrance.title}</h1>
       <p class="lede">
         <b>{room?.name || t.home.unnamed(code)}</b>
@@ -90,43 +90,45 @@ function Entrance({ code, enter }: { code: string; enter(name: string): void }) 
         </button>
       )}
       {lost && <LostSeat onClose={() => setLost(false)} />}
-    </Porch>
+    </Layout>
   );
 }
 
 function Inside({ code, name, again }: { code: string; name: string; again(): void }) {
   const t = useText();
   const [session] = useState(() => new Session(code, name, cameToResume() ? "resume" : null));
-  const stay = useObserved(session);
+  const status = useObserved(session);
   useLayoutEffect(() => () => session.close(), [session]);
   useLayoutEffect(() => session.subscribe(({ state }) => state && tally(state)), [session]);
 
-  if (stay.ending) {
+  if (status.ending) {
     return (
-      <Farewell
-        ending={stay.ending}
-        lost={stay.lost}
-        retry={stay.ending === "outdated" ? () => location.reload() : again}
+      <EndingScreen
+        ending={status.ending}
+        lost={status.lost}
+        retry={status.ending === "outdated" ? () => location.reload() : again}
       />
     );
   }
-  const { state } = stay;
+  const { state } = status;
   // The empty seats would only flash by.
-  const setting = stay.settingTable && (!state || stay.unanswered.length > 0);
-  if (state && !setting) return <Room session={session} stay={stay} state={state} />;
-  if (stay.expired)
-    return <ExpiredRoom code={code} expired={stay.expired} open={(wish) => session.reopen(wish)} />;
+  const setting = status.settingTable && (!state || status.unanswered.length > 0);
+  if (state && !setting) return <Room session={session} status={status} state={state} />;
+  if (status.expired)
+    return (
+      <ExpiredRoom code={code} expired={status.expired} open={(wish) => session.reopen(wish)} />
+    );
   return (
-    <Porch>
+    <Layout>
       <h1>{setting ? t.create.busy : t.entrance.entering}</h1>
       <p class="lede" role="status">
-        {stay.link === "down" || stay.link === "busy"
-          ? t.link[stay.link]
-          : stay.stalled && t.link.stalled}
+        {status.link === "down" || status.link === "busy"
+          ? t.link[status.link]
+          : status.stalled && t.link.stalled}
       </p>
       <button type="button" onClick={() => go("/")}>
         {t.wayOn.home}
       </button>
-    </Porch>
+    </Layout>
   );
 }

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Stay } from "../net/stay";
+import type { SessionStatus } from "../net/status";
 import type { State } from "../protocol";
 import { useText } from "../text";
 import { chosenFor, commentary, news } from "../text/wording";
@@ -20,13 +20,13 @@ function useFleeting(ms = SHOWN_MS): [string, (text: string) => void] {
 }
 
 /** What the room says in passing: warnings, news, and a commentary for screen readers. */
-export function useMessages(stay: Stay, state: State) {
+export function useMessages(status: SessionStatus, state: State) {
   const t = useText();
   const [warning, warn] = useFleeting();
   const [headline, announce] = useFleeting();
   const [missed, tellMissed] = useFleeting(MISSED_MS);
   const [log, setLog] = useState<{ id: number; text: string }[]>([]);
-  const last = useRef<Stay | null>(null);
+  const last = useRef<SessionStatus | null>(null);
 
   const say = useCallback((text: string) => {
     setLog((lines) => [...lines, { id: (lines.at(-1)?.id ?? 0) + 1, text }].slice(-LINES_KEPT));
@@ -34,10 +34,10 @@ export function useMessages(stay: Stay, state: State) {
 
   useLayoutEffect(() => {
     const before = last.current;
-    last.current = stay;
-    if (stay.notice && stay.notice !== before?.notice) {
+    last.current = status;
+    if (status.notice && status.notice !== before?.notice) {
       // Nothing was played between these two states, so the table is told afresh.
-      const notice = t.said[stay.notice.kind];
+      const notice = t.said[status.notice.kind];
       announce(notice);
       for (const line of [notice, ...commentary(null, state, t)]) say(line);
       warn("");
@@ -61,14 +61,14 @@ export function useMessages(stay: Stay, state: State) {
         warn("");
     }
     if (!before) return;
-    if (stay.refusal && stay.refusal !== before.refusal) {
-      const { code, of } = stay.refusal;
+    if (status.refusal && status.refusal !== before.refusal) {
+      const { code, of } = status.refusal;
       if (of === "rename" && code === "rate_limited") warn(t.rename.tooSoon);
       else if ((of === "say" || of === "nudge") && code === "rate_limited") warn(t.company.tooSoon);
       else warn(t.refusals[code] ?? t.refusals.wrong_phase);
     }
-    if (stay.link === "up" && before.link !== "up") say(t.link.back);
-  }, [stay, state, t, say, warn, announce, tellMissed]);
+    if (status.link === "up" && before.link !== "up") say(t.link.back);
+  }, [status, state, t, say, warn, announce, tellMissed]);
 
   return { warning, warn, missed, headline, announce, log, say };
 }

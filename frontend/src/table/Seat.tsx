@@ -138,9 +138,9 @@ export function Seat({ seat }: { seat: SeatView }) {
 /** Takes the avatar's place while a seat's clock runs. */
 function Countdown({ ms }: { ms: number }) {
   const t = useText();
-  const { state, stay } = useRoom();
+  const { state, status } = useRoom();
   const [, tick] = useState(0);
-  const left = timeLeft(ms, stay);
+  const left = timeLeft(ms, status);
   const seconds = Math.ceil(left / 1000);
   const full = Math.max(ms, (state.room.turn_seconds ?? 30) * 1000);
   const hurry = left <= HURRY_MS;

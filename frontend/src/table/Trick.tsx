@@ -11,9 +11,9 @@ import { cardInFlight, launchPads } from "./playing";
 /** Always draws the latest state. Motion only decorates it, so it cannot fall behind. */
 export function Trick() {
   const t = useText();
-  const { state, stay } = useRoom();
+  const { state, status } = useRoom();
   const { room, you } = state;
-  const sent = cardInFlight(stay);
+  const sent = cardInFlight(status);
   const plays = sent && you.seat ? [...room.trick, { seat: you.seat, card: sent }] : room.trick;
   const passed = room.phase === "passing" ? room.seats.filter((seat) => seat.passed) : [];
   return (

@@ -9,7 +9,7 @@ const text = new Observable(pt);
 export const useText = (): Text => useObserved(text);
 
 /** Only Portuguese comes with the page. It stays if another language cannot be fetched. */
-export async function speak({ language }: Preferences): Promise<void> {
+export async function loadLanguage({ language }: Preferences): Promise<void> {
   const fetched = language === "en" ? await import("./en").catch(() => null) : null;
   if (language !== preferences.value.language) return;
   document.documentElement.lang = fetched ? "en" : "pt-BR";

@@ -1,5 +1,5 @@
 // The Portuguese of playing with strangers: phrases, nudges and the host's tools.
-import type { Phrase } from "../net/stay";
+import type { Phrase } from "../net/status";
 import { count } from "./pt-words";
 
 export const companyPt = {

@@ -1,6 +1,6 @@
 // The Portuguese catalogue. Its shape is the type that every other language must fill.
 import type { Card, Suit } from "../game/cards";
-import type { Ending, Stay } from "../net/stay";
+import type { Ending, SessionStatus } from "../net/status";
 import type { EventView, RoomView } from "../protocol";
 import { coachPt, reviewPt } from "./pt-coach";
 import { companyPt } from "./pt-company";
@@ -292,7 +292,7 @@ export const pt = {
     bad_message: "O servidor não entendeu o pedido.",
     internal_error: "Algo deu errado no servidor. Tente de novo.",
     offline: "Sem conexão. Tente de novo quando ela voltar.",
-  } satisfies Record<NonNullable<Stay["refusal"]>["code"], string>,
+  } satisfies Record<NonNullable<SessionStatus["refusal"]>["code"], string>,
 
   events: {
     entered: (name) => `${name} entrou na sala.`,

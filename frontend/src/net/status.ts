@@ -1,8 +1,8 @@
 // What a session tells the page, and what the page may ask of it.
 import type { Loss } from "../device/unfinished";
 import type { Protocol, Error as Refusal, ReviewProgress, SignalView, State } from "../protocol";
-import type { Leave } from "./departure";
 import type { Expired } from "./expiry";
+import type { Leave } from "./leave";
 
 type Answerable = Extract<Protocol["client_message"], { id: string }>;
 export type Reply = Extract<Protocol["server_message"], { id: string }>;
@@ -28,7 +28,7 @@ export type Ending =
   | "bad_transfer"
   | "bad_name";
 
-export interface Stay {
+export interface SessionStatus {
   state: State | null;
   /** When the state came, on `performance.now()`. Its deadlines count from then. */
   receivedAt: number;
@@ -43,7 +43,7 @@ export interface Stay {
   settingTable: boolean;
   /** How long the server keeps the match of an expired room. */
   keptSeconds: number;
-  /** The link keeps knocking meanwhile, and gets in if someone else opens the room. */
+  /** The link keeps trying meanwhile, and gets in if someone else opens the room. */
   expired: Expired | null;
   /** Why the table is not as the person left it. Each is a new object. */
   notice: { kind: "wentBack" | "reopened" | "replaced" } | null;

@@ -1,24 +1,24 @@
 import { useRoom } from "../context";
-import type { Phrase } from "../net/stay";
+import type { Phrase } from "../net/status";
 import { useText } from "../text";
 import { useNudgeable } from "./nudges";
 
 /** Words about someone who keeps the table waiting, and the one thing to do about it. */
-export interface Prod {
+export interface NudgeNote {
   text: string;
   action?: { label: string; run(): void };
   /** It is about the viewer, and comes before other notes. */
   own?: boolean;
 }
 
-export function useProd(nudged: string | null): Prod | null {
+export function useNudgeNote(nudged: string | null): NudgeNote | null {
   const t = useText();
-  const { state, stay, send } = useRoom();
+  const { state, status, send } = useRoom();
   const { room, you } = state;
-  const { target, noteNudge } = useNudgeable(state, stay);
+  const { target, noteNudge } = useNudgeable(state, status);
   const heir = room.people.find(({ id }) => id === room.nudger);
   const host = room.people.find((person) => person.host);
-  const answered = (text: string, label: string, phrase: Phrase): Prod => ({
+  const answered = (text: string, label: string, phrase: Phrase): NudgeNote => ({
     text,
     action: { label, run: () => send({ type: "say", phrase }) },
     own: true,

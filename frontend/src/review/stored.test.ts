@@ -2,8 +2,8 @@ import { expect, test, vi } from "vitest";
 import whole from "../../../tests/copas/records/whole-match.json?raw";
 import { answers, storage } from "../testing/browser";
 import { result, state } from "../testing/states";
-import { Keeper } from "./keeper";
-import { keptRecords, roundsOf } from "./kept";
+import { Recorder } from "./recorder";
+import { roundsOf, storedRecords } from "./stored";
 
 const SAMPLE = JSON.parse(whole);
 const PLAYERS = ["Ana", "Bia", "Sabiá", "Tatu"];
@@ -18,10 +18,10 @@ const ROUND = {
 };
 
 async function play(match_id: string, person = "p2", points = POINTS) {
-  const keeper = new Keeper();
-  keeper.see(state({ match_id }, { person, passed: PASSED }));
-  keeper.see(state({ match_id, ...result(undefined, points) }, { person }));
-  await keeper.busy;
+  const recorder = new Recorder();
+  recorder.see(state({ match_id }, { person, passed: PASSED }));
+  recorder.see(state({ match_id, ...result(undefined, points) }, { person }));
+  await recorder.busy;
 }
 const serve = () => {
   answers.GET = [200, { format: 1, rounds: [ROUND] }];
@@ -30,38 +30,38 @@ const serve = () => {
 test("a finished round is kept with its owner's seat and pass, and no other pass", async () => {
   serve();
   await play("first");
-  const [kept] = keptRecords();
-  expect(kept?.seats).toEqual({ 1: 2 });
+  const [stored] = storedRecords();
+  expect(stored?.seats).toEqual({ 1: 2 });
   const rounds = [{ ...ROUND, own_pass: { seat: 2, cards: PASSED } }];
-  expect(kept?.record).toEqual({ format: 1, rounds, names: PLAYERS });
-  expect(roundsOf(kept?.record)[0]?.steps[0]?.given).toEqual([[], PASSED, [], []]);
+  expect(stored?.record).toEqual({ format: 1, rounds, names: PLAYERS });
+  expect(roundsOf(stored?.record)[0]?.steps[0]?.given).toEqual([[], PASSED, [], []]);
 });
 
 test("the last ten matches are kept, each once", async () => {
   serve();
   for (const id of "abcdefghijkk") await play(id);
-  expect(keptRecords().map(({ id }) => id)).toEqual([..."kjihgfedcb"]);
+  expect(storedRecords().map(({ id }) => id)).toEqual([..."kjihgfedcb"]);
 });
 
 test("neither a watcher's match nor another match's record is kept", async () => {
   serve();
   await play("first", "p9");
   await play("second", "p2", [1, 1, 1, 23]);
-  expect(keptRecords()).toEqual([]);
+  expect(storedRecords()).toEqual([]);
 });
 
 test("a record that could not be fetched is asked for again", async () => {
   await play("first");
   serve();
   await vi.advanceTimersToNextTimerAsync();
-  expect(keptRecords()).toHaveLength(1);
+  expect(storedRecords()).toHaveLength(1);
 });
 
 test("a damaged list of records starts again", async () => {
   storage.set("copas.records", '{"matches": [null, 7, {}]}');
   serve();
   await play("first");
-  expect(keptRecords()).toHaveLength(1);
+  expect(storedRecords()).toHaveLength(1);
 });
 
 const cards = (list: unknown) => ({ seat: 2, cards: list });

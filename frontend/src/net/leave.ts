@@ -12,9 +12,9 @@ export type Leave = "leaving" | "left" | "left_unheard" | "left_device";
 const OUT = [1000, 4403, 4409, 4410];
 const NO_SUCH_ROOM = 4404;
 
-const underWay = new Map<string, Departure>();
+const underWay = new Map<string, PendingLeave>();
 
-export class Departure extends Observable<Leave> implements LinkEvents<Incoming> {
+export class PendingLeave extends Observable<Leave> implements LinkEvents<Incoming> {
   private readonly link: Link<Incoming>;
   /** On the present socket. */
   private sent = false;
@@ -72,7 +72,7 @@ export class Departure extends Observable<Leave> implements LinkEvents<Incoming>
 }
 
 export function deliverLeaves(): void {
-  for (const [code, { leaving }] of allVisits()) if (leaving) new Departure(code, leaving);
+  for (const [code, { leaving }] of allVisits()) if (leaving) new PendingLeave(code, leaving);
 }
 
 /** The person is entering again. */

@@ -4,7 +4,7 @@ import { rememberIfNew } from "../device/visits";
 import { inRound } from "../game/queries";
 import type { Session } from "../net/session";
 import type { RoomView, State } from "../protocol";
-import { fetchOwnRecord, keepRecord, ownRounds } from "./kept";
+import { fetchOwnRecord, ownRounds, storeRecord } from "./stored";
 
 const RETRY_MS = 3_000;
 const TRIES = 3;
@@ -21,7 +21,7 @@ function noteOwnRound({ room, you }: State): void {
 }
 
 /** Follows a room's states, and keeps the record whenever the score sheet has changed. */
-export class Keeper {
+export class Recorder {
   /** Settles once the record that is on its way has been kept. */
   busy: Promise<void> | null = null;
   private sheet = "";
@@ -43,7 +43,7 @@ export class Keeper {
     const fetching = (this.busy ?? Promise.resolve()).then(async () => {
       const fetched = await fetchOwnRecord(room);
       if (this.busy === fetching) this.busy = null;
-      if (fetched) keepRecord(fetched);
+      if (fetched) storeRecord(fetched);
       else if (sheet !== this.sheet) return;
       else if (tries) this.retry = setTimeout(() => this.fetch(room, sheet, tries - 1), RETRY_MS);
       // The link is down, then, and the state that comes when it is back starts again.
@@ -54,17 +54,17 @@ export class Keeper {
 }
 
 /** Gives a way to hold an action back, briefly, while a record is on its way. */
-export function useKeeper(session: Session): (action: () => void) => void {
-  const [keeper] = useState(() => new Keeper());
+export function useRecorder(session: Session): (action: () => void) => void {
+  const [recorder] = useState(() => new Recorder());
   useLayoutEffect(() => {
-    const see = () => session.value.state && keeper.see(session.value.state);
+    const see = () => session.value.state && recorder.see(session.value.state);
     see();
     return session.subscribe(see);
-  }, [session, keeper]);
+  }, [session, recorder]);
 
   return (action) => {
-    if (!keeper.busy) return action();
+    if (!recorder.busy) return action();
     const patience = new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS));
-    void Promise.race([keeper.busy, patience]).then(action);
+    void Promise.race([recorder.busy, patience]).then(action);
   };
 }

@@ -6,9 +6,9 @@ import { type Replayed, replay } from "../game/replay";
 import { fetchRecord } from "../net/api";
 import type { RoomView } from "../protocol";
 
-const MOST_KEPT = 10;
+const MOST_STORED = 10;
 
-export interface Kept {
+export interface StoredRecord {
   code: string;
   /** The room's `match_id`. */
   id: string;
@@ -30,18 +30,19 @@ export function roundsOf(record: unknown): Replayed[] {
 }
 
 /** The latest first. */
-export function keptRecords(): Kept[] {
-  const { matches } = load<{ matches: Kept[] }>("records");
-  return Array.isArray(matches) ? matches.filter((kept) => kept?.record && kept.seats) : [];
+export function storedRecords(): StoredRecord[] {
+  const { matches } = load<{ matches: StoredRecord[] }>("records");
+  return Array.isArray(matches) ? matches.filter((stored) => stored?.record && stored.seats) : [];
 }
 
-const othersThan = ({ code, id }: Kept) =>
-  keptRecords().filter((kept) => kept.code !== code || kept.id !== id);
+const othersThan = ({ code, id }: StoredRecord) =>
+  storedRecords().filter((stored) => stored.code !== code || stored.id !== id);
 
-export const keepRecord = (kept: Kept) =>
-  save("records", { matches: [kept, ...othersThan(kept)].slice(0, MOST_KEPT) });
+export const storeRecord = (stored: StoredRecord) =>
+  save("records", { matches: [stored, ...othersThan(stored)].slice(0, MOST_STORED) });
 
-export const eraseRecord = (kept: Kept) => save("records", { matches: othersThan(kept) });
+export const eraseRecord = (stored: StoredRecord) =>
+  save("records", { matches: othersThan(stored) });
 
 export function ownRounds({ code, match_id }: RoomView): OwnRounds {
   const { own } = visitTo(code);
@@ -49,7 +50,7 @@ export function ownRounds({ code, match_id }: RoomView): OwnRounds {
 }
 
 /** The room's record, with what only this browser knows. Null if it is not that state's match. */
-export async function fetchOwnRecord(room: RoomView): Promise<Kept | null> {
+export async function fetchOwnRecord(room: RoomView): Promise<StoredRecord | null> {
   const own = ownRounds(room);
   const answer = await fetchRecord(room.code);
   if (!answer.ok) return null;
@@ -77,7 +78,7 @@ export async function fetchOwnRecord(room: RoomView): Promise<Kept | null> {
   };
 }
 
-export function download({ code, match, record }: Kept): void {
+export function download({ code, match, record }: StoredRecord): void {
   const file = new Blob([JSON.stringify(record)], { type: "application/json" });
   const href = URL.createObjectURL(file);
   const name = `copas-${code}-${match}.json`;

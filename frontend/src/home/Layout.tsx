@@ -10,7 +10,7 @@ import "./home.css";
 const FAN = ["AH", "KH", "JH", "TH", "QS"];
 
 /** The frame of every screen outside a room. */
-export function Porch({
+export function Layout({
   menu,
   children,
 }: {
@@ -21,9 +21,9 @@ export function Porch({
   const [dialog, setDialog] = useState<"help" | "settings" | null>(null);
   const close = () => setDialog(null);
   return (
-    <div class="porch">
+    <div class="layout">
       <main>
-        <div class="porch-fan">
+        <div class="layout-fan">
           {FAN.map((card, index) => (
             <span key={card} style={{ "--n": index - 2 }}>
               <CardFace card={card} />

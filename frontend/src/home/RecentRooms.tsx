@@ -3,37 +3,37 @@ import { unlist } from "../device/visits";
 import { goResume } from "../route";
 import { useText } from "../text";
 import { Confirm } from "../widgets/Dialog";
-import { type Door, findDoors, knownDoors } from "./doors";
 import { MatchCard } from "./MatchCard";
 import { RoomLink, stageOf } from "./PublicRooms";
+import { findRecentRooms, knownRecentRooms, type RecentRoom } from "./recent";
 
 /** This browser's unfinished matches, and then the other rooms that it never left. */
-export function WayBack() {
+export function RecentRooms() {
   const t = useText();
-  const [doors, setDoors] = useState(knownDoors);
+  const [rooms, setRooms] = useState(knownRecentRooms);
   const [dropped, setDropped] = useState<string[]>([]);
   const [dropping, setDropping] = useState<string | null>(null);
-  useEffect(() => void findDoors().then(setDoors), []);
+  useEffect(() => void findRecentRooms().then(setRooms), []);
 
   function drop(code: string) {
     unlist(code);
     setDropped([...dropped, code]);
   }
 
-  function way(door: Door) {
-    const { code } = door;
-    if (door.kind !== "match") {
-      const room = door.kind === "live" ? door.room : null;
+  function entry(recent: RecentRoom) {
+    const { code } = recent;
+    if (recent.kind !== "match") {
+      const room = recent.kind === "live" ? recent.room : null;
       const title = t.home.back(room?.name || t.home.unnamed(code));
       const detail = room ? t.home.stillIn[stageOf(room)] : t.home.expired;
       return <RoomLink code={code} title={title} detail={detail} open />;
     }
     const about = { "aria-describedby": `match-${code}` };
     return (
-      <MatchCard code={code} match={door.match}>
-        {door.lost ? (
+      <MatchCard code={code} match={recent.match}>
+        {recent.lost ? (
           <p role="status">
-            {t.saved.gone}. {t.saved.losses[door.lost]}
+            {t.saved.gone}. {t.saved.losses[recent.lost]}
           </p>
         ) : (
           <div class="buttons">
@@ -49,13 +49,13 @@ export function WayBack() {
     );
   }
 
-  const shown = doors.filter(({ code }) => !dropped.includes(code));
+  const shown = rooms.filter(({ code }) => !dropped.includes(code));
   if (!shown.length) return null;
   return (
     <>
-      <ul class="way-back" aria-label={t.home.yours}>
-        {shown.map((door) => (
-          <li key={door.code}>{way(door)}</li>
+      <ul class="recent-rooms" aria-label={t.home.yours}>
+        {shown.map((recent) => (
+          <li key={recent.code}>{entry(recent)}</li>
         ))}
       </ul>
       {dropping && (

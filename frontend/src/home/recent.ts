@@ -7,17 +7,17 @@ import type { Summary } from "../protocol";
 const DAY_MS = 86_400_000;
 const MOST_WITH_NO_MATCH = 3;
 
-export type Door = { code: string } & (
+export type RecentRoom = { code: string } & (
   | { kind: "match"; match: Unfinished | null | undefined; lost?: Loss }
   | { kind: "live"; room: Summary }
   | { kind: "expired" }
 );
 
 /** Known without asking, so they are there at once, and with no network. */
-export const knownDoors = (): Door[] =>
+export const knownRecentRooms = (): RecentRoom[] =>
   allVisits().flatMap(([code, { match }]) => (match ? [{ code, kind: "match", match }] : []));
 
-export async function findDoors(): Promise<Door[]> {
+export async function findRecentRooms(): Promise<RecentRoom[]> {
   const visits = allVisits();
   // An earlier page noted no matches, so any room of its last week may hold one.
   const recent = ({ enteredAt, match }: Partial<Visit>) =>
@@ -27,10 +27,10 @@ export async function findDoors(): Promise<Door[]> {
     ...visits.filter(([, { match }]) => match),
     ...others.slice(0, MOST_WITH_NO_MATCH),
   ];
-  return (await Promise.all(worthAsking.map(knock))).flat();
+  return (await Promise.all(worthAsking.map(lookUp))).flat();
 }
 
-async function knock([code, visit]: [string, Partial<Visit>]): Promise<Door[]> {
+async function lookUp([code, visit]: [string, Partial<Visit>]): Promise<RecentRoom[]> {
   const { match, creator, quick } = visit;
   const found = await findRoom(code);
   const unfinished = { code, kind: "match" as const, match };

@@ -3,11 +3,11 @@ import { Pip } from "../cards/CardFace";
 import { useTitle } from "../device/cues";
 import type { Loss } from "../device/unfinished";
 import { useAskingForNotices } from "../net/notice";
-import type { Ending } from "../net/stay";
+import type { Ending } from "../net/status";
 import { go } from "../route";
 import { useText } from "../text";
 import { CreateRoom } from "./CreateRoom";
-import { Porch } from "./Porch";
+import { Layout } from "./Layout";
 
 const FINAL: Ending[] = ["removed", "by_operator", "no_room", "room_expired", "room_closed"];
 const LEFT: Ending[] = ["leaving", "left", "left_unheard", "left_device"];
@@ -21,7 +21,7 @@ interface Props {
 }
 
 /** Says why there is no table here, and offers a way on. */
-export function Farewell({ ending: given, lost, retry, home = () => go("/") }: Props) {
+export function EndingScreen({ ending: given, lost, retry, home = () => go("/") }: Props) {
   const t = useText();
   const [step, setStep] = useState<"read" | "create" | "full">("read");
   const ending = step === "full" ? "server_full" : given;
@@ -34,7 +34,7 @@ export function Farewell({ ending: given, lost, retry, home = () => go("/") }: P
   useEffect(() => heading.current?.focus(), []);
 
   return (
-    <Porch>
+    <Layout>
       <h1 ref={heading} tabIndex={-1}>
         {title}
       </h1>
@@ -71,6 +71,6 @@ export function Farewell({ ending: given, lost, retry, home = () => go("/") }: P
       {step === "create" && (
         <CreateRoom onClose={() => setStep("read")} onFull={() => setStep("full")} />
       )}
-    </Porch>
+    </Layout>
   );
 }
