@@ -147,7 +147,7 @@ class Player(Struct):
     """Whoever was dealt a seat's cards, under the name that they had then."""
 
     name: str | None = None
-    """None if nobody knows: the first release kept no names."""
+    """None if the round was stored without it."""
     person: str | None = None
     """None for a bot."""
     finished_by_bot: bool = False
@@ -161,4 +161,4 @@ class FinishedRound(Struct, frozen=True):
     """The person in each seat at the last trick, or None for a bot."""
     own_moves: dict[str, OwnMoves] = field(default_factory=dict)
     dealt: list[Player] = field(default_factory=list)
-    """By seat. Empty in a round that the first release stored."""
+    """By seat. Empty if the round was stored without them."""

@@ -1,4 +1,4 @@
-"""A match to 50, and how rooms that the first release would misread are kept from it."""
+"""A match to 50, and how rooms that a reader of format 1 would misread are kept from it."""
 
 import json
 
@@ -61,6 +61,6 @@ def test_only_a_room_that_needs_it_is_written_in_the_newer_format(options, forma
     assert json.loads(snapshot.dump(table.room))["format"] == format_
     table.expire()
     remains = snapshot.remains_of(table.room, 1)
-    # The first release needs these at the top, and answers that it cannot read one without.
+    # A reader of format 1 needs these at the top, and answers that it cannot read one without.
     assert ({"options", "creator"} <= json.loads(remains).keys()) == (format_ == 1)
     assert snapshot.load_remains(remains).options == table.room.options

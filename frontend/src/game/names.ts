@@ -51,8 +51,7 @@ export function tellSeatsApart(names: string[]): string[] {
 /** The state with every name as the page shows it. */
 export function tellApart(state: State): State {
   const { people, seats, result } = state.room;
-  // A page that outlives its server's rollback to an earlier release lacks the later fields.
-  const [players, signals] = [result?.players ?? [], state.room.signals ?? []];
+  const players = result?.players ?? [];
   type Holder = { name: string | null; person: string | null };
   const idOf = ({ person }: Holder, n: number) => person ?? `bot ${n}`;
   const bearers = (holders: Holder[]) =>
@@ -67,9 +66,6 @@ export function tellApart(state: State): State {
   const everyone = people.map((person) => ({ ...person, name: label(person.id, person.name) }));
   const room = {
     ...state.room,
-    signals,
-    target_score: state.room.target_score ?? 100,
-    awaited: state.room.awaited ?? [],
     people: everyone,
     seats: seats.map(named).map((seat) => ({
       ...seat,

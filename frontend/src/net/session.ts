@@ -240,8 +240,7 @@ export class Session extends Observable<SessionStatus> {
     this.seatingTries = 0;
     // Earlier pages took any host who came by a seat link for the creator.
     if (you.creator) remember(this.code, { creator: token });
-    else if (you.creator === false && creator === token)
-      remember(this.code, { creator: undefined });
+    else if (creator === token) remember(this.code, { creator: undefined });
 
     this.formerSeat = match && match.id === room.match_id ? match.seat : null;
     if (this.formerSeat && cameBackFrom(state)) remember(this.code, { seeking: true });

@@ -33,7 +33,7 @@ test("a finished round is kept with its owner's seat and pass, and no other pass
   const [stored] = storedRecords();
   expect(stored?.seats).toEqual({ 1: 2 });
   const rounds = [{ ...ROUND, own_pass: { seat: 2, cards: PASSED } }];
-  expect(stored?.record).toEqual({ format: 1, rounds, names: PLAYERS });
+  expect(stored?.record).toEqual({ format: 1, rounds });
   expect(roundsOf(stored?.record)[0]?.steps[0]?.given).toEqual([[], PASSED, [], []]);
 });
 
@@ -88,6 +88,6 @@ test.each(
 
 test("a round with no names does not borrow those of a later one", () => {
   const rounds = [SAMPLE.rounds[0], { ...SAMPLE.rounds[1], players: PLAYERS }];
-  const read = roundsOf({ format: 1, rounds, names: PLAYERS });
+  const read = roundsOf({ format: 1, rounds });
   expect(read.map(({ players }) => players)).toEqual([[], PLAYERS]);
 });

@@ -66,15 +66,13 @@ export async function fetchOwnRecord(room: RoomView): Promise<StoredRecord | nul
     const pass = own[replayed[index]?.number ?? 0];
     return pass?.cards.length ? { ...round, own_pass: pass } : round;
   });
-  // For pages that do not read each round's `players`.
-  const names = rounds.at(-1)?.players ?? undefined;
   return {
     code: room.code,
     id: room.match_id,
     match: room.match,
     at: Date.now(),
     seats: Object.fromEntries(Object.entries(own).map(([round, { seat }]) => [round, seat])),
-    record: { ...answer.body, rounds, names },
+    record: { ...answer.body, rounds },
   };
 }
 
