@@ -4,75 +4,79 @@ import argparse
 import os
 import signal
 import sys
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from platformdirs import user_data_path
 
-from cluster.store.backup.entries import Ended, Entry, Refused, Room, Saved, SetAside
+from cluster.store.backup.entries import Damaged, Refused
 from cluster.store.interface import StoreDown
 from cluster.store.opening import REDIS_SCHEMES
 from cluster.store.redis_url import client_for
+from gateway.variables import QuotedValue, read_variable, refuse_quotes
 
-_KINDS = {Room: "rooms", Saved: "saved matches", Ended: "ended rooms", SetAside: "set aside"}
+INCOMPLETE = 3
+"""The exit status when all was copied but some damaged entries."""
 
 
 def add_store_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data-dir",
         metavar="DIR",
-        default=os.environ.get("COPAS_DATA_DIR"),
         help="the server's data folder (default: COPAS_DATA_DIR, or your data folder)",
     )
     parser.add_argument(
         "--store",
         metavar="URL",
-        default=os.environ.get("COPAS_STORE"),
         help="its Redis or Valkey, which wins over the data folder (default: COPAS_STORE)",
     )
 
 
 def store_of(args: argparse.Namespace) -> tuple[str, str]:
     """The store that `copas serve` would use: its location, and a name with no password in it."""
-    if not args.store:
-        folder = os.path.realpath(os.path.expanduser(args.data_dir or user_data_path("copas")))  # noqa: PTH111
-        file = str(Path(folder, "rooms.sqlite"))
+    if not (url := _setting(args.store, "store")):
+        given = _setting(args.data_dir, "data-dir") or user_data_path("copas")
+        file = str(Path(os.path.realpath(os.path.expanduser(given)), "rooms.sqlite"))  # noqa: PTH111
         return file, file
-    if not args.store.startswith(REDIS_SCHEMES):
+    if not url.startswith(REDIS_SCHEMES):
         raise Refused(f"--store must start with {' or '.join(REDIS_SCHEMES)}. Or use --data-dir.")
     try:
-        client_for(args.store).close()
+        client_for(url).close()
     except ValueError as error:
         raise Refused(f"--store: {error}") from None
-    return args.store, "Redis at " + args.store.partition("?")[0].split("//")[1].split("@")[-1]
+    return url, "Redis at " + url.partition("?")[0].split("//")[1].split("@")[-1]
 
 
-class Tally:
-    def __init__(self) -> None:
-        self._kinds: Counter[type] = Counter()
-
-    def counting(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        for entry in entries:
-            self._kinds[type(entry)] += 1
-            yield entry
-
-    def __str__(self) -> str:
-        return ", ".join(f"{name}: {self._kinds[kind]:,}" for kind, name in _KINDS.items())
+def _setting(flag: str | None, name: str) -> str:
+    if flag is None:
+        return read_variable("COPAS_" + name.upper().replace("-", "_"))
+    return refuse_quotes(f"--{name}", flag)
 
 
-def attempt(work: Callable[[], None], failed: str) -> int:
+def warn(text: str) -> None:
+    print(f"copas: {text}", file=sys.stderr)
+
+
+def report_damaged(entries: Iterable[Damaged]) -> int:
+    """Gives the exit status."""
+    status = 0
+    for entry in entries:
+        warn(f"the {entry} is damaged, and was left out.")
+        status = INCOMPLETE
+    return status
+
+
+def attempt(work: Callable[[], int], failed: str) -> int:
     """Gives the exit status."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it tidies up.
     try:
-        work()
+        return work()
     except KeyboardInterrupt:
-        print(f"copas: {failed}: it was interrupted.", file=sys.stderr)
+        warn(f"{failed}: it was interrupted.")
         return 130
-    except (Refused, StoreDown, OSError) as error:
-        print(f"copas: {failed}: {_reason(error)}", file=sys.stderr)
+    except (Refused, QuotedValue, StoreDown, OSError) as error:
+        warn(f"{failed}: {_reason(error)}")
         return 1
-    return 0
 
 
 def _reason(error: Exception) -> str:

@@ -1,4 +1,4 @@
--- The steps of a backup and of a restore. `../redis.lua` lists the store's keys.
+-- The steps of a backup and of a restore. `../redis_rooms.lua` lists the store's keys.
 --
 -- A restore builds each key under another name, and renames them all in its last step.
 --
@@ -11,28 +11,49 @@ local time = call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local steps = {}
 
--- All that is stored under each of these codes.
+local function seconds(milliseconds)
+  return string.format('%.3f', milliseconds / 1000)
+end
+
+-- Each gives an entry's fields after its code, or nothing if there is no such entry.
+local readers = {}
+
+function readers.room(code)
+  local room = 'copas:room:' .. code
+  if call('EXISTS', room) == 0 and not call('ZSCORE', 'copas:rooms', code) then return end
+  local fields = call('HMGET', room, 'epoch', 'format', 'seq', 'snapshot', 'summary', 'rank')
+  fields[7] = call('HGETALL', 'copas:rounds:' .. code)
+  return fields
+end
+
+function readers.tombstone(code)
+  local tombstone = 'copas:tombstone:' .. code
+  local left = call('PTTL', tombstone)
+  if left == -2 then return end
+  return { left >= 0 and seconds(now + left), unpack(call('HMGET', tombstone, 'reason', 'data')) }
+end
+
+function readers.saved_match(code)
+  local match, till = call('GET', 'copas:saved:' .. code), call('ZSCORE', 'copas:saved_until', code)
+  -- A match lapses by itself, at about its time, and leaves the list later.
+  if not match and (not till or tonumber(till) < now + 1000) then return end
+  -- A match can do without these two.
+  local worth = redis.pcall('ZSCORE', 'copas:saved_worth', string.format('%d:%s', till, code))
+  local held = tostring(redis.pcall('HGET', 'copas:saved_holder', code))
+  local holder = held:match(string.format('^%d:(.*)', till))
+  return { seconds(till), type(worth) == 'string' and worth or '0', match, holder or '' }
+end
+
+-- All that is stored under each of these codes. An entry that cannot be read has no fields.
 function steps.read()
-  local rooms, tombstones, saved = {}, {}, {}
+  local entries = {}
   for i = 2, #ARGV do
-    local code = ARGV[i]
-    local room = call('HMGET', 'copas:room:' .. code, 'epoch', 'format', 'seq', 'snapshot', 'summary', 'rank')
-    if room[1] then
-      rooms[#rooms + 1] = { code, call('HGETALL', 'copas:rounds:' .. code), unpack(room) }
-    end
-    local tombstone = 'copas:tombstone:' .. code
-    local reason, data = unpack(call('HMGET', tombstone, 'reason', 'data'))
-    if reason then
-      local left = call('PTTL', tombstone)
-      tombstones[#tombstones + 1] = { code, left >= 0 and now + left, reason, data }
-    end
-    local match, till = call('GET', 'copas:saved:' .. code), call('ZSCORE', 'copas:saved_until', code)
-    if match and till then
-      local worth = call('ZSCORE', 'copas:saved_worth', string.format('%d:%s', till, code))
-      saved[#saved + 1] = { code, till, worth, match }
+    for _, kind in ipairs({ 'room', 'tombstone', 'saved_match' }) do
+      local whole, fields = pcall(readers[kind], ARGV[i])
+      if fields then entries[#entries + 1] = { kind, ARGV[i], whole and fields or {} } end
     end
   end
-  return { rooms, tombstones, saved }
+  return entries
 end
 
 local function ours()
@@ -87,6 +108,7 @@ local function merge(command, name)
   call('DEL', 'copas:staged:' .. name)
 end
 
+-- After the id come how many pages were sent, and the marks to delete.
 function steps.finish()
   if not ours() then return 'overtaken' end
   if call('EXISTS', 'copas:rooms', 'copas:saved_until') > 0 then return 'in use' end
@@ -95,6 +117,7 @@ function steps.finish()
   if call('HGET', 'copas:restoring', 'pages') ~= ARGV[3] or not all_there(lasting) then return 'lost' end
 
   call('UNLINK', 'copas:restoring') -- Once it has deleted, even a full server lets a script write.
+  call('HDEL', 'copas:marks', unpack(ARGV, 4))
   merge('HSETNX', 'marks')
   merge('HINCRBY', 'counters')
   for _, names in ipairs({ lasting, call('ZRANGEBYSCORE', 'copas:staged', '-inf', now + 59999) }) do

@@ -9,8 +9,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from cluster.store import sqlite_saved
 from cluster.store.backup.entries import (
+    CLEARED_MARKS,
     Count,
+    Damaged,
     Ended,
     Entry,
     Mark,
@@ -19,15 +22,18 @@ from cluster.store.backup.entries import (
     Room,
     Saved,
     SetAside,
+    as_text,
+    checked,
 )
 from cluster.store.interface import NOBODY
 from cluster.store.sqlite import add_counts, as_store_down, connect
 
 _DATA = "coalesce(CAST(data AS BLOB), x'')"
+_HOLDER = "coalesce((SELECT holder FROM holdings WHERE code = saved_matches.code), '')"
 _GAMES = ("rooms", "tombstones", "saved_matches", "set_aside")
 
 
-def dump(location: str) -> Generator[Entry, None, None]:
+def dump(location: str) -> Generator[Entry | Damaged, None, None]:
     """The store as it was at one moment. It is only read, and no writer waits for a reader."""
     path = Path(location)
     no_store = Refused(f"{path.parent} has no store. Name the server's own --data-dir or --store.")
@@ -35,19 +41,20 @@ def dump(location: str) -> Generator[Entry, None, None]:
         raise no_store
     uri = f"{path.as_uri()}?mode=ro"
     with as_store_down(), closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as db:
+        db.text_factory = as_text
         db.execute("BEGIN")
         tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
         if "rooms" not in tables:
             raise no_store
         yield from _rooms(db)
-        for row in db.execute(f"SELECT code, until, reason, {_DATA} FROM tombstones"):
-            yield Ended(*row)
-        if "saved_matches" in tables:  # The first release had none.
-            for row in db.execute(f"SELECT code, until, worth, {_DATA} FROM saved_matches"):
-                yield Saved(*row)
+        yield from _rows(db, Ended, f"SELECT code, until, reason, {_DATA} FROM tombstones")
+        if "saved_matches" in tables:  # The oldest stores have none.
+            holder = _HOLDER if "holdings" in tables else "''"
+            query = f"SELECT code, until, worth, CAST(data AS BLOB), {holder} FROM saved_matches"
+            yield from _rows(db, Saved, query)
         yield from _set_aside(db)
-        yield from (Mark(*row) for row in db.execute("SELECT name, value FROM marks"))
-        yield from (Count(*row) for row in db.execute("SELECT name, value FROM counters"))
+        yield from _rows(db, Mark, "SELECT name, value FROM marks")
+        yield from _rows(db, Count, "SELECT name, value FROM counters")
 
 
 def load(location: str, entries: Iterable[Entry]) -> None:
@@ -60,26 +67,32 @@ def load(location: str, entries: Iterable[Entry]) -> None:
         with db:
             db.execute("BEGIN EXCLUSIVE")
             _require_empty(db)
+            db.executemany("DELETE FROM marks WHERE name = ?", zip(CLEARED_MARKS))
             for entry in entries:
                 _insert(db, entry)
         db.execute("PRAGMA journal_mode = WAL")
 
 
-def _rooms(db: sqlite3.Connection) -> Iterator[Room]:
+def _rows(db: sqlite3.Connection, kind: type[Entry], query: str) -> Iterator[Entry | Damaged]:
+    return (checked(kind, *row) for row in db.execute(query))
+
+
+def _rooms(db: sqlite3.Connection) -> Iterator[Entry | Damaged]:
     rooms = db.execute(
-        f"SELECT code, epoch, format, seq, {_DATA}, coalesce(CAST(summary AS BLOB), x''), rank"
-        " FROM rooms JOIN snapshots USING (code)"
+        "SELECT CAST(code AS BLOB), code, epoch, format, seq, CAST(data AS BLOB),"
+        " coalesce(CAST(summary AS BLOB), x''), rank FROM rooms LEFT JOIN snapshots USING (code)"
     )
-    for code, epoch, format_, seq, snapshot, summary, rank in rooms:
-        rounds = dict(db.execute(f"SELECT number, {_DATA} FROM rounds WHERE code = ?", (code,)))
-        yield Room(code, epoch, format_, seq, snapshot, summary, rank, rounds)
+    # A code goes back as bytes, since it may not be UTF-8.
+    rounds = f"SELECT number, {_DATA} FROM rounds WHERE code = CAST(? AS TEXT)"
+    for code, *row in rooms:
+        yield checked(Room, *row, dict(db.execute(rounds, (code,))))
 
 
-def _set_aside(db: sqlite3.Connection) -> Iterator[SetAside]:
+def _set_aside(db: sqlite3.Connection) -> Iterator[Entry | Damaged]:
     copies: defaultdict[tuple[str, float], dict[str, bytes]] = defaultdict(dict)
     for code, at, part, data in db.execute(f"SELECT code, at, part, {_DATA} FROM set_aside"):
         copies[code, at][part] = data
-    return (SetAside(code, at, parts) for (code, at), parts in copies.items())
+    return (checked(SetAside, code, at, parts) for (code, at), parts in copies.items())
 
 
 @contextmanager
@@ -88,7 +101,7 @@ def _folder_to_ourselves(path: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     new = [file for file in (path, lock) if not file.exists()]
     try:
-        with FileLock(lock, blocking=False):
+        with FileLock(lock, blocking=False, mode=0o600):
             if os.geteuid() == 0:  # The server's own user must be able to write them.
                 for file in new:
                     file.touch(0o600)
@@ -115,8 +128,8 @@ def _insert(db: sqlite3.Connection, entry: Entry) -> None:
                 into("rounds", code, number, data)
         case Ended(code, until, reason, data):
             into("tombstones", code, until, reason, data)
-        case Saved(code, until, worth, data):
-            into("saved_matches", code, worth, until, data)
+        case Saved(code, until, worth, data, holder):
+            sqlite_saved.insert(db, code, worth, until, data, holder)
         case SetAside(code, at, parts):
             for part, data in parts.items():
                 into("set_aside", code, at, part, data)

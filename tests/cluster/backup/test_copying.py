@@ -7,117 +7,30 @@ import sqlite3
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from msgspec.structs import replace
 
-from cluster.store.backup import file, redis, sqlite
-from cluster.store.backup.entries import Ended, Entry, Mark, Refused, Room, Saved, SetAside
-from cluster.store.interface import End, Keeping, Kept, Store, StoreDown, Tombstone
+from cluster.store.backup import file, redis
+from cluster.store.backup.entries import (
+    Ended,
+    Entry,
+    Mark,
+    Refused,
+    Room,
+    Saved,
+    SetAside,
+)
+from cluster.store.interface import End, Kept, Store, StoreDown
 from cluster.store.opening import open_store
-from copas import cli
+from tests.cluster.backup.places import CODES, FORMAT_1, WEEK, filled, many
 from tests.cluster.stores import EVERY_BYTE, EXPIRED, LONG, create, save
 from tests.servers.disk import fill
 from tests.servers.redis import RedisServer, free_port
-
-WEEK = Keeping(7 * 86_400, 1000)
-FORMAT_1 = Path(__file__).with_name("format-1.backup")
-CODES = ["LISTED", "NEWER", "CLOSED", "SAVED", "CHEAP", "ASIDE"]
-
-
-@dataclass
-class Place:
-    location: str
-    flags: tuple[str, str]
-
-    def __post_init__(self) -> None:
-        self.kind = redis if self.flags[0] == "--store" else sqlite
-        self.store: Store = open_store(self.location)
-
-    def entries(self) -> list[Entry]:
-        return sorted(self.kind.dump(self.location), key=repr)
-
-    def has_nothing(self) -> bool:
-        with closing(self.store) as store:
-            return not (store.count() or store.locate(CODES) or store.marks() or store.counters())
-
-
-@pytest.fixture
-def place(redis_server, tmp_path: Path) -> Iterator[Callable[[str], Place]]:
-    """Makes empty stores."""
-    redis_server.client.flushall()
-    made: list[Place] = []
-
-    def make(kind: str) -> Place:
-        if kind == "redis":
-            url = redis_server.url.removesuffix("0") + str(len(made))
-            made.append(Place(url, ("--store", url)))
-        else:
-            (folder := tmp_path / f"dados ?#% {len(made)}").mkdir()
-            made.append(Place(str(folder / "rooms.sqlite"), ("--data-dir", str(folder))))
-        return made[-1]
-
-    yield make
-    for each in made:
-        each.store.close()
-
-
-@pytest.fixture(params=["sqlite", "redis"])
-def source(request, place) -> Place:
-    return filled(place(request.param))
-
-
-@pytest.fixture(params=["sqlite", "redis"])
-def target(request, place) -> Place:
-    return place(request.param)
-
-
-@pytest.fixture
-def copas(monkeypatch, capsys) -> Iterator[Callable[..., str]]:
-    """Runs the command in this process, and gives what it printed."""
-    for name in ("COPAS_STORE", "COPAS_DATA_DIR"):
-        monkeypatch.delenv(name, raising=False)
-
-    def run(*words: object, status: int = 0) -> str:
-        monkeypatch.setattr(sys, "argv", ["copas", *map(str, words)])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        said = "".join(capsys.readouterr())
-        assert (stop.value.code, "s3cret" in said) == (status, False), said
-        return said
-
-    handler = signal.getsignal(signal.SIGTERM)
-    yield run
-    signal.signal(signal.SIGTERM, handler)
-
-
-def filled(place: Place) -> Place:
-    store, rounds = place.store, [(1, EVERY_BYTE), (2, b""), (10, b"ten")]
-    create(store, "a", "LISTED", "rank", rounds=rounds, seq=2**52, epoch=3, snapshot=EVERY_BYTE)
-    create(store, "a", "NEWER", format=99)
-    for code in CODES[2:]:
-        create(store, "a", code, rounds=rounds)
-    ends = [
-        End("CLOSED", 1, Tombstone("closed", b"")),
-        End("SAVED", 1, EXPIRED, kept=Kept(EVERY_BYTE, 50, WEEK)),
-        End("CHEAP", 1, EXPIRED, kept=Kept(b"cheap", 5, WEEK)),
-    ]
-    store.commit("a", ends, {"moves": 2**40})
-    store.set_aside("ASIDE", 1, Tombstone("set_aside", b""))
-    store.renew("a", LONG, b"", {})
-    for name, value in {"active": "old", "drain:1": "old", "notice": "Olá\n<b>"}.items():
-        store.mark(name, value)
-    return place
-
-
-def many(count: int, size: int = 10) -> list[Entry]:
-    until = time.time() + 86_400
-    return [Saved(f"M{number}", until, 1, bytes(size)) for number in range(count)]
 
 
 def test_a_restored_store_answers_as_its_source_did(source, target, copas, tmp_path) -> None:
@@ -133,7 +46,8 @@ def test_a_restored_store_answers_as_its_source_did(source, target, copas, tmp_p
 
     assert seen(new) == seen(old)
     assert new.asides()[0].at == pytest.approx(old.asides()[0].at, abs=0.001)
-    assert (new.marks(), new.owners()) == ({"notice": "Olá\n<b>"}, [])
+    marks = {"notice": "Olá\n<b>", "identity": old.marks()["identity"]}
+    assert (new.marks(), new.owners()) == (marks, [])
     assert float(old.marks()["backup"]) > 0
     orphans = [replace(room, owner="restored", leased=False) for room in old.rooms("", 9)]
     assert (new.rooms("", 9), new.orphans(9, 1)) == (orphans, orphans[:1])
@@ -151,7 +65,7 @@ def test_what_ended_keeps_its_date_and_is_left_out_once_that_is_past(target, cop
     lapsed = [Ended("B", now - 1, "expired", b""), Saved("B", now - 1, 7, b"match")]
     file.write(tmp_path / "copy", lasting + lapsed)
     assert "saved matches: 1" in copas("restore", tmp_path / "copy", *target.flags)
-    ended, saved = target.entries()
+    ended, _, saved = target.entries()
     assert (ended.until, saved) == (pytest.approx(now + 5000, abs=1), lasting[1])
 
 
@@ -161,7 +75,8 @@ def test_a_file_in_format_1_is_restored(target, copas) -> None:
     store = target.store
     assert (store.snapshot("ROOM"), store.rounds("ROOM")) == (b"snapshot", [b"first round"])
     assert (store.saved_match("SAVED"), store.copy_of(*store.asides()).snapshot) == (b"match", b"x")
-    assert (store.marks(), store.counters()) == ({"name": "value"}, {"moves": 7})
+    marks = {"name": "value", "identity": "upgraded"}
+    assert (store.marks(), store.counters()) == (marks, {"moves": 7})
 
 
 def test_no_match_is_missed_or_torn_by_play_during_the_backup(source) -> None:
@@ -214,27 +129,6 @@ def test_a_backup_does_not_go_on_with_a_redis_that_was_replaced(tmp_path: Path) 
         server.start()
         with pytest.raises(StoreDown):
             list(entries)
-
-
-def test_a_folder_gets_private_dated_files_and_keeps_the_newest(place, copas, tmp_path) -> None:
-    source, target = filled(place("sqlite")), place("sqlite")
-    (folder := tmp_path / "backups").mkdir()
-    assert "no dated backup" in copas("restore", folder, *target.flags, status=1)
-    older = [f"copas-2020010{day}T000000Z.backup" for day in (1, 2, 3)]
-    others = ["copas-mine.backup", ".copas-under-way.partial"]
-    for name in [*older, *others, ".copas-killed.partial"]:
-        (folder / name).touch()
-    os.utime(folder / ".copas-killed.partial", (0, 0))
-
-    copas("backup", folder, "--keep", 2, *source.flags)
-    [new] = {path.name for path in folder.iterdir()} - {older[2], *others}
-    assert (len(list(folder.iterdir())), (folder / new).stat().st_mode & 0o777) == (4, 0o600)
-    assert new in copas("restore", folder, *target.flags)
-
-    (folder / "copas-99990101T000000Z.backup").touch()
-    said = copas("backup", folder, "--keep", 1, *source.flags)
-    [left] = folder.glob("copas-[0-9]*")
-    assert left.name in said
 
 
 def test_the_store_may_be_named_by_the_servers_variables(source, copas, monkeypatch, tmp_path):
@@ -318,13 +212,16 @@ def test_a_store_that_is_not_empty_is_left_alone(target, copas, left: str) -> No
     assert [entry.code for entry in target.entries()] == ["MINE"]
 
 
-def test_a_store_that_an_idle_server_has_used_keeps_its_own_marks(target, copas) -> None:
+def test_a_successor_keeps_its_own_marks_but_becomes_the_copys_store(target, copas) -> None:
     with closing(target.store) as store:
         store.mark("active", "new")
         store.mark("name", "mine")
+        for name in ("identity", "lost", "backup"):
+            store.mark(name, "1")
         store.renew("spare", LONG, b"", {"moves": 1})
     copas("restore", FORMAT_1, *target.flags)
-    assert (store.marks(), store.counters()) == ({"active": "new", "name": "mine"}, {"moves": 8})
+    marks = {"active": "new", "name": "mine", "identity": "upgraded"}
+    assert (store.marks(), store.counters()) == (marks, {"moves": 8})
 
 
 def test_a_data_folder_that_a_server_is_using_is_refused(copas, tmp_path: Path) -> None:
@@ -406,3 +303,52 @@ def test_a_full_disk_costs_neither_the_older_backup_nor_a_later_try(disk, copas,
     assert "saved matches: 1,000" in copas("restore", copy, "--data-dir", disk / "data")
     with closing(sqlite3.connect(disk / "data" / "rooms.sqlite")) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_a_restore_makes_private_files_in_any_folder(copas, tmp_path: Path) -> None:
+    tmp_path.chmod(0o755)
+    copas("restore", FORMAT_1, "--data-dir", tmp_path)
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
+
+
+@pytest.mark.parametrize("name", ["COPAS_DATA_DIR", "COPAS_STORE"])
+def test_a_variable_in_quotes_is_refused(copas, monkeypatch, tmp_path: Path, name: str) -> None:
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(name, '"s3cret"')
+    for words in (("backup", "copy"), ("restore", FORMAT_1)):
+        assert f"{name} is wrapped in quotes" in copas(*words, status=1)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_whose_share_a_match_is_comes_back(source, target, copas, tmp_path: Path) -> None:
+    for code in ("ONE", "TWO"):
+        create(source.store, "a", code)
+        source.store.commit("a", [End(code, 1, EXPIRED, kept=Kept(b"x", 90, WEEK, "greedy"))], {})
+    copas("backup", tmp_path / "copy", *source.flags)
+    copas("restore", tmp_path / "copy", *target.flags)
+    create(store := target.store, "a", "NEW")
+    store.commit("a", [End("NEW", 1, EXPIRED, kept=Kept(b"x", 20, replace(WEEK, most=4)))], {})
+    assert store.saved_match("CHEAP")
+    assert sum(store.saved_match(code) is not None for code in ("ONE", "TWO")) == 1
+
+
+def test_restored_tombstones_give_way_in_a_full_redis(copas, tmp_path: Path) -> None:
+    ended = [Ended(f"E{n}", time.time() + 999, "closed", bytes(10_000)) for n in range(200)]
+    file.write(tmp_path / "copy", [*ended, *many(1)])
+    with RedisServer(tmp_path / "redis") as server, closing(open_store(server.url)) as store:
+        copas("restore", tmp_path / "copy", "--store", server.url)
+        server.client.config_set("maxmemory", server.client.info()["used_memory"] - 300_000)
+        create(store, "a")
+        assert store.saved_match("M0")
+
+
+def test_a_new_redis_that_can_lose_writes_is_refused_until_accepted(copas, monkeypatch, tmp_path):
+    with RedisServer(tmp_path, flags=["--appendfsync", "everysec"]) as server:
+        restore = ("restore", FORMAT_1, "--store", server.url)
+        assert "appendfsync always" in copas(*restore, status=1)
+        assert "true or false" in copas(*restore, "--lossy-store", "maybe", status=1)
+        assert server.client.dbsize() == 0
+        copas(*restore, "--lossy-store")
+        server.client.flushall()
+        monkeypatch.setenv("COPAS_LOSSY_STORE", "1")
+        copas(*restore)
