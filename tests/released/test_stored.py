@@ -7,9 +7,9 @@ from typing import Any
 
 import pytest
 
-from copas.client import ApiError, Client, Player
+from copas.client import ApiError, Client, Closed, Player
 from engine.records import read_record, replay
-from tests.released.stored import KINDS, come_back, copy_of, released_part
+from tests.released.stored import KINDS, LAST_RELEASE, come_back, copy_of, released_part
 from tests.servers.tables import move, play_round
 
 pytestmark = pytest.mark.slow
@@ -78,3 +78,20 @@ async def test_a_room_that_the_release_set_aside_is_restored_whole(kind: str, tm
             assert [each["code"] for each in listed["rooms"]] == [room["code"]]
             await client.request("POST", "/api/operator/restore", {"code": room["code"]})
             await finish_match(client, room, await come_back(client, room))
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "backup"])
+async def test_locks_saved_matches_and_removals_are_as_they_were_left(kind: str, tmp_path: Path):
+    packed = ("--rooms-per-actor", "50", "--spare-actors", "1")
+    with copy_of(kind, tmp_path, *packed, release=LAST_RELEASE) as stored, stored.server as server:
+        playing, saved, expired = (stored.notes[name] for name in ("playing", "saved", "expired"))
+        async with server.client() as client:
+            players = await come_back(client, playing)
+            with pytest.raises(Closed, match="4409"):
+                await client.connect(playing["code"], "Caio")
+            await finish_match(client, playing, players)
+            await finish_match(client, saved, await come_back(client, saved, resume=True))
+
+            await client.reopen(expired["code"], expired["token"])
+            with pytest.raises(Closed, match="4403"):
+                await client.connect(expired["code"], **expired["removed"])
