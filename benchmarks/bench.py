@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from benchmarks.slow_disk import with_slow_syncs
 from copas.client import Client
 from copas.loadtest import page, text
 from copas.loadtest.own_server import own_server
@@ -33,6 +34,8 @@ class Bench:
     rooms_per_actor: int
     store: str | None = field(repr=False)
     out: Path
+    sync_ms: float = 0
+    lossy_store: bool = False
 
     def scaled(self, rooms: int) -> int:
         return max(1, round(rooms * self.scale))
@@ -41,7 +44,11 @@ class Bench:
     async def server(self, *, packed: bool, **settings: Any) -> AsyncIterator[tuple[Target, Path]]:
         if packed:
             settings |= {"rooms_per_actor": self.rooms_per_actor, "max_rooms": _MOST_ROOMS}
-        async with own_server(store=self.store, **settings) as (target, folder):
+        if self.sync_ms:
+            slow = with_slow_syncs(self.sync_ms, self.out)
+            settings["through"] = [*slow, *settings.get("through", ())]
+        settings |= {"store": self.store, "lossy_store": self.lossy_store}
+        async with own_server(**settings) as (target, folder):
             # Or a spare that was still starting would count as the rooms' memory.
             async with Client(target.url, operator_token=target.operator_token) as client:
                 await wait_for_spares(client, settings.get("spare_actors", 2))

@@ -53,9 +53,11 @@ BENCHMARKS: dict[str, Callable[[Bench], Coroutine[Any, Any, Figures]]] = {
     "overload-players": lambda b: overload(b, "players", 4500),
     "overload-bots": lambda b: overload(b, "bots", 20_000),
     "single-players": lambda b: b.load("players", 100, _SINGLE_PLAYERS, packed=False),
+    "single-players-200": lambda b: b.load("players", 200, _PACKED, packed=False),
     "single-players-300": lambda b: b.load("players", 300, _SINGLE_PLAYERS, packed=False),
     "single-bots": lambda b: b.load("bots", 100, _SINGLE, packed=False),
     "single-ceiling": lambda b: b.ceiling(range(100, 301, 50), _SINGLE, packed=False),
+    "packed-players": lambda b: b.load("players", 1500, _PACKED, packed=True),
     "packed-players-1000": lambda b: beside_colyseus(b, 1000),
     "packed-players-1500": lambda b: beside_colyseus(b, 1500, patch="move"),
     "packed-players-2000": lambda b: b.load("players", 2000, _PACKED, packed=True),
@@ -82,6 +84,8 @@ def main() -> int:
     add("--seconds", type=float, default=15, help="each measured window (default: 15)")
     add("--rooms-per-actor", type=int, default=5000, help="when packed (default: 5000)")
     add("--store", metavar="URL", help="an empty Redis (default: SQLite)")
+    add("--sync-ms", type=float, default=0, help="delays each of the server's syncs; needs cc")
+    add("--lossy-store", action="store_true", help="saves do not wait for the disk")
     add("--out", type=Path, default=Path("benchmarks/results"), metavar="FOLDER")
     args = parser.parse_args()
     if not (args.scale > 0 and args.seconds > 0 and args.rooms_per_actor > 1):
@@ -93,7 +97,8 @@ def main() -> int:
 
     status = 0
     for name in args.names:
-        bench = Bench(name, args.scale, args.seconds, args.rooms_per_actor, args.store, args.out)
+        size = (args.scale, args.seconds, args.rooms_per_actor)
+        bench = Bench(name, *size, args.store, args.out, args.sync_ms, args.lossy_store)
         start = time.monotonic()
         try:
             figures = uvloop.run(BENCHMARKS[name](bench))

@@ -7,13 +7,14 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from cluster.client.rooms import Rooms
+from cluster.protocol.config import OPERATOR
+from gateway import tokens
 from gateway.limits import Allowance, Limits, address_group
 from gateway.metrics import Metrics
 from gateway.operator_tokens import TokenFile
 from gateway.orders import Orders
 from gateway.public_list import PublicList
 from gateway.settings import Settings
-from gateway.tokens import is_bearer_of
 from gateway.ws.outbox import Outbox
 
 
@@ -29,9 +30,13 @@ class Gateway:
     """One for each open socket."""
     draining: bool = False
     orders: Orders = field(init=False)
+    holder_key: str = field(init=False, repr=False)
+    """The operator token at the start, which is the one secret that all gateways share."""
 
     def __post_init__(self) -> None:
         self.orders = Orders(self.rooms)
+        token = self.operator_token
+        self.holder_key = token if isinstance(token, str) else "".join(token.tokens()[:1])
 
     @property
     def serving(self) -> bool:
@@ -47,6 +52,11 @@ class Caller:
     @property
     def blocked(self) -> bool:
         return not self.operator and self.gateway.orders.blocked(self.address)
+
+    @property
+    def holder(self) -> str:
+        """Whose share the rooms that they open count against."""
+        return OPERATOR if self.operator else tokens.holder(self.gateway.holder_key, self.address)
 
     @property
     def allowance(self) -> Allowance:
@@ -71,7 +81,7 @@ async def identify(connection: HTTPConnection) -> Caller:
     return Caller(
         gateway,
         address_group(connection.client.host if connection.client else ""),
-        is_bearer_of(gateway.operator_token, connection.headers.get("authorization", "")),
+        tokens.is_bearer_of(gateway.operator_token, connection.headers.get("authorization", "")),
     )
 
 

@@ -1,4 +1,7 @@
-"""What one address or one socket may use. Each gateway counts for itself."""
+"""What one address or one socket may use. Each gateway counts for itself.
+
+Its share of the rooms is counted for the whole cluster, in `cluster.directory.shares`.
+"""
 
 import ipaddress
 import time
@@ -48,11 +51,8 @@ class Unclaimed(NamedTuple):
 @dataclass(slots=True)
 class Allowance:
     guesses: Bucket
-    rooms: set[str] = field(default_factory=set)
-    """Codes created from this address. Those of ended rooms are weeded out at the limit."""
-    creating: int = 0
     places: dict[str, Unclaimed | None] = field(default_factory=dict)
-    """From quick joins, by credential, or None while one is sought. Weeded like `rooms`."""
+    """From quick joins, by credential, or None while one is sought. Weeded at the limit."""
 
 
 class Limits:

@@ -30,7 +30,8 @@ from cluster.client.rooms import Rooms
 from cluster.memory import own_memory
 from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Report
-from cluster.store.interface import BACKUP_MARK, Store
+from cluster.store.identity import LOST_MARK
+from cluster.store.interface import BACKUP_MARK, Store, histogram, time_in
 from engine.match import Phase
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0)
@@ -52,6 +53,9 @@ _STORED = {
     "faults": "Times that a bug sent a room back to its last save",
     "rollbacks": "Times that a running room found that the store had lost its last writes",
     "set_aside": "Rooms set aside because they could not be read or run",
+    "store_rescues": "Times that SQLite's files were deleted, and were written back",
+    "dropped_matches": "Saved matches that went early, because of the limit or for space",
+    "dropped_tombstones": "Ended rooms that were forgotten early, for space",
     "memory_kills": "Actors that Ray killed because their node was nearly out of memory",
 }
 
@@ -102,7 +106,8 @@ class _Cluster(Collector):
         self._reports = reports.values()
         self._orphans = len(store.orphans(_MOST_ORPHANS, _ANY_FORMAT))
         self._saved_matches = store.count_saved()
-        self._backed_up = float(store.marks().get(BACKUP_MARK, 0))
+        self._marks = store.marks()
+        self._risks = len(store.risks())
         self._status, self._active = rooms.status, rooms.active
 
     def collect(self) -> Iterator[Metric]:
@@ -111,11 +116,11 @@ class _Cluster(Collector):
         yield self._rooms()
         yield self._memory()
         yield self._histogram(
-            "late_ms:",
+            "late_ms",
             "copas_timer_lateness_seconds",
             "From when a bot's or a timed-out person's move was due to its being saved",
         )
-        yield self._histogram("save_ms:", "copas_save_seconds", "One write of rooms to the store")
+        yield self._histogram("save_ms", "copas_save_seconds", "One write of rooms to the store")
         people = sum(report.people for report in self._reports)
         yield GaugeMetricFamily("copas_people", "People connected to rooms", people)
         yield GaugeMetricFamily(
@@ -129,7 +134,15 @@ class _Cluster(Collector):
         yield GaugeMetricFamily(
             "copas_backup_timestamp_seconds",
             "When `copas backup` last finished, or 0 if it never has",
-            self._backed_up,
+            time_in(self._marks, BACKUP_MARK),
+        )
+        yield GaugeMetricFamily(
+            "copas_store_lost_timestamp_seconds",
+            "When the store was found emptied or lost, or 0 if it never was or has been restored",
+            time_in(self._marks, LOST_MARK),
+        )
+        yield GaugeMetricFamily(
+            "copas_store_risks", "Settings of the store that could lose a move", self._risks
         )
         if status := self._status:
             yield GaugeMetricFamily(
@@ -170,12 +183,8 @@ class _Cluster(Collector):
                 family.add_metric([kind, phase], rooms[phase])
         return family
 
-    def _histogram(self, prefix: str, name: str, meaning: str) -> Metric:
-        seen = {
-            int(key.removeprefix(prefix)) / 1000: count
-            for key, count in self._counters.items()
-            if key.startswith(prefix)
-        }
+    def _histogram(self, counter: str, name: str, meaning: str) -> Metric:
+        seen = {ms / 1000: count for ms, count in histogram(self._counters, counter).items()}
         buckets = [(str(top), sum(n for s, n in seen.items() if s <= top)) for top in _BUCKETS]
         return HistogramMetricFamily(
             name,

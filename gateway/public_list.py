@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from msgspec import Raw, Struct
-from msgspec.json import decode, encode
+from msgspec.json import encode
 
 from cluster.client.rooms import Rooms
 from cluster.protocol.config import Unavailable
+from cluster.store import summaries
 from cluster.store.interface import Listing, Store, every_listing
+from engine.view_types import Summary
 from gateway.messages import RoomList
 
 PAGE_SIZE = 50
@@ -71,8 +72,8 @@ class PublicList:
         listings = await self._rooms.read(lambda store: store.public(cursor, PAGE_SIZE + 1))
         shown = listings[:PAGE_SIZE]
         more = shown[-1].rank if len(listings) > PAGE_SIZE else None
-        rooms = [Raw(listing.summary) for listing in shown]
-        people = await self._count_everyone() if cursor or more else _people_in(shown)
+        rooms = _readable(shown)
+        people = await self._count_everyone() if cursor or more else _people_in(rooms)
         return encode({"type": "rooms", "rooms": rooms, "next": more, "people": people}).decode()
 
     async def _count_everyone(self) -> int:
@@ -82,13 +83,13 @@ class PublicList:
         return self._people
 
 
-class _Company(Struct):
-    people: int
+def _readable(listings: Iterable[Listing]) -> list[Summary]:
+    return [summary for each in listings if (summary := summaries.read(each.summary))]
 
 
-def _people_in(listings: Iterable[Listing]) -> int:
-    return sum(decode(listing.summary, type=_Company).people for listing in listings)
+def _people_in(rooms: list[Summary]) -> int:
+    return sum(room["people"] for room in rooms)
 
 
 def _people_listed(store: Store) -> int:
-    return _people_in(every_listing(store))
+    return _people_in(_readable(every_listing(store)))

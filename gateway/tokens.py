@@ -38,6 +38,11 @@ def credential(token: str) -> str:
     return _text(hashlib.sha256(token.encode()).digest()[:18])
 
 
+def holder(key: str, address: str) -> str:
+    """Stands for an address in the store. The key is not there, or all could be tried."""
+    return _text(hmac.digest(key.encode(), f"holder {address}".encode(), "sha256")[:6])
+
+
 def is_among(token: str, credentials: list[str]) -> bool:
     return any(hmac.compare_digest(credential(token).encode(), c.encode()) for c in credentials)
 

@@ -32,7 +32,6 @@ from cluster.protocol.channel import Address
 from cluster.protocol.config import ClusterConfig
 from cluster.protocol.wire import Health, Memory, Report, Seed, batching_seconds
 from cluster.store.interface import Keeping, StoreDown
-from cluster.store.opening import open_store
 from cluster.tasks import Tasks, make_collections_rare
 from engine.view_types import RoomView
 from engine.views import room_view
@@ -53,7 +52,7 @@ def _now() -> int:
 class RoomActor:
     def __init__(self, name: str, config: ClusterConfig) -> None:
         configure_logs(config.log_format)
-        self._store = open_store(config.store)
+        self._store = config.open_store()
         keeping = Keeping(config.saved_match_seconds, config.max_saved_matches)
         self._room_set = RoomSet(name, self._store, _now, keeping)
         self._thinkers = ThinkerCalls(self._store)

@@ -16,6 +16,7 @@ from cluster.directory.directory import Directory
 from cluster.memory import note_death, take_kills
 from cluster.protocol import calls
 from cluster.protocol.config import (
+    CLUSTER_LEASE_SECONDS,
     DIRECTORY,
     DRAIN_MARK,
     ClusterConfig,
@@ -24,10 +25,9 @@ from cluster.protocol.config import (
     DirectoryStatus,
     Unavailable,
 )
-from cluster.protocol.wire import PATIENCE_SECONDS, Place, Seed, Seeker
+from cluster.protocol.wire import PATIENCE_SECONDS, Seed, Seeker
 from cluster.ray_nodes import live_nodes
-from cluster.store.interface import ACTIVE_MARK, Located, Store, StoreDown, Tombstone
-from cluster.store.opening import open_store
+from cluster.store.interface import ACTIVE_MARK, Located, Store, StoreDown, StoreTaken, Tombstone
 from cluster.tasks import Tasks
 from engine.view_types import RoomView
 
@@ -58,7 +58,7 @@ async def _ask_its_actor(room: Located, call: calls.Call[T | None]) -> T:
 class Rooms:
     def __init__(self, config: ClusterConfig, on_ray_lost: Callable[[], None]) -> None:
         self.config = config
-        self.store = open_store(config.store)
+        self.store = config.open_store()
         self.router = Router(self.store, self._hurry)
         self.condition: Condition | None = None
         """At most a second or so old. None while the directory cannot be reached."""
@@ -67,6 +67,7 @@ class Rooms:
         self.has_had_a_node = False
         """For rooms to run on."""
         self._active_cluster = config.name
+        self._rival = False
         self._on_ray_lost = on_ray_lost
         self._directory: Any = None
         self._connecting = asyncio.Lock()
@@ -81,17 +82,30 @@ class Rooms:
     @property
     def active(self) -> bool:
         """Whether rooms belong in this cluster, as far as was last heard."""
-        return self._active_cluster == self.config.name
+        return self._active_cluster == self.config.name and not self._rival
 
     async def start(self) -> None:
-        """Returns once some room actor runs, or it is clear that none can."""
+        """Returns once some room actor runs, or it is clear that none can. Raises `StoreTaken`."""
         await self._connect()
+        await self._outwait_a_rival()
         self._tasks.keep("watch on the directory", self._watch_directory)
         self._tasks.keep("watch on Ray", self._watch_ray)
         with suppress(TimeoutError, Unavailable):
             async with asyncio.timeout(10):
                 while _awaits_an_actor(await self.refresh()):  # noqa: ASYNC110
                     await asyncio.sleep(0.05)
+
+    async def _outwait_a_rival(self) -> None:
+        """One that has crashed keeps its lease for a few seconds more."""
+        with suppress(TimeoutError, Unavailable):
+            async with asyncio.timeout(2 * CLUSTER_LEASE_SECONDS):
+                while (await self.refresh()).rival:  # noqa: ASYNC110
+                    await asyncio.sleep(0.1)
+        if self._rival:
+            raise StoreTaken(
+                f"Another server is using it, as the cluster {self.config.name}. Stop that one,"
+                " or join its Ray with --ray-address, or stand by under another --cluster-name."
+            )
 
     async def close(self) -> None:
         self._tasks.cancel()
@@ -108,16 +122,15 @@ class Rooms:
         return (await self.read(lambda store: store.locate([code]))).get(code)
 
     async def create(self, seeds: list[Seed], seconds: float) -> list[str]:
-        """The codes that became rooms in time. Raises `ClusterFull` or `Unavailable`."""
+        """Those that became rooms in time. Raises `ClusterFull`, `TooManyRooms`, `Unavailable`."""
         if self.condition and (cause := self.condition.status.refusal):
             raise ClusterFull(cause)  # A server that is too busy should spend little on saying so.
         codes: list[str] = await self._ask("create", seeds, seconds, seconds=seconds + 5)
         return codes
 
-    async def find_place(self, seeker: Seeker, seconds: float) -> Place | None:
-        """None if that needs a new table, and the seeker has none. Raises as `create` does."""
-        place: Place | None = await self._ask("find_place", seeker, seconds, seconds=seconds + 5)
-        return place
+    async def find_place(self, seeker: Seeker, seconds: float) -> str:
+        """The code of a table that keeps a place for the seeker. Raises as `create` does."""
+        return str(await self._ask("find_place", seeker, seconds, seconds=seconds + 5))
 
     async def end(self, codes: list[str]) -> list[str]:
         """Closes rooms, and returns those that it closed."""
@@ -170,6 +183,7 @@ class Rooms:
         self.condition = condition
         self.has_had_a_node |= bool(condition.status.nodes)
         self._active_cluster = condition.status.active_cluster
+        self._rival = condition.status.rival
         return condition.status
 
     def _hurry(self, orphans: list[Located]) -> None:

@@ -13,11 +13,10 @@ from cluster.directory.actor_pool import Pool
 from cluster.directory.placement import Member
 from cluster.protocol import calls
 from cluster.protocol.config import ClusterFull
-from cluster.store.interface import Store, StoreDown, count_with
+from cluster.store.interface import Store, StoreDown, count_with, histogram
 
 _SHARE_KEPT_FOR_PEOPLE = 0.1
 _READING_SECONDS = 1.0
-_LATE = "late_ms:"
 
 
 class Admission:
@@ -73,9 +72,7 @@ class Admission:
         pool = self._pool
         with suppress(StoreDown):
             counters = await asyncio.to_thread(self._store.counters)
-            timed = Counter(
-                {int(k.removeprefix(_LATE)): n for k, n in counters.items() if k.startswith(_LATE)}
-            )
+            timed = histogram(counters, "late_ms")
             if self._timed_before is not None:
                 pool.pressure.note_moves(timed - self._timed_before)
             self._timed_before = timed

@@ -10,7 +10,6 @@ import os
 import time
 from collections import Counter
 from contextlib import suppress
-from itertools import count
 from typing import Any
 
 import msgspec
@@ -23,12 +22,15 @@ from cluster.directory.matchmaker import Matchmaker
 from cluster.directory.moving import move_rooms_for_ever
 from cluster.directory.nodes import survey
 from cluster.directory.placement import Member
+from cluster.directory.shares import Shares
 from cluster.directory.thinker_pool import ThinkerPool
+from cluster.directory.upkeep import Upkeep
 from cluster.directory.watch import Watch
 from cluster.logs import configure_logs
 from cluster.memory import own_memory, take_kills
-from cluster.protocol import calls, load_tests
+from cluster.protocol import calls
 from cluster.protocol.config import (
+    CLUSTER_LEASE_SECONDS,
     DRAIN_MARK,
     ClusterConfig,
     Condition,
@@ -36,35 +38,42 @@ from cluster.protocol.config import (
     NodeStatus,
     Unavailable,
 )
-from cluster.protocol.wire import Place, Report, Seed, Seeker
+from cluster.protocol.wire import Report, Seed, Seeker
+from cluster.store import summaries
+from cluster.store.identity import marks_in_use
 from cluster.store.interface import ACTIVE_MARK, Located, Owner, StoreDown
-from cluster.store.opening import open_store
-from cluster.store.set_aside import delete_lapsed
 from cluster.tasks import Tasks, failing_loops
 from engine.snapshot import FORMAT
 
 log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 1.0
-_SWEEPS_A_TIDY = 60
-_DELETE_COPIES_SECONDS = 3600
-_FORGET_TESTS_SECONDS = 300
-_CHECKPOINT_SECONDS = 1.0
+_FORGET_SHARES_SECONDS = 300
+_GATEWAY_SECONDS = 3.0
 _UNATTENDED_CALLS = 4
+
+
+def _had_people(room: Located) -> bool:
+    summary = summaries.read(room.summary)
+    return summary is None or summary["people"] > 0
 
 
 class Directory:
     def __init__(self, config: ClusterConfig) -> None:
         configure_logs(config.log_format)
         self._active_cluster = config.name
+        self._session = ray.get_runtime_context().get_session_name()
+        self._rival = False
+        self._gateway_heard_at = time.monotonic()
         self._leaving: set[str] = set()
-        self._store = open_store(config.store)
+        self._store = config.open_store()
         self._pool = Pool(config, self._bury)
         self._thinkers = ThinkerPool(self._pool)
         self._watch = Watch(self._store, self._pool)
         self._delivery = Delivery(self._store, self._pool, self._watch)
         self._matchmaker = Matchmaker(self._store, self._pool, self.create)
         self._admission = Admission(self._store, self._pool)
+        self._shares = Shares(self._store)
         self._reviving: set[str] = set()
         self._sweep_now = asyncio.Event()
         self._started = asyncio.Event()
@@ -82,9 +91,8 @@ class Directory:
             self._tasks.keep("directory's watch", self._watch.look_for_ever)
             self._tasks.keep("measuring of the load", self._admission.measure_for_ever)
             self._tasks.keep("moving of rooms", lambda: move_rooms_for_ever(self._pool))
-            self._tasks.keep("directory's checkpoint", self._checkpoint_for_ever)
-            self._tasks.keep("deleting of old copies", self._delete_copies_for_ever)
-            self._tasks.keep("forgetting of load tests", self._forget_tests_for_ever)
+            self._tasks.keep("forgetting of addresses", self._forget_shares_for_ever)
+            Upkeep(self._store).start(self._tasks)
         await self._started.wait()
 
     async def status(self) -> DirectoryStatus:
@@ -109,10 +117,12 @@ class Directory:
             refusal=self._admission.refusal,
             memory_bytes=own_memory(),
             nodes_memory_bytes=sum(memory.used for memory in pool.pressure.memory.values()),
+            rival=self._rival,
         )
 
     async def condition(self, lateness: dict[int, int]) -> Condition:
         """A gateway asks every second, and tells how many people's moves took how many ms."""
+        self._gateway_heard_at = time.monotonic()
         self._pool.pressure.note_moves(lateness)
         fault = self._watch.store_fault
         return Condition(
@@ -128,13 +138,17 @@ class Directory:
         for_people = not any(seed.options.bot_only for seed in seeds)
         codes = Counter(seed.code for seed in seeds)
         await self._check_available()
-        async with self._admission.space_for(codes, for_people=for_people):
+        async with (
+            # Only an operator creates several at once.
+            self._shares.space_for(seeds[0], self._pool.config),
+            self._admission.space_for(codes, for_people=for_people),
+        ):
             created = await self._delivery.create(seeds, for_people, seconds)
         if not created and (fault := self._watch.store_fault):
             raise Unavailable(fault.for_visitors)
         return created
 
-    async def find_place(self, seeker: Seeker, seconds: float) -> Place | None:
+    async def find_place(self, seeker: Seeker, seconds: float) -> str:
         return await self._matchmaker.find(seeker, seconds)
 
     async def hurry(self, orphans: list[Located]) -> None:
@@ -144,7 +158,8 @@ class Directory:
     async def heed_marks(self) -> None:
         """Acts on the store's marks now, and not at the next sweep."""
         pool = self._pool
-        marks = await asyncio.to_thread(self._store.marks)
+        await self._renew_lease()
+        marks = await asyncio.to_thread(marks_in_use, self._store, time.time())
         if ACTIVE_MARK not in marks:
             await asyncio.to_thread(
                 self._store.mark, ACTIVE_MARK, pool.config.name, overwrite=False
@@ -171,7 +186,15 @@ class Directory:
 
     @property
     def _active(self) -> bool:
-        return self._active_cluster == self._pool.config.name
+        return self._active_cluster == self._pool.config.name and not self._rival
+
+    async def _renew_lease(self) -> None:
+        """A cluster with no gateway serves nobody, so it lets another have its name."""
+        served = time.monotonic() - self._gateway_heard_at < _GATEWAY_SECONDS
+        lease = (self._pool.config.name, self._session, CLUSTER_LEASE_SECONDS * served)
+        with suppress(StoreDown):  # A store that is full can still be read.
+            holder = await asyncio.to_thread(self._store.lease_cluster, *lease)
+            self._rival = holder != self._session
 
     async def _send_off(self, member: Member) -> None:
         try:
@@ -219,51 +242,34 @@ class Directory:
         await calls.withdraw(name)
 
     async def _sweep_for_ever(self) -> None:
-        for sweeps in count(1):
+        while True:
             self._sweep_now.clear()
             try:
                 with suppress(StoreDown):  # `Watch` says so, and the next sweep is a second away.
-                    await self._sweep(tidy=sweeps % _SWEEPS_A_TIDY == 0)
+                    await self._sweep()
             finally:
                 self._started.set()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._sweep_now.wait(), _SWEEP_SECONDS)
 
-    async def _checkpoint_for_ever(self) -> None:
+    async def _forget_shares_for_ever(self) -> None:
         while True:
-            await asyncio.sleep(_CHECKPOINT_SECONDS)
+            await asyncio.sleep(_FORGET_SHARES_SECONDS)
             with suppress(StoreDown):
-                await asyncio.to_thread(self._store.checkpoint)
+                await self._shares.forget_the_idle()
 
-    async def _delete_copies_for_ever(self) -> None:
-        while True:
-            with suppress(StoreDown):
-                await asyncio.to_thread(delete_lapsed, self._store, time.time())
-            await asyncio.sleep(_DELETE_COPIES_SECONDS)
-
-    async def _forget_tests_for_ever(self) -> None:
-        before: dict[str, int] = {}
-        while True:
-            await asyncio.sleep(_FORGET_TESTS_SECONDS)
-            with suppress(StoreDown):
-                now = await asyncio.to_thread(self._store.counters)
-                await asyncio.to_thread(self._store.drop_counters, load_tests.finished(before, now))
-                before = now
-
-    async def _sweep(self, *, tidy: bool) -> None:
+    async def _sweep(self) -> None:
         await self._count_members()
         await self.heed_marks()
         size = self._delivery.rooms_a_call
         if self._active and not self._reviving:
             orphans = await asyncio.to_thread(self._store.orphans, size * _UNATTENDED_CALLS, FORMAT)
             # A gateway's `hurry` is ignored for a room that the sweep has already taken up.
-            attended = [room for room in orphans if msgspec.json.decode(room.summary)["people"]]
+            attended = [room for room in orphans if _had_people(room)]
             if orphans:
                 self._tasks.spawn(self._revive(attended or orphans, urgent=bool(attended)))
         if kills := take_kills():
             await asyncio.to_thread(self._store.add, kills)
-        if tidy:
-            await asyncio.to_thread(self._store.tidy)
 
     async def _count_members(self) -> None:
         pool, asked_at = self._pool, asyncio.get_running_loop().time()

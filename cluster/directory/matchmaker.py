@@ -11,26 +11,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, takewhile
 
-import msgspec
-
 from cluster.directory.actor_pool import Pool
 from cluster.protocol import calls
-from cluster.protocol.config import Unavailable
-from cluster.protocol.wire import Place, Seed, Seeker
+from cluster.protocol.config import TooManyRooms, Unavailable
+from cluster.protocol.wire import Seed, Seeker
+from cluster.store import summaries
 from cluster.store.interface import Located, Store, every_listing
 from engine.cards import SEATS
+from engine.view_types import Summary
 
 _MOST_TRIES = 20
 _FULL_RANK = "2"
 """Rooms from here on in the public list have a person in every seat."""
-
-
-class _Offer(msgspec.Struct):
-    """The part of a room's summary that matters here."""
-
-    code: str
-    phase: str
-    places: int = 0
 
 
 @dataclass(slots=True)
@@ -57,21 +49,22 @@ class Matchmaker:
         self._read_at = 0
         self._reading = asyncio.Lock()
 
-    async def find(self, seeker: Seeker, seconds: float) -> Place | None:
-        """None if it would take a new table, and the seeker may open none."""
-        avoid = set(seeker.avoid)
+    async def find(self, seeker: Seeker, seconds: float) -> str:
+        """The table's code. Raises as `create` does, if it takes a new table."""
+        avoid, own = set(seeker.avoid), seeker.new_table.code
         for _ in range(_MOST_TRIES):
             await self._read_offers()
             code = self._best(avoid)
             if code is None:
-                if seeker.new_table is None:
-                    return None
-                if seeker.new_table.code in avoid:
+                if own in avoid:
                     break
                 code = self._open(seeker.new_table, seconds)
-            if await self._promise(code, seeker.credential, seconds):
-                opened = seeker.new_table is not None and code == seeker.new_table.code
-                return Place(code, opened)
+            try:
+                if await self._promise(code, seeker.credential, seconds):
+                    return code
+            except TooManyRooms:
+                if code == own:  # Otherwise it is the share of whoever was opening this table.
+                    raise
             avoid.add(code)
         raise Unavailable("No table was ready in time.")
 
@@ -119,7 +112,10 @@ class Matchmaker:
                 return
             began, opened = next(self._events), list(self._opened)
             offers = await asyncio.to_thread(self._offers, opened)
-            tables = {offer.code: _Table(offer.places, offer.phase != "lobby") for offer in offers}
+            tables = {
+                offer["code"]: _Table(offer.get("places", 0), offer["phase"] != "lobby")
+                for offer in offers
+            }
             # The reading may or may not show the promises that were being made meanwhile.
             for code, table in self._tables.items():
                 if table.asking or table.changed > began:
@@ -127,11 +123,11 @@ class Matchmaker:
             self._tables, self._read_at = tables, began
             self._opened &= {code for code, table in tables.items() if not table.started}
 
-    def _offers(self, opened: list[str]) -> list[_Offer]:
+    def _offers(self, opened: list[str]) -> list[Summary]:
         found = self._store.locate(opened).values()
-        summaries = [room.summary for room in found if isinstance(room, Located)]
+        stored = [room.summary for room in found if isinstance(room, Located)]
         with_a_seat = takewhile(
             lambda each: (each.rank or "") < _FULL_RANK, every_listing(self._store)
         )
-        summaries += [listing.summary for listing in with_a_seat]
-        return [msgspec.json.decode(summary, type=_Offer) for summary in summaries]
+        stored += [listing.summary for listing in with_a_seat]
+        return list(filter(None, map(summaries.read, stored)))

@@ -26,7 +26,7 @@ from cluster.protocol.wire import (
 
 T = TypeVar("T")
 
-VERSION = 7
+VERSION = 8
 """Raise it with any change to this package's messages, or to a command."""
 BUFFER_BYTES = 2**20
 MOST_FRAME_BYTES = 16 * 2**20

@@ -4,11 +4,17 @@ from dataclasses import dataclass, field
 
 from cluster.logs import LogFormat
 from cluster.protocol.wire import Health
+from cluster.store.interface import Store
+from cluster.store.opening import open_store
 
 DIRECTORY = "directory"
 """The directory actor's name."""
 DRAIN_MARK = "drain:"
 """Followed by a node's id. Its value names the node's cluster."""
+OPERATOR = "operator"
+"""The holder of the rooms that are made with the operator token. It has no limits."""
+CLUSTER_LEASE_SECONDS = 6.0
+"""How long a cluster's name stays with a Ray cluster that has stopped renewing it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +36,10 @@ class ClusterConfig:
     """None for as many as the nodes can hold."""
     rooms_per_address: int = 100
     lossy_store: bool = False
+
+    def open_store(self) -> Store:
+        """`copas serve` has created it, so a file that is missing now has been deleted."""
+        return open_store(self.store, lossy=self.lossy_store, create=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +80,8 @@ class DirectoryStatus:
     """The directory's own."""
     nodes_memory_bytes: int = 0
     """In use on the nodes that have room actors, by any program."""
+    rival: bool = False
+    """Another Ray cluster has the lease on this one's name, so this one stands by."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +98,14 @@ class Condition:
 
 class ClusterFull(Exception):
     """These rooms would pass `max-rooms`, or moves are late, or memory is short."""
+
+
+class TooManyRooms(Exception):
+    """The address has its whole share of the rooms."""
+
+
+class TooFast(TooManyRooms):
+    """It has opened too many lately."""
 
 
 class Unavailable(Exception):

@@ -50,13 +50,8 @@ class Seeker(Struct):
 
     credential: str
     avoid: list[str]
-    new_table: Seed | None
+    new_table: Seed
     """To open if no table has a place."""
-
-
-class Place(Struct):
-    code: str
-    opened: bool
 
 
 class Attach(Message):

@@ -15,7 +15,9 @@ A damaged value costs only its own room or counter, and never a call that also r
 """
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -49,6 +51,10 @@ class StoreReadOnly(StoreDown):
 
 class LossyStore(StoreDown):
     """It is new, and could lose games. The text has the commands that mend it."""
+
+
+class StoreTaken(StoreDown):
+    """Another Ray cluster serves it under our name. Neither could reach the other's rooms."""
 
 
 class Risk(Struct, frozen=True):
@@ -299,6 +305,19 @@ class Store(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+def time_in(marks: Mapping[str, str], name: str) -> float:
+    """0 if the mark is missing or damaged."""
+    with suppress(KeyError, ValueError):
+        return float(marks[name])
+    return 0
+
+
+def histogram(counters: Mapping[str, int], name: str) -> Counter[int]:
+    """From the counters named `NAME:VALUE`."""
+    parts = ((key.partition(":"), count) for key, count in counters.items())
+    return Counter({int(v): count for (n, _, v), count in parts if n == name and v.isdecimal()})
 
 
 def count_with(store: Store, codes: Sequence[str]) -> int:

@@ -5,7 +5,7 @@ from random import Random
 
 from msgspec.json import encode
 
-from cluster.store.interface import NOBODY, Aside, Listing, Located, Save, Store
+from cluster.store.interface import NOBODY, Aside, Listing, Located, Save, Store, time_in
 from engine import snapshot, views
 from engine.match import shuffled_hands
 
@@ -26,7 +26,7 @@ def kept_until(store: Store, now: float) -> dict[Aside, float]:
     one first saw any."""
     if not (asides := store.asides()):
         return {}
-    since = float(store.marks().get(_SINCE_MARK, now))
+    since = time_in(store.marks(), _SINCE_MARK) or now
     return {aside: max(aside.at, since) + KEPT_SECONDS for aside in asides}
 
 

@@ -45,6 +45,8 @@ class OpenFiles:
         took turns. These waits overlap.
         """
         os.fdatasync(self._log)
+        # ext4 can report success for a sync during which it was shut down. A read then fails.
+        os.pread(self._log, 1, 0)
 
     @property
     def log_bytes(self) -> int:

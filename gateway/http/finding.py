@@ -1,10 +1,13 @@
 """Looks a room up by its code, within the caller's limit on guesses."""
 
-from contextlib import suppress
+from functools import partial
+from random import Random
 
 from cluster.protocol.config import Unavailable
 from cluster.store.interface import Located, Store, Tombstone
-from engine.snapshot import Unreadable, load_remains
+from engine import saved_match
+from engine.match import shuffled_hands
+from engine.snapshot import FromNewerVersion, Unreadable, load_remains, recover
 from gateway import tokens
 from gateway.context import Caller
 from gateway.http.problems import Rejected
@@ -22,11 +25,17 @@ async def find_room(caller: Caller, text: str) -> Located:
 
 
 def saved_match_of(store: Store, code: str, tombstone: Tombstone) -> bytes | None:
-    # An earlier release that reopens a room leaves its saved match behind, but not this mark.
-    with suppress(Unreadable):
-        if load_remains(tombstone.data).saved:
-            return store.saved_match(code)
-    return None
+    """None too if it is damaged. One that a newer release wrote is there for that release."""
+    data = None
+    try:
+        # An earlier release that reopens a room leaves its saved match behind, but not this mark.
+        if load_remains(tombstone.data).saved and (data := store.saved_match(code)):
+            recover(saved_match.load(data).snapshot, partial(shuffled_hands, Random()), 0)
+    except FromNewerVersion:
+        pass
+    except Unreadable:
+        return None
+    return data or None
 
 
 async def find_live_or_expired(caller: Caller, text: str) -> Located | Tombstone:

@@ -10,7 +10,8 @@ from pydantic import Field
 
 from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Report
-from cluster.store import set_aside
+from cluster.store import set_aside, summaries
+from cluster.store.interface import Store
 from engine.view_types import RoomView, Summary
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
@@ -109,15 +110,15 @@ async def drain(caller: Identified, request: Drain) -> ClusterStatus:
 async def list_all(
     caller: Identified, cursor: Annotated[str, Query(pattern="^[0-9A-Z]{0,16}$")] = ""
 ) -> AllRooms:
-    found = await caller.gateway.rooms.read(lambda store: store.rooms(cursor, _PAGE_SIZE))
+    return await caller.gateway.rooms.read(lambda store: _page_of_rooms(store, cursor))
+
+
+def _page_of_rooms(store: Store, cursor: str) -> AllRooms:
+    found = store.rooms(cursor, _PAGE_SIZE)
     rooms = [
-        StoredRoom(
-            **msgspec.json.decode(room.summary, type=Summary),
-            owner=room.owner,
-            seq=room.seq,
-            recovering=not room.leased,
-        )
+        StoredRoom(**summary, owner=room.owner, seq=room.seq, recovering=not room.leased)
         for room in found
+        if (summary := summaries.of_room(store, room))
     ]
     return AllRooms(rooms=rooms, next=found[-1].code if len(found) == _PAGE_SIZE else None)
 
@@ -142,7 +143,7 @@ async def get_placement(caller: Identified, code: str) -> Placement:
 
 @router.post("/rooms", status_code=201)
 async def create_many(caller: Identified, request: NewRooms) -> CreatedRooms:
-    rooms = await create_rooms(caller.gateway, request, request.count, _BULK_SECONDS)
+    rooms = await create_rooms(caller, request, request.count, _BULK_SECONDS)
     return CreatedRooms(rooms=rooms)
 
 

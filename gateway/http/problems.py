@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from cluster.protocol.config import ClusterFull, Unavailable
+from cluster.protocol.config import ClusterFull, TooFast, TooManyRooms, Unavailable
 from gateway.http.refusals import RefusalLog
 from gateway.messages import Problem, ProblemCode, describe
 
@@ -59,7 +59,8 @@ def add_problem_handlers(app: FastAPI) -> None:
             refusals.note(str(error))
         return _as_problem(error)
 
-    for kind in (Rejected, ClusterFull, Unavailable, RequestValidationError, HTTPException):
+    ours = (Rejected, ClusterFull, TooManyRooms, Unavailable)
+    for kind in (*ours, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, answer)
 
 
@@ -69,6 +70,10 @@ def _as_problem(error: Exception) -> JSONResponse:
             return problem(error.code, str(error), resumable=error.resumable)
         case ClusterFull():
             return problem("server_full", str(error))
+        case TooFast():
+            return problem("rate_limited", str(error))
+        case TooManyRooms():
+            return problem("too_many_rooms", str(error))
         case RequestValidationError():
             return problem("bad_request", describe(error.errors()))
         case HTTPException(status_code=status):

@@ -1,11 +1,11 @@
 """One request for a place at a public table, and the limit on places that nobody takes up."""
 
 import time
+from contextlib import suppress
 from functools import partial
 
 from fastapi import APIRouter
 
-from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Seed, Seeker
 from cluster.store.interface import Store
 from engine import snapshot
@@ -14,7 +14,6 @@ from engine.places import PROMISE_MS
 from gateway import tokens
 from gateway.context import Caller, Identified
 from gateway.http.access import NOT_BLOCKED, require_public_rooms
-from gateway.http.allowance import may_open_a_room, too_many_rooms
 from gateway.http.problems import DOCUMENTED, Rejected
 from gateway.http.room_routes import options_of
 from gateway.limits import Unclaimed
@@ -31,27 +30,19 @@ _SEARCH_SECONDS = 20
 async def quick_join(caller: Identified, request: QuickJoin | None = None) -> CreatedRoom:
     gateway, token = caller.gateway, tokens.new_token()
     require_public_rooms(gateway)
-    new_table = Seed(tokens.new_code(), options_of(_TABLE, gateway.settings), NO_CREATOR)
     seeker = Seeker(
         tokens.credential(token),
         [code.upper() for code in request.avoid] if request else [],
-        new_table if await may_open_a_room(caller) else None,
+        Seed(tokens.new_code(), options_of(_TABLE, caller), NO_CREATOR),
     )
     held = {} if caller.operator else await _unclaimed_with_one_to_spare(caller)
     held[seeker.credential] = None
     try:
-        place = await gateway.rooms.find_place(seeker, _SEARCH_SECONDS)
-    except Unavailable:
-        caller.allowance.rooms.add(new_table.code)  # It may have been opened all the same.
-        raise
+        code = await gateway.rooms.find_place(seeker, _SEARCH_SECONDS)
     finally:
         del held[seeker.credential]
-    if place is None:
-        raise too_many_rooms(caller)
-    held[seeker.credential] = Unclaimed(place.code, time.monotonic() + PROMISE_MS / 1000)
-    if place.opened and not caller.operator:
-        caller.allowance.rooms.add(place.code)
-    return CreatedRoom(code=place.code, token=token)
+    held[seeker.credential] = Unclaimed(code, time.monotonic() + PROMISE_MS / 1000)
+    return CreatedRoom(code=code, token=token)
 
 
 async def _unclaimed_with_one_to_spare(caller: Caller) -> dict[str, Unclaimed | None]:
@@ -69,5 +60,8 @@ async def _unclaimed_with_one_to_spare(caller: Caller) -> dict[str, Unclaimed | 
 
 def _still_promised(places: dict[str, Unclaimed], store: Store) -> set[str]:
     codes = {place.code for place in places.values() if place.until > time.monotonic()}
-    saved = filter(None, map(store.snapshot, codes))
-    return {credential for data in saved for credential in snapshot.promised_in(data)}
+    promised: set[str] = set()
+    for data in filter(None, map(store.snapshot, codes)):
+        with suppress(snapshot.Unreadable):
+            promised.update(snapshot.promised_in(data))
+    return promised

@@ -10,6 +10,8 @@ from functools import partial
 from random import Random
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Resume, Seed
 from cluster.store.interface import Located, Store, Tombstone
@@ -19,7 +21,6 @@ from engine.room import Room
 from engine.state import Person
 from gateway import tokens
 from gateway.context import Caller
-from gateway.http.allowance import allowance_for_a_room
 from gateway.http.finding import find_live_or_expired, require_a_guess, saved_match_of
 from gateway.http.problems import Rejected
 from gateway.messages import CreatedRoom, Reopen
@@ -55,11 +56,12 @@ async def reopen(caller: Caller, request: Reopen) -> CreatedRoom:
             return CreatedRoom(code=code, token=verdict.token)
         if verdict and isinstance(found, Tombstone) and not last_look:
             remains = snapshot.load_remains(found.data)
-            seed = Seed(code, remains.options, remains.creator, found.data, verdict.resume)
-            async with allowance_for_a_room(caller) as own_rooms:
-                own_rooms += await rooms.create([seed], _SECONDS_A_TRY)
+            # It counts among the opener's live rooms. Its match stays in its creator's share.
+            options = replace(remains.options, holder=caller.holder)
+            seed = Seed(code, options, remains.creator, found.data, verdict.resume)
+            opened = await rooms.create([seed], _SECONDS_A_TRY)
             # One who resumes looks again, since the creator may just have started afresh.
-            if own_rooms and not request.resume:
+            if opened and not request.resume:
                 return CreatedRoom(code=code, token=verdict.token)
     raise Unavailable("No actor was ready in time.")
 

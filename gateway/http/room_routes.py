@@ -4,23 +4,23 @@ import time
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
+from msgspec.json import encode
 
 from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Seed
+from cluster.store import summaries
 from cluster.store.interface import Store
 from engine.records import Record, public_record
 from engine.snapshot import Unreadable, rounds_on_sheet, target_of
 from engine.state import Options
 from engine.view_types import Summary
 from gateway import tokens
-from gateway.context import Gateway, Identified
+from gateway.context import Caller, Identified
 from gateway.http.access import NOT_BLOCKED, require_public_rooms
-from gateway.http.allowance import allowance_for_a_room
 from gateway.http.finding import find_room
 from gateway.http.problems import DOCUMENTED, Rejected
 from gateway.http.reopening import reopen
 from gateway.messages import CreatedRoom, NewRoom, RoomList
-from gateway.settings import Settings
 
 router = APIRouter(prefix="/api/rooms", dependencies=[NOT_BLOCKED], responses=DOCUMENTED)
 
@@ -35,9 +35,7 @@ async def create_room(caller: Identified, request: NewRoom | None = None) -> Cre
         return await reopen(caller, request.reopen)
     if request.bot_only and not caller.operator:
         raise Rejected("unauthorized", "A bot-only room needs the operator token.")
-    async with allowance_for_a_room(caller) as own_rooms:
-        (room,) = await create_rooms(caller.gateway, request, 1, _CREATE_SECONDS)
-        own_rooms.append(room.code)
+    (room,) = await create_rooms(caller, request, 1, _CREATE_SECONDS)
     return room
 
 
@@ -50,7 +48,11 @@ async def list_rooms(
 
 @router.get("/{code}", response_model=Summary)
 async def get_room(caller: Identified, code: str) -> Response:
-    return Response((await find_room(caller, code)).summary, media_type=_JSON)
+    room = await find_room(caller, code)
+    summary = await caller.gateway.rooms.read(lambda store: summaries.of_room(store, room))
+    if summary is None:
+        raise Unavailable("This room cannot be read.")
+    return Response(encode(summary), media_type=_JSON)
 
 
 @router.get("/{code}/record", response_model=Record)
@@ -73,12 +75,13 @@ def _record(store: Store, code: str) -> str:
 
 
 async def create_rooms(
-    gateway: Gateway, request: NewRoom, count: int, seconds: float
+    caller: Caller, request: NewRoom, count: int, seconds: float
 ) -> list[CreatedRoom]:
     """At least one room, and fewer than `count` only when time ran out."""
+    gateway = caller.gateway
     if request.public:
         require_public_rooms(gateway)
-    options = options_of(request, gateway.settings)
+    options = options_of(request, caller)
     created: list[CreatedRoom] = []
     give_up = time.monotonic() + seconds
     for _ in range(2):  # A code is taken about once in a million tries.
@@ -92,7 +95,9 @@ async def create_rooms(
     return created
 
 
-def options_of(request: NewRoom, settings: Settings) -> Options:
+def options_of(request: NewRoom, caller: Caller) -> Options:
+    settings = caller.gateway.settings
+
     def ms(seconds: float | None, default: float = 0) -> int:
         return round((default if seconds is None else seconds) * 1000)
 
@@ -109,4 +114,5 @@ def options_of(request: NewRoom, settings: Settings) -> Options:
         max_people=settings.people_per_room,
         hints=request.hints,
         target=request.target_score or 100,
+        holder=caller.holder,
     )

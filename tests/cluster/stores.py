@@ -44,6 +44,15 @@ class OnSqlite:
         tables = self._query("SELECT name FROM sqlite_master WHERE type = 'table'")
         return sum(len(self._query(f"SELECT * FROM {table}")) for (table,) in tables)
 
+    def damage(self, code: str, field: str, value: bytes | None) -> None:
+        table, key, column = {
+            "format": ("snapshots", "code", field),
+            "seq": ("snapshots", "code", field),
+            "saved match": ("saved_matches", "code", "data"),
+            "counter": ("counters", "name", "value"),
+        }.get(field, ("rooms", "code", field))
+        self._query(f"UPDATE {table} SET {column} = CAST(? AS TEXT) WHERE {key} = ?", value, code)
+
     def kept_aside(self, code: str) -> dict[str, bytes]:
         return dict(self._query("SELECT part, data FROM set_aside WHERE code = ?", code))
 
@@ -69,7 +78,7 @@ class OnSqlite:
             copy.backup(db)
 
     def _query(self, query: str, *values: str) -> list:
-        with closing(sqlite3.connect(self.path)) as db:
+        with closing(sqlite3.connect(self.path)) as db, db:
             return db.execute(query, values).fetchall()
 
 
@@ -105,6 +114,13 @@ class OnRedis:
         codes = self._client.zrange(index, 0, -1)
         strays = sum(not self._client.exists(b"copas:tombstone:" + code) for code in codes)
         return self._client.dbsize() - self._client.exists(index) + strays
+
+    def damage(self, code: str, field: str, value: bytes | None) -> None:
+        if field == "saved match":
+            self._client.set(f"copas:saved:{code}", value or b"", keepttl=True)
+            return
+        place = ("copas:counters", code) if field == "counter" else (f"copas:room:{code}", field)
+        self._client.hdel(*place) if value is None else self._client.hset(*place, value)
 
     def kept_aside(self, code: str) -> dict[str, bytes]:
         keys = self._client.keys(f"copas:aside:{code}:*")

@@ -18,6 +18,7 @@ from cluster.store.interface import (
     count_with,
 )
 from tests.cluster.stores import EVERY_BYTE, EXPIRED, LONG, Backend, create, save
+from tests.servers.redis import wait_until
 
 
 def listed(store: Store, after: str = "", limit: int = 100) -> list[str]:
@@ -306,3 +307,14 @@ def test_copies_that_were_set_aside_are_listed_read_and_deleted_one_by_one(store
     assert store.copy_of(older) == Copy(EVERY_BYTE, [(2, b"two"), (10, b"ten")])
     store.delete_copy(older)
     assert (store.asides(), backend.kept_aside("B")) == ([newer], {})
+
+
+def test_a_clusters_name_has_one_session_until_its_lease_ends(store: Store) -> None:
+    assert store.lease_cluster("blue", "asks only", 0) == "asks only"
+    assert [store.lease_cluster("blue", session, LONG) for session in "aba"] == ["a"] * 3
+    assert store.lease_cluster("green", "b", LONG) == "b"
+    store.lease_cluster("blue", "a", 0.001)
+    wait_until(lambda: store.lease_cluster("blue", "b", LONG) == "b")
+    store.renew("actor", LONG, b"", {})
+    store.end_leases()
+    assert (store.lease_cluster("blue", "c", LONG), store.owners()) == ("c", [])

@@ -1,4 +1,4 @@
-"""Measures what Sentinel failovers cost tables at play: how long they wait, and the moves lost.
+"""Measures what Sentinel failovers cost tables at play: how long they wait. No move may be lost.
 
 Needs root, `unshare`, `ip` and `nft`. It runs in a network namespace of its own.
 """
@@ -27,7 +27,6 @@ TABLES = 20
 PACE_SECONDS = 0.25
 DOWN_AFTER_MS = 5000
 FAULT_SECONDS = 20
-GUARD = ("--min-replicas-to-write", "1", "--min-replicas-max-lag", "3")
 
 
 class Crowd:
@@ -124,13 +123,13 @@ async def measure(group: Watched, server: Gateway, store: Store, faults: list[st
         print("Sockets that had to reconnect:", sum(player.reconnections for player in people))
         for task in playing:
             task.cancel()
+    assert missing == 0, "acknowledged moves were lost"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=list(FAULTS))
     parser.add_argument("--times", type=int, default=3)
-    parser.add_argument("--unguarded", action="store_true", help="without min-replicas-to-write")
     args = parser.parse_args()
     if Path("/proc/self/ns/net").readlink() == Path(f"/proc/{os.getppid()}/ns/net").readlink():
         os.execvp("unshare", ["unshare", "--net", *sys.orig_argv])
@@ -138,7 +137,7 @@ def main() -> None:
     flags = (*QUICK, *PATIENT, "--rooms-per-actor", "10")
     with (
         tempfile.TemporaryDirectory() as folder,
-        watched(Path(folder), DOWN_AFTER_MS, *(() if args.unguarded else GUARD)) as group,
+        watched(Path(folder), DOWN_AFTER_MS) as group,
         Gateway(Path(folder, "data"), *flags, "--store", group.url) as server,
         closing(open_store(group.url)) as store,
     ):

@@ -20,20 +20,14 @@ PATIENT_MS = 60_000
 
 
 def kill_and_wait_for_another(group: Watched, primary: RedisServer) -> None:
-    """Saves are under way, but the replicas have all that was answered, so nothing may be lost.
-
-    The Sentinels are impatient only meanwhile, or a busy machine could cause a second failover.
-    """
+    """The Sentinels are impatient only meanwhile, or a busy machine could cause another."""
 
     def set_patience(milliseconds: int) -> None:
         for sentinel in group.sentinels:
             for setting in ("down-after-milliseconds", "failover-timeout"):
                 sentinel.client.sentinel_set(NAME, setting, milliseconds)
 
-    primary.client.client_pause(PATIENT_MS, all=False)
-    offset = primary.client.info()["master_repl_offset"]
     others = [server.client for server in group.servers if server is not primary]
-    wait_until(lambda: all(other.info()["master_repl_offset"] >= offset for other in others))
     primary.kill()
     set_patience(2000)
     wait_until(lambda: any(other.info()["role"] == "master" for other in others), 120)
@@ -43,7 +37,7 @@ def kill_and_wait_for_another(group: Watched, primary: RedisServer) -> None:
 async def test_no_move_is_lost_when_the_primary_is_killed_or_when_it_comes_back(tmp_path: Path):
     flags = (*QUICK, *PATIENT, "--operator-token", TOKEN, "--rooms-per-actor", "50")
     with (
-        watched(tmp_path, PATIENT_MS, "--min-replicas-to-write", "1") as group,
+        watched(tmp_path, PATIENT_MS) as group,
         Gateway(tmp_path / "data", *flags, "--store", group.url) as gateway,
         closing(open_store(group.url)) as store,
     ):

@@ -13,6 +13,7 @@ from gateway.orders import Orders, read_network
 class TwoGateways:
     def __init__(self, folder: Path) -> None:
         self.now = 1000.0
+        (folder / "rooms.sqlite").touch()
         self.rooms = Rooms(ClusterConfig(str(folder / "rooms.sqlite")), lambda: None)
         self.here, self.there = (Orders(self.rooms, lambda: self.now) for _ in range(2))
 

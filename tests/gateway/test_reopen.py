@@ -9,7 +9,7 @@ from copas.client import ApiError, Client, CloseCode, Closed, NewRoom, Player
 from tests.servers.gateway import QUICK, Gateway
 from tests.servers.tables import code_of, eventually, play_round, seat_table
 
-MOST_ROOMS = 4
+MOST_ROOMS = 5
 
 
 @pytest.fixture(scope="module")

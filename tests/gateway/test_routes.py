@@ -8,6 +8,7 @@ import httpx
 import psutil
 import pytest
 
+from benchmarks.bench import wait_for_spares
 from copas.client import Client, CloseCode, CommandError
 from gateway.messages import Problem
 from tests.servers.gateway import Gateway
@@ -172,6 +173,7 @@ def test_the_generated_operator_token_is_for_its_owner_alone(packed_server: Gate
 
 async def test_an_operator_learns_where_each_room_is(each_server: Gateway) -> None:
     async with each_server.client(operator=True) as client:
+        await wait_for_spares(client)  # Or the two rooms might share an actor at first.
         hosts = [(await seat_table(client))[0] for _ in range(2)]
         places = [await client.placement(code_of(host)) for host in hosts]
         status = await client.request("GET", "/api/operator/status")

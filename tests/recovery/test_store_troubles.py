@@ -8,11 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from cluster.store.identity import UPGRADED, identity_in
+from cluster.store.interface import ACTIVE_MARK
+from cluster.store.opening import open_store
 from copas.client import ApiError
 from tests.recovery.deployment import PATIENT, TOKEN, Deployment, embedded, frozen
 from tests.recovery.table import playing, seated
 from tests.servers.disk import fill
-from tests.servers.gateway import Gateway, is_alive
+from tests.servers.gateway import QUICK, Gateway, is_alive
 from tests.servers.redis import RedisServer
 from tests.servers.tables import eventually
 
@@ -125,11 +128,56 @@ async def test_a_room_that_is_confirmed_late_is_not_made_twice(tmp_path: Path) -
             assert (server.store.count(), bool(server.stored(second.code))) == (2, True)
 
 
-async def test_a_redis_that_could_lose_games_is_warned_of(tmp_path: Path) -> None:
+async def test_a_lossy_redis_is_refused_while_new_and_then_served_with_a_warning(tmp_path) -> None:
+    with RedisServer(tmp_path / "redis", flags=("--appendfsync", "everysec")) as redis:
+        flags = (tmp_path / "data", "--store", redis.url, "--operator-token", TOKEN)
+        assert "CONFIG SET appendfsync always" in Gateway(*flags).refusal()
+        for more, risks in ((("--lossy-store", "true"), 0), ((), 1)):
+            with Gateway(*flags, *more) as gateway:
+                status = await Deployment([gateway], None, None, redis).admin("status")
+                assert gateway.metric("copas_store_risks") == risks
+            assert [said.count("everysec") for said in (gateway.output, status)] == [risks] * 2
+
+
+async def test_a_redis_that_is_emptied_is_noticed_and_becomes_another_store(tmp_path) -> None:
+    with (
+        RedisServer(tmp_path / "redis") as redis,
+        Gateway(tmp_path / "data", "--store", redis.url, "--operator-token", TOKEN) as gateway,
+        closing(open_store(redis.url)) as store,
+    ):
+        server, before = Deployment([gateway], store, None, redis), identity_in(store.marks())
+        assert gateway.metric("copas_store_lost_timestamp_seconds") == 0
+        redis.client.flushall()
+        await eventually(lambda: ACTIVE_MARK in store.marks())
+        assert gateway.metric("copas_store_lost_timestamp_seconds") > 0
+        assert "Warning: The store was emptied" in await server.admin("status")
+        await eventually(lambda: "The store was emptied" in gateway.output)
+        after = identity_in(store.marks())
+        assert after != before
+        assert not after.startswith(UPGRADED)
+
+
+async def test_games_go_on_in_files_that_exist_when_sqlites_are_deleted(alone: Deployment) -> None:
+    (gateway,) = alone.gateways
+    async with playing(alone) as table:
+        for file in gateway.data_dir.glob("rooms.sqlite*"):
+            file.unlink()
+        await table.goes_on()
+        assert gateway.metric("copas_store_rescues_total") == 1
+        assert "Warning: The store's files were deleted" in await alone.admin("status")
+        await eventually(lambda: "files were deleted" in gateway.output)
+        await asyncio.to_thread(alone.kill_everything)
+        await asyncio.to_thread(alone.start_everything)
+
+
+async def test_a_second_server_on_one_redis_is_refused_until_the_first_is_dead(tmp_path) -> None:
     with RedisServer(tmp_path / "redis") as redis:
-        redis.client.config_set("appendonly", "no", "maxmemory-policy", "allkeys-lru")
-        redis.client.config_set("maxmemory", "100mb")
-        with Gateway(tmp_path, "--store", redis.url, "--operator-token", TOKEN) as gateway:
-            status = await Deployment([gateway], None, None, redis).admin("status")
-    for said in (gateway.output, status):
-        assert ("appendonly" in said, "allkeys-lru" in said) == (True, True)
+        flags = ("--store", redis.url, "--operator-token", TOKEN, *QUICK, *PATIENT)
+        with Gateway(tmp_path / "first", *flags) as first:
+            server = Deployment([first], None, None, None)
+            async with playing(server, pace=0.2) as table:
+                second = Gateway(tmp_path / "second", *flags)
+                assert "Another server is using it" in await asyncio.to_thread(second.refusal)
+                assert (table.reconnections, first.metric("copas_recoveries_total")) == (0, 0)
+                await asyncio.to_thread(server.kill_everything)
+                await asyncio.to_thread(server.start_everything)

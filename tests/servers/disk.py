@@ -1,13 +1,18 @@
-"""A real file system that is small enough to fill."""
+"""Real file systems: one that is small enough to fill, and one whose power can be cut."""
 
+import fcntl
 import os
 import shutil
+import struct
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+
+from tests.servers.installers import run, system_program
+from tests.servers.redis import wait_until
 
 
 @contextmanager
@@ -23,3 +28,39 @@ def small_disk(folder: Path) -> Iterator[Path]:
 def fill(file: Path, leaving: int) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(bytes(shutil.disk_usage(file.parent).free - leaving))
+
+
+class CuttableDisk:
+    """ext4 on a loop device."""
+
+    _SHUTDOWN, _NO_LOG_FLUSH = 0x8004587D, 2  # EXT4_IOC_SHUTDOWN, and its flag.
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._image = folder, folder.with_suffix(".img")
+
+    def __enter__(self) -> "CuttableDisk":
+        if os.geteuid() != 0 or not Path("/dev/loop-control").exists():
+            pytest.skip("needs root, to mount a file system on a loop device")
+        self.folder.mkdir()
+        mkfs = system_program("mkfs.ext4", {"apt-get": "e2fsprogs", "dnf": "e2fsprogs"})
+        run(mkfs, "-q", self._image, "400M")
+        run("mount", "-o", "loop", self._image, self.folder)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        run("umount", "--lazy", self.folder)
+        self._image.unlink()
+
+    def cut_power(self) -> None:
+        """Whatever has not been synced is lost, and every later write fails."""
+        handle = os.open(self.folder, os.O_RDONLY)
+        try:
+            fcntl.ioctl(handle, self._SHUTDOWN, struct.pack("I", self._NO_LOG_FLUSH))
+        finally:
+            os.close(handle)
+
+    def mount_again(self) -> None:
+        """A process that was killed may hold its files for a moment more."""
+        unmount = ["umount", self.folder]
+        wait_until(lambda: subprocess.run(unmount, capture_output=True).returncode == 0)
+        run("mount", "-o", "loop", self._image, self.folder)

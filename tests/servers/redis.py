@@ -32,7 +32,14 @@ def free_port() -> int:
 class RedisServer:
     """Keeps an append-only file in `folder`, so it can be killed and started again."""
 
-    def __init__(self, folder: Path, password: str = PASSWORD, flags: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        password: str = PASSWORD,
+        flags: Sequence[str] = (),
+        program: Path | None = None,
+    ) -> None:
+        self._program = program or server_program()
         self._folder = folder
         self._password = password
         self._flags = flags
@@ -67,7 +74,7 @@ class RedisServer:
             "repl-diskless-sync-delay": 0,
         }
         flags = [part for name, value in options.items() for part in (f"--{name}", str(value))]
-        self.process = subprocess.Popen([server_program(), *flags, *self._flags, *more_flags])
+        self.process = subprocess.Popen([self._program, *flags, *self._flags, *more_flags])
 
     def wait_for(self, state: Literal["loading", "ready"]) -> None:
         deadline = time.monotonic() + 30
