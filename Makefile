@@ -60,7 +60,7 @@ $(BIN)/pip:
 		{ echo "Copas needs Python 3.11 to 3.14 (Ray has no build for a later one). Name one with: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/.run .venv/.dev: .venv/.%: requirements/%.txt | $(BIN)/pip
+.venv/.run .venv/.dev: .venv/.%: requirements/%.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet -r $<
 	$(BIN)/pip install --quiet --no-deps -e .
 	@touch $@

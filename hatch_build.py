@@ -1,7 +1,10 @@
-"""Builds the page into `gateway/static` while a wheel is built, so that a wheel needs no Node."""
+"""Adds what a package needs beyond its sources: its commit, and in a wheel, the built page."""
 
+import os
+import runpy
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +16,21 @@ NO_NODE = (
 )
 
 
-class PageHook(BuildHookInterface):  # type: ignore[type-arg]
+class Hook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
-            return  # In a checkout, make rebuilds the page whenever it changes.
+            return  # A checkout has its repository, and make rebuilds its page.
+        if self.target_name == "wheel":
+            self._build_page()
+        release = runpy.run_path(str(Path(self.root, "gateway/release.py")))
+        # Outside the sources, where it would outlast the commit. It is deleted with this object.
+        self._scratch = tempfile.TemporaryDirectory()
+        stamp = Path(self._scratch.name, "commit.txt")
+        stamp.write_text(release["COMMIT"] or os.environ.get("COPAS_COMMIT", ""))
+        stamp.chmod(0o644)
+        build_data["force_include"][str(stamp)] = release["STAMP"]
+
+    def _build_page(self) -> None:
         npm = shutil.which("npm")
         if npm is None or shutil.which("node") is None:
             raise SystemExit(NO_NODE)

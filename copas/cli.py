@@ -3,8 +3,8 @@
 import argparse
 import sys
 from importlib import import_module
-from importlib.metadata import version
 
+from gateway.release import COMMIT, release, release_name
 from gateway.variables import QuotedValue
 
 COMMANDS = {
@@ -21,7 +21,8 @@ COMMANDS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="copas", description="Online Hearts for four.")
-    parser.add_argument("--version", action="version", version=f"copas {version('copas')}")
+    name = release_name(release(), COMMIT)
+    parser.add_argument("--version", action="version", version=f"copas {name}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary)

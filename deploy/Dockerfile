@@ -1,5 +1,5 @@
 # One image runs every part: the Ray head, the room workers and the gateways.
-# From the repository's root: docker build -f deploy/Dockerfile -t copas:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t copas:0.2.0 .
 
 # For a mirror of these, use --build-arg. Both Python images must have the same Python.
 ARG NODE_IMAGE=node:22-bookworm-slim
@@ -17,6 +17,8 @@ WORKDIR /source
 COPY requirements/run.txt requirements/
 RUN python -m venv /opt/copas && /opt/copas/bin/pip install --no-cache-dir -r requirements/run.txt
 COPY . .
+# Only for sources with no .git folder, such as a worktree: --build-arg COPAS_COMMIT=...
+ARG COPAS_COMMIT=
 RUN /opt/copas/bin/pip install --no-cache-dir --no-deps .
 
 FROM $BASE_IMAGE

@@ -1,10 +1,12 @@
 """A load test in words: the progress line, and the figures and tables that every report shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from copas.loadtest.results import Comparison, Point, Report, Spread, Step
+from gateway.release import release_name
 
 _PERCENTILES = ("p50", "p90", "p99", "max")
+_RELEASE = ("version", "commit")
 
 
 def number(value: float | None, unit: str = "") -> str:
@@ -35,6 +37,7 @@ def title(report: Report) -> str:
 def figures(report: Report) -> list[tuple[str, str]]:
     step, people = report.result, report.plan.mode == "people"
     rows = [
+        ("Release", f"server {_release(report.server)}, generator {_release(report.generator)}"),
         (
             "Rooms",
             f"{step.rooms_asked:,} asked for, {step.rooms:,} started, "
@@ -111,7 +114,8 @@ def verdict(report: Report) -> str:
 
 
 def summary(report: Report) -> str:
-    server = ", ".join(f"{name} {value}" for name, value in report.server.items())
+    facts = {name: fact for name, fact in report.server.items() if name not in _RELEASE}
+    server = ", ".join(f"{name} {fact}" for name, fact in facts.items())
     lines = [f"{name:<11} {value}" for name, value in [("Server", server), *figures(report)]]
     for heading, rows in tables(report).items():
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -129,6 +133,11 @@ def _changes(comparison: Comparison) -> list[Sequence[str]]:
         percent = "n/a" if change.percent is None else f"{change.percent:+,.1f}%"
         rows.append((name, number(change.before), number(change.now), percent))
     return rows
+
+
+def _release(facts: Mapping[str, object]) -> str:
+    """Only the operator token shows a server's."""
+    return release_name(facts.get("version", "unknown"), facts.get("commit"))
 
 
 def _outcome(step: Step) -> str:

@@ -6,7 +6,6 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
-from importlib.metadata import version
 from typing import Any
 
 import httpx
@@ -25,6 +24,7 @@ from copas.loadtest.scenario import Stage
 from copas.loadtest.timeline import growth_mb
 from copas.loadtest.usage import Usage, stolen_seconds
 from copas.loadtest.workers import Workers
+from gateway.release import COMMIT, release
 
 _SEARCH_PRECISION = 0.1
 _MOST_STRETCH = 5
@@ -126,10 +126,12 @@ class Trial:
         server: dict[str, Any] = {"url": str(address)}
         if status := self._status:
             server |= {name: status[name] for name in ("version", "store", "rooms_per_actor")}
+            server["commit"] = status.get("commit")
             server["nodes"] = len(status["directory"]["nodes"])
             server["max_rooms"] = status["directory"]["max_rooms"]
-        generator = {
-            "version": version("copas"),
+        generator: results.Facts = {
+            "version": release(),
+            "commit": COMMIT,
             "python": platform.python_version(),
             "system": f"{platform.system()} {platform.machine()}",
             "cores": psutil.cpu_count(),
@@ -216,7 +218,9 @@ class Trial:
                 "counted, but the figures of its CPU and memory include them."
             )
         if self.timeline and not any(point.server_rooms is not None for point in self.timeline):
-            step.warnings.append("The server's metrics could not be read. See --metrics-url.")
+            step.warnings.append(
+                "The server's metrics could not be read. See --metrics-url and --operator-token."
+            )
         self.steps.append(step)
         return step
 

@@ -97,13 +97,20 @@ def test_the_source_distribution_builds_a_wheel_with_the_page_and_nothing_stray(
     assert {"gateway/static/index.html", "copas/py.typed"} < set(files)
 
 
-async def test_a_wheel_runs_without_node(wheel: Path, tmp_path: Path) -> None:
+def check_that_it_names_its_commit(programs: Path, source: Path) -> None:
+    commit = run("git", "rev-parse", "HEAD", cwd=source)
+    assert run(programs / "copas", "--version", cwd=programs).endswith(f" ({commit[:7]})\n")
+
+
+async def test_a_wheel_runs_without_node(wheel: Path, source: Path, tmp_path: Path) -> None:
     programs = install(wheel, tmp_path)
+    check_that_it_names_its_commit(programs, source)
     await check_that_it_serves_the_page_and_plays_a_round(programs, tmp_path)
 
 
 async def test_an_install_from_a_git_url_runs(source: Path, tmp_path: Path) -> None:
     programs = install(f"git+{source.as_uri()}", tmp_path)
+    check_that_it_names_its_commit(programs, source)
     await check_that_it_serves_the_page_and_plays_a_round(programs, tmp_path)
 
 
