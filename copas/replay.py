@@ -15,9 +15,10 @@ from typing import Any
 from engine.cards import SEATS
 from engine.match import END_SCORE, Match
 from engine.records import RecordError, read_and_replay
+from gateway.small_files import MIB, read_small
 
 # A long match takes some 30 KB. The limit keeps a wrong file from filling the memory.
-LARGEST_FILE = 16 * 2**20
+LARGEST_FILE = 16 * MIB
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,15 +46,13 @@ def run(args: argparse.Namespace) -> int:
 
 def _read(name: str) -> bytes:
     try:
-        if name == "-":
-            data = sys.stdin.buffer.read(LARGEST_FILE + 1)
-        else:
-            with Path(name).open("rb") as file:
-                data = file.read(LARGEST_FILE + 1)
+        if name != "-":
+            return read_small(Path(name), LARGEST_FILE)
+        data = sys.stdin.buffer.read(LARGEST_FILE + 1)
     except OSError as error:
         raise RecordError("bad_record", f"The file cannot be read: {error.strerror}.") from None
     if len(data) > LARGEST_FILE:
-        raise RecordError("bad_record", f"The file is over {LARGEST_FILE // 2**20} MiB.")
+        raise RecordError("bad_record", f"The file is over {LARGEST_FILE // MIB} MiB.")
     return data
 
 

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import msgspec
 
+from gateway.small_files import KIB, read_small
+
 _NAME = "server.json"
+_LARGEST_FILE = 64 * KIB
 
 
 class Signpost(msgspec.Struct):
@@ -15,13 +18,15 @@ class Signpost(msgspec.Struct):
 
 
 def leave_signpost(data_dir: Path, signpost: Signpost) -> None:
+    (data_dir / _NAME).unlink(missing_ok=True)  # Writing would follow a link, or wait on a pipe.
     # Not msgspec's JSON, which refuses a path that the locale could not decode.
     (data_dir / _NAME).write_text(json.dumps(msgspec.structs.asdict(signpost)))
 
 
 def read_signpost(data_dir: Path) -> Signpost | None:
-    """Raises OSError for a folder that may not be read."""
+    """Raises OSError for a file that may not be read, or is too large."""
     try:
-        return msgspec.convert(json.loads((data_dir / _NAME).read_bytes()), Signpost)
-    except (FileNotFoundError, ValueError, msgspec.ValidationError):
+        data = read_small(data_dir / _NAME, _LARGEST_FILE, pipes=False)
+        return msgspec.convert(json.loads(data), Signpost)
+    except (FileNotFoundError, ValueError, RecursionError, msgspec.ValidationError):
         return None

@@ -101,9 +101,12 @@ def _usual(args: argparse.Namespace) -> tuple[str, str]:
 
 def _signpost_in(folder: Path) -> Signpost | None:
     try:
-        return read_signpost(folder)
+        signpost = read_signpost(folder)
     except OSError as error:
-        raise Failed(f"cannot read the data folder {folder}: {error.strerror}") from None
+        raise Failed(
+            f"cannot read server.json in the data folder {folder}: {error.strerror}"
+        ) from None
+    return signpost if signpost and is_url(signpost.url) else None
 
 
 def _token_at(signpost: Signpost) -> str:

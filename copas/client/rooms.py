@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import os
 import secrets
 import ssl
 from collections.abc import Callable, Iterable, Mapping
@@ -17,6 +18,8 @@ from copas.client.errors import ApiError
 from copas.client.player import Player, State
 from copas.client.socket import Socket
 from engine.view_types import Summary
+
+_LARGEST_CA_MIB = 16
 
 
 class NewRoom(NamedTuple):
@@ -59,6 +62,8 @@ class Client:
         self._ping_seconds = ping_seconds
         self._use_proxy = not _is_loopback(httpx.URL(self.url).host)
         self._players: set[Player] = set()
+        for named in filter(None, (ca_file, os.environ.get("SSL_CERT_FILE"))):
+            _require_an_end(Path(named))
         self._tls = _trusting(ca_file) if httpx.URL(self.url).scheme == "https" else None
         self.http = httpx.AsyncClient(
             base_url=self.url,
@@ -202,6 +207,14 @@ class Client:
 
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
+
+
+def _require_an_end(ca_file: Path) -> None:
+    """OpenSSL would read a device for ever, and wait for ever on a pipe."""
+    if not ca_file.exists() or ca_file.is_dir() or ca_file == Path(os.devnull):
+        return  # It says what is wrong with these, where that matters.
+    if not ca_file.is_file() or ca_file.stat().st_size > _LARGEST_CA_MIB * 2**20:
+        raise OSError(f"{ca_file} must be a regular file of at most {_LARGEST_CA_MIB} MiB.")
 
 
 def _trusting(ca_file: str | Path | None) -> ssl.SSLContext:

@@ -175,6 +175,8 @@ def limits_in(args: argparse.Namespace) -> dict[str, Any]:
 def _scenario(args: argparse.Namespace) -> Scenario:
     try:
         scenario = read_scenario(args.scenario) if args.scenario else Scenario()
+    except OSError as error:
+        raise CannotRun(f"cannot read {args.scenario}: {error.strerror}.") from None
     except ValueError as error:
         raise CannotRun(f"{args.scenario} is not a scenario: {error}.") from None
     if args.mode != "people" and scenario.people != Habits():

@@ -21,6 +21,9 @@ _BITS = 11
 # The marks of the encoding's second version, and of its compressed wrapper.
 _PLAIN, _COMPRESSED = 0x1C849313, 0x1C849314
 _HEADER, _WRAPPER = ">IIIIQQd", ">II"
+_MOST_BYTES = 256 * 2**10
+"""Enough for the largest count in every bucket."""
+_DAMAGED = "a histogram is damaged"
 
 
 def bucketed(microseconds: Counter[int]) -> Counter[int]:
@@ -69,12 +72,17 @@ class Histogram:
 
 def decode(encoded: str) -> Counter[int]:
     """The counts of a `Histogram.encode`. Raises `ValueError` if it is none."""
+    packed, inflater = base64.b64decode(encoded)[struct.calcsize(_WRAPPER) :], zlib.decompressobj()
     try:
-        plain = zlib.decompress(base64.b64decode(encoded)[struct.calcsize(_WRAPPER) :])
+        plain = inflater.decompress(packed, _MOST_BYTES)
     except zlib.error:
-        raise ValueError("a histogram is damaged") from None
+        raise ValueError(_DAMAGED) from None
+    if not inflater.eof:
+        raise ValueError(_DAMAGED)
     counts, index = Counter[int](), 0
     for number in _varints(plain[struct.calcsize(_HEADER) :]):
+        if index > _index(LONGEST_MICROSECONDS):
+            raise ValueError(_DAMAGED)
         if number > 0:
             spare = max(0, (index >> (_BITS - 1)) - 1)
             counts[(index - (spare << (_BITS - 1))) << spare] = number
@@ -105,6 +113,8 @@ def _varints(written: bytes) -> Iterator[int]:
     rest = shift = 0
     for byte in written:
         rest, shift = rest | (byte & 0x7F) << shift, shift + 7
+        if shift > 70:
+            raise ValueError(_DAMAGED)
         if byte < 0x80:
             yield -(rest + 1) // 2 if rest & 1 else rest // 2
             rest = shift = 0

@@ -50,7 +50,9 @@ def _check_they_belong_together(reports: Sequence[Report]) -> None:
     if len({report.plan.name for report in reports}) < len(reports):
         raise CannotRun("one report was given twice.")
     given = sorted(report.plan.generator for report in reports)
-    if plan.generators > 1 and given != list(range(1, plan.generators + 1)):
+    if plan.generators > 1 and (
+        len(given) != plan.generators or given != list(range(1, len(given) + 1))
+    ):
         raise CannotRun(
             f"the plan has {plan.generators} generators, "
             f"and these reports are from {', '.join(map(str, given))}."

@@ -1,8 +1,9 @@
 """The figures of a load test, as its JSON holds them, and the verdict on them."""
 
 import json
+import math
 from collections import Counter
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 import msgspec
 
@@ -17,6 +18,8 @@ ROOMS_LEFT = "Some rooms could not be closed, and are left to expire."
 # With fewer, no sample lies beyond the percentile, which would be only the maximum.
 LEAST_SAMPLES = {"p50": 2, "p90": 10, "p99": 100, "p999": 1000}
 _PERCENT = {"p50": 50, "p90": 90, "p99": 99, "p999": 99.9, "max": 100}
+
+Facts: TypeAlias = dict[str, str | int | float | None]
 
 
 class Spread(msgspec.Struct):
@@ -141,8 +144,8 @@ class Report(msgspec.Struct):
     steps: list[Step]
     timeline: list[Point]
     plan: Plan
-    server: dict[str, Any]
-    generator: dict[str, Any]
+    server: Facts
+    generator: Facts
     started_at: str
     interrupted: bool = False
     """Then `result` is the step that was under way."""
@@ -162,11 +165,20 @@ class Report(msgspec.Struct):
     @classmethod
     def from_json(cls, data: bytes) -> Self:
         """Raises `ValueError` if it is no report."""
-        fields = json.loads(data)
+        try:
+            fields = json.loads(data, parse_constant=_finite, parse_float=_finite)
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
         if not isinstance(fields, dict):
             raise ValueError("it holds no JSON object")
         msgspec.convert(fields, Step)  # For an error that names the field as the file does.
         return msgspec.convert({**fields, "result": fields}, cls)
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text[:20]} is not a figure")
+    return number
 
 
 def histogram(microseconds: Counter[int]) -> Histogram:

@@ -11,6 +11,11 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from engine.cards import Level
+from gateway.small_files import KIB, read_small
+
+_LARGEST_FILE = 64 * KIB
+_MOST_DOTS = 200
+"""In a line. The memory that tomllib takes for a dotted key grows with its square."""
 
 _Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 _Amount: TypeAlias = Annotated[float, Meta(ge=0, le=1e6)]
@@ -80,9 +85,14 @@ class Scenario(Struct, frozen=True, forbid_unknown_fields=True):
 def read_scenario(path: Path) -> Scenario:
     """Raises `ValueError` with the cause and its place, or `OSError`."""
     try:
-        if not (content := tomllib.loads(path.read_text(encoding="utf-8-sig"))):
+        text = read_small(path, _LARGEST_FILE).decode("utf-8-sig")
+        if any(line.count(".") > _MOST_DOTS for line in text.split("\n")):
+            raise ValueError(f"a line has over {_MOST_DOTS} dots")
+        if not (content := tomllib.loads(text)):
             raise ValueError("it is empty")
         return msgspec.convert(content, Scenario)
+    except RecursionError:
+        raise ValueError("it is nested too deeply: a scenario has three levels at most") from None
     except UnicodeDecodeError:
         raise ValueError("it must be saved as UTF-8") from None
     except tomllib.TOMLDecodeError as error:

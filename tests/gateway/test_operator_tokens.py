@@ -1,5 +1,6 @@
 """The file of operator tokens, as people save it."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -20,23 +21,32 @@ def test_each_line_is_a_token(tmp_path: Path, data: bytes):
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"),
-    [(None, "No such file"), (b" \n# none\n", "holds no token"), ("a".encode("utf-16"), "UTF-8")],
+    ("spoil", "cause"),
+    [
+        (lambda path: None, "No such file"),
+        (lambda path: path.write_text(" \n# none\n"), "holds no token"),
+        (lambda path: path.write_text("one", "utf-16"), "not UTF-8"),
+        (lambda path: path.write_text("one", "utf-16-le"), "not UTF-8"),
+        (lambda path: path.write_text("one\n" * 20_000), "over 64 KiB"),
+        (lambda path: path.symlink_to("/dev/zero"), "not a regular file"),
+        (lambda path: path.symlink_to("/"), "Is a directory"),
+        (os.mkfifo, "not a regular file"),
+    ],
 )
-def test_a_file_that_will_not_do_is_refused_with_its_cause(tmp_path: Path, data, cause: str):
-    if data:
-        (tmp_path / "tokens").write_bytes(data)
-    with pytest.raises(BadTokenFile, match=cause):
-        TokenFile(tmp_path / "tokens")
-
-
-def test_a_file_that_is_gone_keeps_its_tokens_and_an_emptied_one_has_none(tmp_path: Path):
+def test_no_token_works_while_the_file_will_not_do(tmp_path: Path, caplog, spoil, cause: str):
     (path := tmp_path / "tokens").write_text("one")
     file = TokenFile(path)
     path.unlink()
-    assert is_bearer_of(file, "Bearer one")
-    path.touch()
-    assert not is_bearer_of(file, "Bearer one")
+    spoil(path)
+    assert [is_bearer_of(file, "Bearer one") for _ in range(3)] == [False] * 3
+    [line] = caplog.messages
+    assert cause in line
+    with pytest.raises(BadTokenFile, match=cause):
+        TokenFile(path)
+
+    path.unlink(missing_ok=True)
+    path.write_text("two")
+    assert is_bearer_of(file, "Bearer two")
 
 
 def test_commands_take_the_files_first_token_before_the_variable(tmp_path: Path, monkeypatch):

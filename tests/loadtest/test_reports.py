@@ -1,7 +1,9 @@
 """Baselines, merging, and the summaries for a CI."""
 
+import base64
 import json
 import re
+import zlib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -159,7 +161,20 @@ def test_the_command_merges_compares_and_writes_every_report(tmp_path: Path, cap
     assert "| p99\\_ms | 1 | 3 | +200.0% |" in markdown
 
 
-@pytest.mark.parametrize("content", ["", "[]", "{}", "Passed.", '{"rooms": "many"}'])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "[]",
+        "{}",
+        "Passed.",
+        '{"rooms": "many"}',
+        pytest.param("[" * 100_000, id="deep"),
+        pytest.param(
+            report().to_json().decode().replace('"seconds": 10', '"seconds": NaN'), id="nan"
+        ),
+    ],
+)
 def test_a_file_that_is_no_report_is_named(content: str, tmp_path: Path, capsys) -> None:
     (tmp_path / "old.json").write_text(content)
     assert run(parse("--baseline", str(tmp_path / "old.json"))) == 2
@@ -170,6 +185,23 @@ def test_a_threshold_on_an_unknown_figure_is_refused_before_the_run(capsys) -> N
     old = str(RELEASE / "load-report.json")
     assert run(parse("--baseline", old, "--max-regression", "p50=5")) == 2
     assert "no figure p50. It has p50_ms" in capsys.readouterr().err
+
+
+def test_every_form_of_report_names_both_releases() -> None:
+    made = report()
+    made.server = {"version": "0.3.0", "commit": "abcdef0123"}
+    made.generator = {"version": "0.2.0", "commit": None}
+    for form in (text.summary, page.render, summaries.markdown, summaries.junit):
+        assert "server 0.3.0 (abcdef0), generator 0.2.0" in form(made)
+
+
+@pytest.mark.parametrize(
+    "counts", [bytes(10**7), b"\xff" * 99, b"\xff" * 8 + b"\1\2"], ids=["bomb", "long", "far"]
+)
+def test_a_histogram_that_would_fill_the_memory_is_refused(counts: bytes) -> None:
+    encoded = base64.b64encode(bytes(8) + zlib.compress(bytes(40) + counts)).decode()
+    with pytest.raises(ValueError, match="damaged"):
+        Spread(hdr=encoded).microseconds()
 
 
 def test_a_servers_words_stay_text_in_every_report() -> None:

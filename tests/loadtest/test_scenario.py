@@ -43,6 +43,9 @@ def test_the_manuals_files_are_valid_and_its_mix_is_the_default(tmp_path: Path) 
         (b'[[stage]]\nkind = "hold"', "unknown field `stage`"),
         (b'[[stages]]\nkind = "RAMP"', "one of ramp, hold"),
         (b"", "it is empty"),
+        pytest.param(b"a = " + b"[" * 100_000, "over 64 KiB", id="large"),
+        pytest.param(b"a = " + b"[" * 5000, "three levels at most", id="deep"),
+        pytest.param(b"a." * 5000 + b"a = 1", "over 200 dots", id="dotted"),
         ("[people]".encode("utf-16"), "UTF-8"),
     ],
 )
