@@ -7,12 +7,12 @@ before any other module of this package that does. A process uses Ray once and t
 
 import logging
 import os
+import secrets
 import shlex
 import site
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from cluster.ray_trim import trim_embedded_ray
 log = logging.getLogger(__name__)
 
 NAMESPACE = "copas"
+_NO_CLOUD = "ray_bootstrap_config.yaml"
 _ENOUGH_MEMORY_BYTES = 1000 * 10**6
 _OBJECT_STORE_BYTES = 100 * 2**20
 
@@ -70,7 +71,7 @@ def ray_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
     """Prepares a private home for Ray, and gives the variables that its processes need."""
     home.mkdir(parents=True, exist_ok=True, mode=0o700)
     # Without this file Ray asks cloud metadata addresses where it runs, even with statistics off.
-    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    (home / _NO_CLOUD).write_text("{}\n")
     variables = {name: os.environ.get(name, value) for name, value in _TUNING.items()}
     variables |= {
         "HOME": str(home),
@@ -84,29 +85,49 @@ def ray_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
     return variables
 
 
-@contextmanager
-def embedded_ray(data_dir: Path) -> Iterator[None]:
-    """A one-node Ray that lasts as long as the block. Raises RayDidNotStart."""
-    folder = data_dir / "ray"
-    failed = False
+def start_embedded_ray(data_dir: Path, stack: ExitStack) -> list[Path]:
+    """A one-node Ray that lasts until `stack` is closed, which may be in the midst of this call.
+
+    Gives the files without which it can start no actor. Raises RayDidNotStart.
+    """
+    home, folder = data_dir / "home", data_dir / "ray"
+    borrowing = stack.enter_context(ExitStack())
+    stack.callback(end_descendants)
     try:
-        try:
-            os.environ.update(_SMALL_LOGS | dict(os.environ) | ray_environment(data_dir / "home"))
-            os.environ.update(_FORCED)
-            ray_files.clear(data_dir)
-            folder = ray_files.choose_folder(data_dir)
-            _start_ray(folder)
-        except Exception as error:  # Ray raises nothing narrower.
-            failed = True
-            raise RayDidNotStart(_explain(error, folder)) from error
-        yield
-    finally:
-        end_descendants()
-        if not failed:  # Otherwise the logs are wanted, and the next start deletes them.
-            ray_files.give_back(data_dir, folder)
+        os.environ.update(_SMALL_LOGS | dict(os.environ) | ray_environment(home) | _FORCED)
+        token = _write_token(home)
+        ray_files.clear(data_dir)
+        folder = ray_files.choose_folder(data_dir)
+        borrowing.callback(ray_files.give_back, data_dir, folder)
+        stack.enter_context(ray_files.kept_from_cleaners(folder))
+        _start_ray(folder)
+        return [*ray_files.needed_in(folder), token, home / _NO_CLOUD]
+    except Exception as error:  # Ray raises nothing narrower.
+        borrowing.pop_all()  # The logs are wanted, and the next start deletes them.
+        raise RayDidNotStart(_explain(error, folder)) from error
+
+
+def _write_token(home: Path) -> Path:
+    """Ray would make one itself, and say so in the log."""
+    token = home / ".ray" / "auth_token"
+    token.parent.mkdir(exist_ok=True, mode=0o700)
+    token.touch(mode=0o600)
+    if not token.stat().st_size:
+        token.write_text(secrets.token_hex(32))
+    return token
+
+
+def _import_ray() -> None:
+    """So that it leaves this process's signals alone. Its workers keep their handlers."""
+    os.environ["RAY_DISABLE_FAILURE_SIGNAL_HANDLER"] = "1"
+    from ray._private import utils
+
+    del os.environ["RAY_DISABLE_FAILURE_SIGNAL_HANDLER"]
+    utils.set_sigterm_handler = lambda sigterm_handler: None
 
 
 def _start_ray(folder: Path) -> None:
+    _import_ray()
     from ray._common.utils import get_system_memory
     from ray._private.utils import get_num_cpus
 
@@ -156,16 +177,15 @@ def kill_descendants() -> set[psutil.Process]:
     return family
 
 
-@contextmanager
-def joined_ray(address: str, data_dir: Path) -> Iterator[None]:
+def join_ray(address: str, data_dir: Path) -> None:
     """Connects to a cluster that has a node on this machine. Raises ConnectionError."""
     token = Path.home() / ".ray" / "auth_token"
     if token.exists() and "RAY_AUTH_TOKEN" not in os.environ:
         os.environ.setdefault("RAY_AUTH_TOKEN_PATH", str(token))
     loopback = address.startswith(("127.", "localhost:", "[::1]"))
     os.environ.update(ray_environment(data_dir / "home", loopback=loopback))
+    _import_ray()
     _connect(address=address)
-    yield
 
 
 def _connect(**options: Any) -> None:

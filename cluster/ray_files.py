@@ -1,10 +1,18 @@
 """Where an embedded Ray keeps its sockets and logs: `ray` in the data folder, or a link there."""
 
+import fcntl
+import logging
+import os
 import re
 import shutil
+import stat
 import tempfile
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+log = logging.getLogger(__name__)
 
 # Ray's Unix sockets lie about 65 bytes below its folder, and a socket's path holds about 104. Ray
 # also encodes the path as ASCII, and does not escape it everywhere that it is used.
@@ -13,6 +21,7 @@ _LENDER = Path("/tmp")
 _PREFIX = "copas-"
 # A start writes under a megabyte. The rest is for the first games, and for Ray's logs.
 _LEAST_FREE_BYTES = 5 * 10**6
+_FRESHEN_SECONDS = 600
 
 
 class DiskFull(Exception):
@@ -33,12 +42,52 @@ def choose_folder(data_dir: Path) -> Path:
     """Borrows a folder in /tmp if Ray cannot use the data folder's path."""
     folder = data_dir / "ray"
     if _FIT_FOR_RAY.fullmatch(str(folder)):
+        folder.mkdir(exist_ok=True, mode=0o700)
         return folder
     require_space(_LENDER)
     borrowed = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=_LENDER))
     with suppress(FileExistsError):  # The user has a `ray` of their own there.
         folder.symlink_to(borrowed)
     return borrowed
+
+
+@contextmanager
+def kept_from_cleaners(folder: Path) -> Iterator[None]:
+    """systemd-tmpfiles passes over a folder that is locked, and all that is in it."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Not every file system has locks.
+            fcntl.flock(handle, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(handle)
+
+
+def needed_in(folder: Path) -> list[Path]:
+    """By a Ray that has started there. Without them it runs on, but starts no actor."""
+    session = (folder / "session_latest").resolve()
+    return [session / "logs", session / "sockets/raylet", session / "sockets/plasma_store"]
+
+
+class NeededFiles:
+    """Notices that one is deleted, and keeps them young for cleaners that go by age."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._paths = paths
+        self._freshened = time.monotonic()
+
+    def intact(self) -> bool:
+        if freshen := time.monotonic() - self._freshened > _FRESHEN_SECONDS:
+            self._freshened = time.monotonic()
+        for path in self._paths:
+            try:
+                os.utime(path) if freshen else path.stat()
+            except (FileNotFoundError, NotADirectoryError):
+                log.error("%s has been deleted, so the server will start again.", path)
+                return False
+            except OSError:  # Such as a disk that has turned read-only. No restart mends that.
+                pass
+        return True
 
 
 def give_back(data_dir: Path, folder: Path) -> None:
@@ -60,3 +109,6 @@ def clear(data_dir: Path) -> None:
     with suppress(OSError):
         (folder / "session_latest").unlink(missing_ok=True)
         folder.rmdir()
+    with suppress(OSError):
+        if stat.S_IMODE(folder.lstat().st_mode) == 0o777 and not folder.is_symlink():
+            folder.chmod(0o700)  # It was Ray that opened it to everyone.

@@ -6,6 +6,7 @@ Ray's version. Each process that is left out is a Python of about 50 MB.
 
 import os
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,9 @@ _IDLE_AGENT = "/bin/sh -c 'read line'"
 _RAYLET_FLAGS = {
     "--dashboard_agent_command": _IDLE_AGENT,
     "--runtime_env_agent_command": _IDLE_AGENT,
+    # With any real port, the raylet and the head would each log that no exporter answers there.
+    "--metrics-agent-port": "-1",
     # With a port of 0, it would wait for the agents to choose one.
-    "--metrics-agent-port": "1",
     "--metrics_export_port": "1",
     "--dashboard_agent_listen_port": "1",
     "--runtime_env_agent_port": "1",
@@ -26,6 +28,7 @@ _WORKER_SCRIPT = Path(__file__).with_name("ray_worker.py")
 
 def trim_embedded_ray() -> None:
     """Call it once, before `ray.init`."""
+    from ray._common import utils
     from ray._private import node, services
 
     start_process = services.start_ray_process
@@ -38,6 +41,9 @@ def trim_embedded_ray() -> None:
 
     os.environ["RAY_enable_pipe_based_agent_to_parent_health_check"] = "1"  # noqa: SIM112
     services.start_ray_process = start_trimmed  # type: ignore[assignment]
+    # A signal for the server's whole group would end Ray under a gateway that is still using it.
+    services.ConsolePopen = partial(services.ConsolePopen, process_group=0)  # type: ignore[assignment, misc]
+    utils.try_make_directory_shared = leave_out  # It would let anyone write to Ray's folders.
     node.Node.start_monitor = leave_out  # type: ignore[method-assign]  # The autoscaler's.
     node.Node.start_api_server = leave_out  # type: ignore[method-assign]  # The dashboard's.
 

@@ -6,7 +6,6 @@ A bot is named as in the arena: random, easy, medium, hard, or exec:COMMAND.
 import argparse
 import asyncio
 import re
-import signal
 import sys
 from contextlib import suppress
 
@@ -17,6 +16,7 @@ from copas.admin.server import is_url
 from copas.arena import arguments
 from copas.arena.contestants import OUTSIDE, Contestant, Foul, enter, legal_choice
 from copas.client import Client, Closed, CommandError, CopasError, Player, State
+from copas.signals import stop_as_on_ctrl_c, stop_signals
 from engine.bots.knowledge import seed_of
 from engine.cards import SEATS, Card, rank
 from engine.names import person_name
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    stop_as_on_ctrl_c()
     try:
         if args.bot == "hard":
             from engine.bots.hard.player import warm_up
@@ -48,17 +48,23 @@ def run(args: argparse.Namespace) -> int:
             print("Preparing the hard bot", flush=True)
             warm_up()
         asyncio.run(_visit(args, enter(args.bot, args.move_seconds)))
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
     except httpx.TransportError as error:
         return _failed(f"the server does not answer: {str(error) or repr(error)}")
     except Closed as closed:
         return _failed(f"the room's socket was {closed}")
-    except (CopasError, Foul, NoSeat) as error:
+    except (CopasError, Foul, NoSeat, OSError) as error:
         return _failed(str(error))
     print("The room has closed.")
     return 0
 
 
 async def _visit(args: argparse.Namespace, bot: Contestant) -> None:
+    visit = asyncio.current_task()
+    assert visit
+    for number in stop_signals():
+        asyncio.get_running_loop().add_signal_handler(number, visit.cancel)
     server, code = args.invite
     name = args.name or ("Robô" if bot.name.startswith(OUTSIDE) else f"Robô {bot.name}")
     try:

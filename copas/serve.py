@@ -9,7 +9,6 @@ import ipaddress
 import logging
 import os
 import resource
-import signal
 import socket
 import sys
 from contextlib import ExitStack, suppress
@@ -23,7 +22,8 @@ from pydantic import ValidationError
 from cluster import boot, ray_files
 from cluster.logs import configure_logs
 from cluster.store.interface import StoreDown
-from copas.signals import StopSignals
+from copas import data_folder
+from copas.signals import Stopper, exit_now
 from copas.signpost import Signpost, leave_signpost
 from copas.store_check import prepare_store
 from gateway.operator_tokens import BadTokenFile, TokenFile
@@ -44,22 +44,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> NoReturn:
-    signals = StopSignals()
-    status = 0
+    stack = ExitStack()
+    stopper = Stopper(stack.close)
+    data_folder.make_new_files_private()
     try:
-        status = _serve(_read_settings(args), signals)
+        exit_now(_serve(_read_settings(args), stack, stopper))
     except (CannotStart, QuotedValue) as error:
         print(f"copas: {error}", file=sys.stderr)
-        status = 1
-    except KeyboardInterrupt:
-        pass
-    except SystemExit as stop:  # Ray's own answer to SIGTERM as it starts.
-        status = 0 if stop.code == signal.SIGTERM or signals.stopping else 1
     except Exception:
         logging.exception("The server failed")
-        status = 1
-    sys.stdout.flush()
-    os._exit(status)  # Ray's exit hooks wait on processes that have already been ended.
+    exit_now(1)
 
 
 def links(host: str, port: int) -> list[str]:
@@ -76,12 +70,12 @@ def links(host: str, port: int) -> list[str]:
     return [f"http://{address}:{port}" for address in ["127.0.0.1", *others]]
 
 
-def _serve(settings: Settings, signals: StopSignals) -> int:
+def _serve(settings: Settings, stack: ExitStack, stopper: Stopper) -> int:
     environment = dict(os.environ)
     configure_logs(settings.log_format)
     if settings.ray_address and "KUBERNETES_SERVICE_HOST" in environment:
         _require_shared_settings(settings)
-    with ExitStack() as stack:
+    with stack:
         listener = stack.enter_context(_listen(settings.host, settings.port))
         port = listener.getsockname()[1]
         path = settings.base_path and f"{settings.base_path}/"
@@ -89,17 +83,21 @@ def _serve(settings: Settings, signals: StopSignals) -> int:
         token = _prepare_data_dir(settings, found[0], stack)
         _allow_many_files()
         print("Starting Copas...", flush=True)
-        _connect_to_ray(settings, stack)
-        signals.install()  # Ray has put its own handler in.
+        needed = _connect_to_ray(settings, stack)
 
         from gateway.server import GatewayServer  # Imports Ray, so only now.
 
-        server = GatewayServer(settings, token, lambda: _announce(found))
-        signals.raise_if_missed()
+        server = GatewayServer(settings, token, lambda: _announce(found), needed.intact)
+        stopper.stop_gently = server.stop
         try:
             server.serve_on(listener)
+        except StoreDown as error:
+            raise CannotStart(f"cannot use the store. {error}") from None
         except SystemExit:  # uvicorn has logged the fault.
             raise CannotStart("Ray could not run Copas's actors. The log above says why.") from None
+    stopper.stop_gently = None
+    if stopper.asked:
+        return 0
     if server.ray_lost and not settings.ray_address:
         _start_afresh(environment, port, settings.data_dir)
     return 1 if server.ray_lost or not server.started else 0
@@ -149,8 +147,9 @@ def _prepare_data_dir(settings: Settings, url: str, stack: ExitStack) -> str | T
     try:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         if not settings.ray_address:
-            stack.enter_context(FileLock(folder / "server.lock", blocking=False))
+            stack.enter_context(FileLock(folder / data_folder.LOCK, blocking=False))
             ray_files.clear(folder)  # The last run's logs may be what fills the disk.
+        data_folder.make_old_files_private(folder)
         ray_files.require_space(folder)
         prepare_store(settings)
         token = _operator_token(settings)
@@ -177,21 +176,23 @@ def _operator_token(settings: Settings) -> str | TokenFile:
     return settings.operator_token or kept_token_file(settings.data_dir)
 
 
-def _connect_to_ray(settings: Settings, stack: ExitStack) -> None:
+def _connect_to_ray(settings: Settings, stack: ExitStack) -> ray_files.NeededFiles:
     if not settings.ray_address:
         try:
-            stack.enter_context(boot.embedded_ray(settings.data_dir))
+            paths = boot.start_embedded_ray(settings.data_dir, stack)
         except boot.RayDidNotStart as error:
             raise CannotStart(f"Ray did not start: {error}") from None
-        return
+        # Without the lock's file, a second server could start on this folder.
+        return ray_files.NeededFiles([*paths, settings.data_dir / data_folder.LOCK])
     try:
-        stack.enter_context(boot.joined_ray(settings.ray_address, settings.data_dir))
+        boot.join_ray(settings.ray_address, settings.data_dir)
     except Exception as error:  # Ray's errors have no narrower base.
         raise CannotStart(f"cannot join Ray at {settings.ray_address}: {error}") from None
     from cluster.ray_nodes import spans_machines  # Imports Ray, so only now.
 
     if spans_machines():
         _require_shared_settings(settings)
+    return ray_files.NeededFiles([])
 
 
 def _require_shared_settings(settings: Settings) -> None:

@@ -1,44 +1,56 @@
-"""Ctrl-C, SIGTERM and SIGHUP as a `KeyboardInterrupt`, until the gateway's event loop takes over.
-
-An exception from a signal handler is lost if it lands in a finalizer or in a library's bare
-`except`, and importing Ray has many of both. So each signal also leaves its number in a pipe.
-"""
+"""The signals that ask a command to stop. One that was ignored at the start stays ignored, as
+`nohup` and a script's `&` intend."""
 
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
-
-_STOPS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-
-
-class StopSignals:
-    def __init__(self) -> None:
-        self.stopping = False
-        self._arrived, writer = os.pipe()
-        os.set_blocking(self._arrived, False)
-        os.set_blocking(writer, False)
-        signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
-        sys.unraisablehook = _report_unless_a_stop
-        self.install()
-
-    def install(self) -> None:
-        for number in _STOPS:
-            signal.signal(number, self._stop)
-
-    def raise_if_missed(self) -> None:
-        with suppress(BlockingIOError):
-            if not _STOPS.isdisjoint(os.read(self._arrived, 4096)):
-                self.stopping = True
-                raise KeyboardInterrupt
-
-    def _stop(self, number: int, frame: FrameType | None) -> None:
-        if not self.stopping:  # A second signal must not interrupt the cleaning up.
-            self.stopping = True
-            raise KeyboardInterrupt
+from typing import NoReturn
 
 
-def _report_unless_a_stop(lost: "sys.UnraisableHookArgs") -> None:
-    if not issubclass(lost.exc_type, KeyboardInterrupt | SystemExit):
-        sys.__unraisablehook__(lost)
+def stop_signals() -> list[signal.Signals]:
+    stops = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    return [number for number in stops if signal.getsignal(number) != signal.SIG_IGN]
+
+
+def stop_as_on_ctrl_c() -> None:
+    """For a command that must tidy up, however it is stopped."""
+    for number in stop_signals():
+        signal.signal(number, signal.default_int_handler)
+
+
+class Stopper:
+    """Ends `copas serve`. Until the gateway runs, it does so from inside the signal's handler.
+
+    An exception would be lost in a finalizer or a bare `except`, of which importing Ray has many,
+    and one that lands in Ray's C++ aborts the process.
+    """
+
+    def __init__(self, tidy_up: Callable[[], object]) -> None:
+        self.asked = False
+        self.stop_gently: Callable[[], object] | None = None
+        """Once it is set, a signal only calls it."""
+        self._tidy_up = tidy_up
+        for number in stop_signals():
+            signal.signal(number, self._handle)
+
+    def _handle(self, number: int, frame: FrameType | None) -> None:
+        if self.asked:  # A second signal must not interrupt the tidying up.
+            return
+        self.asked = True
+        if self.stop_gently:
+            self.stop_gently()
+            return
+        try:
+            self._tidy_up()
+        finally:
+            exit_now(0)
+
+
+def exit_now(status: int) -> NoReturn:
+    """Ray's exit hooks would wait on processes that have already been ended."""
+    with suppress(OSError, RuntimeError):  # No terminal, or a signal that came in mid-print.
+        sys.stdout.flush()
+    os._exit(status)

@@ -21,6 +21,7 @@ from copas.arena.arguments import add_move_seconds, bot, count
 from copas.arena.contestants import Contestant, Foul, enter
 from copas.arena.duel import Side, figures, match_figures, play_deal
 from copas.arena.recording import Recorder
+from copas.signals import stop_as_on_ctrl_c
 
 _PROGRESS_SECONDS = 1 if sys.stderr.isatty() else 30
 
@@ -54,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     recorder = Recorder(args.record, unit, (args.a, args.b)) if args.record else None
     deals: list[list[Side]] = []
     status, said = 0, time.monotonic()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stop_as_on_ctrl_c()
     # It must outlast `kill_descendants`: a worker that exited first would orphan its programs.
     processes = min(args.processes or 1, wanted)
     workers = ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _ignore_ctrl_c)

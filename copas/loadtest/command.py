@@ -3,7 +3,6 @@
 import argparse
 import asyncio
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -21,10 +20,13 @@ from copas.loadtest.own_server import own_server
 from copas.loadtest.plan import CannotRun, Plan, Target
 from copas.loadtest.results import Point, Report
 from copas.loadtest.trial import open_trial
+from copas.signals import stop_signals
 from gateway.operator_tokens import BadTokenFile, token_from_variables
+from gateway.small_files import MIB, read_small
 from gateway.variables import QuotedValue
 
 _INTERRUPTED = 130
+_LARGEST_REPORT = 16 * MIB
 _WRITERS: dict[str, Callable[[Report], str]] = {
     "json": lambda report: report.to_json().decode(),
     "html": page.render,
@@ -67,13 +69,15 @@ def run(args: argparse.Namespace) -> int:
 def _merged(args: argparse.Namespace) -> Report:
     try:
         return merge(list(map(_read_report, args.merge)), **limits_in(args))
-    except (ValueError, LookupError, ZeroDivisionError) as error:
+    except (ValueError, LookupError, ArithmeticError) as error:
         raise CannotRun(f"a report is damaged or incomplete: {error}.") from None
 
 
 def _read_report(path: Path) -> Report:
     try:
-        return Report.from_json(path.read_bytes())
+        return Report.from_json(read_small(path, _LARGEST_REPORT))
+    except OSError as error:
+        raise CannotRun(f"cannot read {path}: {error.strerror}.") from None
     except ValueError as error:
         raise CannotRun(f"{path} is not a report that --json wrote: {error}.") from None
 
@@ -111,7 +115,7 @@ async def _test(args: argparse.Namespace, plan: Plan) -> Report:
 
 
 def _on_signals(handler: Callable[[], None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in stop_signals():
         asyncio.get_running_loop().add_signal_handler(number, handler)
 
 

@@ -165,21 +165,30 @@ MOMENTS = {
     "importing Ray": lambda gateway: "Starting" in gateway.output,
     "starting Ray": running("gcs_server"),
     "starting the node": running("raylet"),
+    "joining the node": lambda gateway: any(
+        gateway.data_dir.glob("ray/session_latest/logs/python-core-driver*")
+    ),
     "starting actors": running("ray::"),
 }
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM], ids=lambda how: how.name)
-@pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.parametrize(
+    ("moment", "how"),
+    [*((moment, signal.SIGTERM) for moment in MOMENTS), ("starting Ray", signal.SIGINT)],
+)
 async def test_a_signal_during_start_up_leaves_no_process(
     gateway: Gateway, moment: str, how: signal.Signals
 ) -> None:
     gateway.launch()
     await eventually(lambda: MOMENTS[moment](gateway), 120)
-    assert gateway.stop(how) == 0
+    gateway.processes()
+    os.killpg(gateway.pid, how)
+    assert gateway.process.wait(60) == 0
     assert gateway.processes() == []
     assert "Traceback" not in gateway.output
+    assert "SIGTERM" not in gateway.output
+    assert not (gateway.data_dir / "ray").is_symlink(), "the borrowed folder was left"
 
 
 SIGNALLED_IN_A_FINALIZER = """
@@ -194,7 +203,7 @@ runpy.run_module("copas", run_name="__main__")
 """
 
 
-def test_a_signal_whose_exception_is_swallowed_still_stops_the_server(tmp_path: Path) -> None:
+def test_a_signal_in_a_finalizer_still_stops_the_server(tmp_path: Path) -> None:
     gateway = Gateway(tmp_path, command=(sys.executable, "-c", SIGNALLED_IN_A_FINALIZER))
     gateway.launch()
     try:
@@ -203,3 +212,25 @@ def test_a_signal_whose_exception_is_swallowed_still_stops_the_server(tmp_path: 
     finally:
         gateway.kill()
     assert "Traceback" not in gateway.output
+
+
+REFUSED_AS_IT_STARTS = """
+import runpy, sys
+from cluster.store.interface import StoreDown
+
+async def refuse(rooms):
+    raise StoreDown("Another server has it.")
+
+def hook(event, args):
+    if event == "import" and args[0] == "gateway.context":
+        sys.modules["cluster.client.rooms"].Rooms.start = refuse
+
+sys.addaudithook(hook)
+runpy.run_module("copas", run_name="__main__")
+"""
+
+
+@pytest.mark.slow
+def test_a_store_that_is_refused_once_ray_runs_is_said_plainly(tmp_path: Path) -> None:
+    gateway = Gateway(tmp_path, command=(sys.executable, "-c", REFUSED_AS_IT_STARTS))
+    assert gateway.refusal() == "copas: cannot use the store. Another server has it."
