@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Response
 from fastapi.middleware.cors import CORSMiddleware
@@ -10,9 +9,11 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from cluster.client.rooms import Rooms
 from cluster.protocol.config import Unavailable
+from cluster.store.interface import StoreDown
 from cluster.tasks import Tasks, failing_loops
 from gateway.context import Gateway, Identified
 from gateway.http import moderation, operator_routes, quick_join, room_routes, status
+from gateway.http.access import OPERATORS_OR_INSIDE
 from gateway.http.door import Door, as_browsers_spell
 from gateway.http.head import HeadAsGet
 from gateway.http.page import add_page
@@ -20,7 +21,9 @@ from gateway.http.problems import DOCUMENTED, add_problem_handlers
 from gateway.limits import Limits
 from gateway.metrics import Metrics
 from gateway.operator_tokens import TokenFile
+from gateway.proxies import Proxies
 from gateway.public_list import PublicList
+from gateway.release import release
 from gateway.settings import Settings
 from gateway.ws import sockets
 
@@ -50,7 +53,7 @@ async def readyz(caller: Identified) -> dict[str, str]:
     return {"status": "ready"}
 
 
-@_probes.get("/metrics", response_class=Response)
+@_probes.get("/metrics", response_class=Response, dependencies=[OPERATORS_OR_INSIDE])
 async def metrics(caller: Identified) -> Response:
     return Response(await caller.gateway.metrics.render(), media_type=CONTENT_TYPE_LATEST)
 
@@ -62,11 +65,22 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        try:
+            rooms, tasks = await start(app)
+        except StoreDown as refusal:
+            app.state.refusal = refusal
+            raise
+        yield
+        tasks.cancel()
+        await rooms.close()
+
+    async def start(app: FastAPI) -> tuple[Rooms, Tasks]:
         rooms, tasks = Rooms(settings.cluster_config, on_ray_lost), Tasks()
         public_list = PublicList(rooms, hidden=not settings.public_rooms)
         app.state.gateway = Gateway(
             settings, operator_token, rooms, public_list, Limits(settings), Metrics(rooms)
         )
+        app.state.gateway.orders.proxies = app.state.proxies
         tasks.keep("watch on operators' orders", app.state.gateway.orders.follow_for_ever)
         await rooms.start()
         tasks.keep("public list", public_list.push_for_ever)
@@ -74,14 +88,14 @@ def create_app(
             "watch on the active cluster",
             lambda: sockets.send_away_when_inactive(app.state.gateway),
         )
-        yield
-        tasks.cancel()
-        await rooms.close()
+        return rooms, tasks
 
     # FastAPI's own documentation pages load scripts from another host, so only the schema is kept.
     app = FastAPI(
-        title="Copas", version=version("copas"), lifespan=lifespan, docs_url=None, redoc_url=None
+        title="Copas", version=release(), lifespan=lifespan, docs_url=None, redoc_url=None
     )
+    app.state.refusal = None
+    app.state.proxies = Proxies(split_list(settings.trusted_proxies))
     for router in (
         _probes,
         room_routes.router,

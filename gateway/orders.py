@@ -4,28 +4,30 @@ Both are marks in the store, so every gateway follows them, and they outlast a r
 """
 
 import asyncio
-import ipaddress
+import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeAlias
 
 from cluster.client.rooms import Rooms
 from cluster.protocol.config import Unavailable
 from cluster.store.interface import Store
 from gateway.limits import address_group
+from gateway.proxies import Network, Proxies, plain_network
 
-Network: TypeAlias = ipaddress.IPv4Network | ipaddress.IPv6Network
+log = logging.getLogger(__name__)
 
 _NOTICE_MARK = "notice"
 _BLOCK_MARK = "block:"
 """Followed by a network. Its value is when the block ends, in seconds since 1970."""
+_LATEST_END = 2**37
+"""A date can still be written for it."""
 _READ_SECONDS = 1
 
 
 def read_network(text: str) -> Network:
     """A lone address stands for its subscriber, as in the limits. Raises ValueError."""
-    return ipaddress.ip_network(address_group(text.strip()), strict=False)
+    return plain_network(address_group(text.strip()))
 
 
 class Orders:
@@ -35,6 +37,8 @@ class Orders:
         """When each ends."""
         self.listeners: set[Callable[[], None]] = set()
         """Called when an order has changed."""
+        self.proxies = Proxies()
+        self._damaged: set[str] = set()
         self._rooms = rooms
         self._clock = clock
         self._reading = asyncio.Lock()
@@ -46,7 +50,8 @@ class Orders:
             caller = read_network(address)
         except ValueError:  # A proxy may forward any text.
             return False
-        return any(map(caller.overlaps, self.blocks))
+        # A block may be older than the proxy's place in the settings.
+        return any(map(caller.overlaps, self.blocks)) and not self.proxies.trusted_in(caller)
 
     async def set_notice(self, text: str) -> None:
         await self._mark(_NOTICE_MARK, text or None)
@@ -78,18 +83,31 @@ class Orders:
 
     def _read(self, store: Store) -> tuple[str, dict[Network, float]]:
         marks, now = store.marks(), self._clock()
-        blocks = {network: until for network, until in _blocks_in(marks).items() if until > now}
-        return marks.get(_NOTICE_MARK, ""), blocks
+        stored = _blocks_in(marks)
+        damaged = {name for name, block in stored.items() if block is None}
+        for name in damaged - self._damaged:
+            log.warning("The store's entry %a is damaged, and blocks nobody.", name[:100])
+        self._damaged = damaged
+        blocks = {network: end for network, end in filter(None, stored.values()) if end > now}
+        notice = marks.get(_NOTICE_MARK)
+        return notice if isinstance(notice, str) else "", blocks
 
     def _forget_ended_blocks(self, store: Store) -> None:
-        for network, until in _blocks_in(store.marks()).items():
-            if until <= self._clock():
-                store.mark(f"{_BLOCK_MARK}{network}", None)
+        for name, block in _blocks_in(store.marks()).items():
+            if block is None or block[1] <= self._clock():
+                store.mark(name, None)
 
 
-def _blocks_in(marks: dict[str, str]) -> dict[Network, float]:
-    return {
-        ipaddress.ip_network(name.removeprefix(_BLOCK_MARK)): float(until)
-        for name, until in marks.items()
-        if name.startswith(_BLOCK_MARK)
-    }
+def _blocks_in(marks: dict[str, str]) -> dict[str, tuple[Network, float] | None]:
+    """By the name of its mark. None for one that is damaged."""
+    names = (name for name in marks if isinstance(name, str) and name.startswith(_BLOCK_MARK))
+    return {name: _block(name.removeprefix(_BLOCK_MARK), marks[name]) for name in names}
+
+
+def _block(address: str, until: str) -> tuple[Network, float] | None:
+    with suppress(ValueError, TypeError):
+        network, end = plain_network(address), float(until)
+        # Under another spelling, it could not be lifted.
+        if str(network) == address and end < _LATEST_END:
+            return network, end
+    return None

@@ -56,7 +56,8 @@ async def remove(server: Server, args: argparse.Namespace) -> Answer:
 
 
 async def block(server: Server, args: argparse.Namespace) -> Answer:
-    return await server.ask("blocks", {"address": args.address, "seconds": args.seconds})
+    order = {"address": args.address, "seconds": args.seconds}
+    return await server.ask("blocks", order | ({"force": True} if args.force else {}))
 
 
 async def unblock(server: Server, args: argparse.Namespace) -> Answer:

@@ -82,6 +82,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TIME",
         help="such as 90s, 30m, 12h or 7d; default: 1d",
     )
+    block.add_argument("--force", action="store_true", help="even if it has sent a proxy's headers")
     add("unblock", actions.unblock, showing.show_blocks, "lift a block").add_argument("address")
     add("blocks", actions.list_blocks, showing.show_blocks, "list the blocked addresses")
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from copas.admin.server import Answer
+from gateway.release import release_name
 
 
 def show_status(status: Answer) -> Iterable[str]:
     directory, active = status["directory"], status["active_cluster"]
     role = "active" if active == status["cluster"] else f"standing by; {active} is active"
-    yield f"Cluster {status['cluster']} ({role}): Copas {status['version']} on {status['store']}"
+    release = release_name(status["version"], status.get("commit"))
+    yield f"Cluster {status['cluster']} ({role}): Copas {release} on {status['store']}"
     yield f"Rooms: {status['rooms']} of {directory['max_rooms']}"
     if "people" in status:
         yield f"People connected: {status['people']}"
@@ -77,8 +79,12 @@ def show_unlisted(answer: Answer) -> Iterable[str]:
 
 def show_removed(person: Answer) -> Iterable[str]:
     yield f"Removed {person['id']} ({person['name']})"
-    if address := person["address"]:
+    if not (address := person["address"]):
+        return
+    if person.get("blockable", True):
         yield f"To keep them from coming back as someone new: copas admin block {address}"
+    else:
+        yield f"Their address, {address}, seems to be a proxy's. See `copas admin status`."
 
 
 def show_blocks(answer: Answer) -> Iterable[str]:

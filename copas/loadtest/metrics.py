@@ -63,16 +63,25 @@ class Metrics:
         self.late_ms: float | None = None
         self._url = target.metrics_url or f"{target.url.rstrip('/')}/metrics"
         self._client = Client(self._url, ca_file=target.ca_file, timeout=_ANSWER_SECONDS)
+        self._token = target.operator_token
 
     async def read_for_ever(self) -> None:
         async with self._client as client:
             while True:
                 await asyncio.gather(self._read(client), asyncio.sleep(_EVERY_SECONDS))
 
+    async def _fetch(self, http: httpx.AsyncClient) -> str:
+        """--metrics-url may name another host, which gets the token only if it asks for one."""
+        answer = await http.get(self._url)
+        if answer.status_code == httpx.codes.UNAUTHORIZED and self._token:
+            http.headers["Authorization"], self._token = f"Bearer {self._token}", None
+            answer = await http.get(self._url)
+        return answer.raise_for_status().text
+
     async def _read(self, client: Client) -> None:
         earlier = self.latest
         try:
-            now = Reading.parse((await client.http.get(self._url)).raise_for_status().text)
+            now = Reading.parse(await self._fetch(client.http))
         except (httpx.HTTPError, ValueError, KeyError):
             self.latest = self.late_ms = None
         else:

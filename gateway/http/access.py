@@ -1,14 +1,21 @@
 """Who may use a route, as the server's operators have decided."""
 
-from fastapi import Depends
+from fastapi import Depends, Request
 
 from gateway.context import Gateway, Identified
 from gateway.http.problems import Rejected
+from gateway.proxies import is_forwarded, is_private
 
 
 async def _require_the_token(caller: Identified) -> None:
     if not caller.operator:
         raise Rejected("unauthorized", "This route needs the operator token.")
+
+
+async def _require_the_token_from_outside(caller: Identified, request: Request) -> None:
+    # With no forwarding header, the client is the peer itself.
+    if is_forwarded(request.headers) or not (request.client and is_private(request.client.host)):
+        await _require_the_token(caller)
 
 
 async def _refuse_the_blocked(caller: Identified) -> None:
@@ -22,4 +29,5 @@ def require_public_rooms(gateway: Gateway) -> None:
 
 
 OPERATORS_ONLY = Depends(_require_the_token)
+OPERATORS_OR_INSIDE = Depends(_require_the_token_from_outside)
 NOT_BLOCKED = Depends(_refuse_the_blocked)

@@ -14,7 +14,8 @@ from gateway.http.finding import find_room
 from gateway.http.operator_routes import Code
 from gateway.http.problems import DOCUMENTED, Rejected
 from gateway.messages import Model, Notice
-from gateway.orders import Network, read_network
+from gateway.orders import read_network
+from gateway.proxies import Network, Proxies, shortest
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ class Visitor(Model):
     name: str
     address: str | None
     """Where they last connected from. Unknown if that was before the room last changed actors."""
+    blockable: bool
+    """False if the address is unknown, or a proxy's own."""
 
 
 class Visitors(Model):
@@ -56,6 +59,8 @@ class Address(Model):
 
 class NewBlock(Address):
     seconds: Annotated[float, Field(gt=0, le=_LONGEST_BLOCK_SECONDS)]
+    force: bool = False
+    """Even if it covers an address that is not trusted, but has sent a proxy's headers."""
 
 
 class Block(Address):
@@ -91,12 +96,14 @@ async def unlist(caller: Identified, code: str) -> Code:
 async def list_people(caller: Identified, code: str) -> Visitors:
     rooms, room = caller.gateway.rooms, await find_room(caller, code)
     people, addresses = (await rooms.inspect(room))["people"], await rooms.addresses(room)
-    return Visitors(
-        people=[
-            Visitor(id=each["id"], name=each["name"], address=addresses.get(each["id"]) or None)
-            for each in people
-        ]
-    )
+    visitors = []
+    for each in people:
+        address = addresses.get(each["id"]) or None
+        blockable = _may_block(caller.gateway.orders.proxies, address or "")
+        visitors.append(
+            Visitor(id=each["id"], name=each["name"], address=address, blockable=blockable)
+        )
+    return Visitors(people=visitors)
 
 
 @router.post("/rooms/{code}/remove")
@@ -118,7 +125,7 @@ async def list_blocks(caller: Identified) -> Blocks:
     await orders.refresh()
     return Blocks(
         blocks=[
-            Block(address=_shortest(network), until=datetime.fromtimestamp(round(until), UTC))
+            Block(address=shortest(network), until=datetime.fromtimestamp(round(until), UTC))
             for network, until in sorted(orders.blocks.items(), key=lambda block: block[1])
         ]
     )
@@ -128,6 +135,8 @@ async def list_blocks(caller: Identified) -> Blocks:
 async def block(caller: Identified, request: NewBlock) -> Blocks:
     """Closes the address's sockets, and refuses its requests until the time is up."""
     network = _network_in(request)
+    if objection := _objection(caller.gateway.orders.proxies, network, request.force):
+        raise Rejected("bad_request", objection)
     await caller.gateway.orders.block(network, request.seconds)
     log.warning("An operator blocked %s for %g s", network, request.seconds)
     return await list_blocks(caller)
@@ -152,5 +161,22 @@ def _network_in(request: Address) -> Network:
         ) from None
 
 
-def _shortest(network: Network) -> str:
-    return str(network.network_address if network.num_addresses == 1 else network)
+def _may_block(proxies: Proxies, address: str) -> bool:
+    try:
+        return not _objection(proxies, read_network(address))
+    except ValueError:
+        return False
+
+
+def _objection(proxies: Proxies, network: Network, force: bool = False) -> str:
+    if proxy := proxies.trusted_in(network):
+        return (
+            f"That would keep out everyone behind a proxy: {shortest(proxy)} is in"
+            " --trusted-proxies. If visitors have such addresses, list only the proxies there."
+        )
+    if not force and (proxy := proxies.seen_in(network)):
+        return (
+            f"That would keep out everyone behind a proxy: {shortest(proxy)} has sent a proxy's"
+            " headers. If it is a visitor who sent them, add --force."
+        )
+    return ""

@@ -1,7 +1,6 @@
 """The operator route that says how the whole server is doing."""
 
 import os
-from importlib.metadata import version
 
 import msgspec
 from fastapi import APIRouter
@@ -15,6 +14,7 @@ from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
 from gateway.http.problems import DOCUMENTED
 from gateway.messages import Model
+from gateway.release import COMMIT, release
 
 router = APIRouter(prefix="/api/operator", dependencies=[OPERATORS_ONLY], responses=DOCUMENTED)
 
@@ -28,6 +28,8 @@ class ActorStatus(Model):
 
 class ClusterStatus(Model):
     version: str
+    commit: str | None
+    """The one that this gateway was built from, if that is known."""
     cluster: str
     active_cluster: str
     nodes: list[NodeStatus]
@@ -42,7 +44,7 @@ class ClusterStatus(Model):
     counters: dict[str, int]
     """Totals kept in the store. `late_ms:N` counts timers' moves saved N ms late."""
     warnings: list[str] = Field(default_factory=list)
-    """What is failing now, and settings of the store that could lose games."""
+    """What is failing now, and settings of the store or the proxy that need mending."""
     saved_matches: int = 0
     overflow_rooms: int | None = 0
     """The setting. None for as many as the nodes can hold."""
@@ -66,9 +68,11 @@ async def get_status(caller: Identified) -> ClusterStatus:
         raise Unavailable(f"{error} {error.__cause__}".strip()) from error
     counters, tests = load_tests.split(counters)
     warnings += _failures(gateway.rooms.condition)
+    warnings += gateway.orders.proxies.warnings(gateway.orders.blocks)
     reports = [msgspec.json.decode(owner.report, type=Report) for owner in owners]
     return ClusterStatus(
-        version=version("copas"),
+        version=release(),
+        commit=COMMIT,
         cluster=gateway.settings.cluster_name,
         active_cluster=directory.active_cluster,
         nodes=directory.nodes,

@@ -14,6 +14,7 @@ from cluster.store.interface import Tombstone
 from cluster.store.opening import open_store
 from copas import admin
 from copas.client import CloseCode
+from gateway.release import COMMIT, release, release_name
 from tests.copas.terminal import Terminal
 from tests.servers.gateway import QUICK, Gateway
 from tests.servers.tables import code_of, eventually, play_round, seat_table
@@ -38,9 +39,11 @@ def terminal(own_server: Gateway, monkeypatch: pytest.MonkeyPatch, capsys) -> Te
 
 
 async def test_status(terminal: Terminal) -> None:
-    [node] = (await terminal.json("status"))["nodes"]
+    status = await terminal.json("status")
+    [node] = status["nodes"]
     text = await terminal.text("status")
-    assert text.startswith("Cluster blue (active): Copas ")
+    assert (status["version"], status["commit"]) == (release(), COMMIT)
+    assert text.startswith(f"Cluster blue (active): Copas {release_name(release(), COMMIT)} on ")
     assert "\nSaved matches: 0\n" in text
     assert re.search(rf"127\.0\.0\.1 +\d+ +open +{node['id']}\n", text)
 

@@ -4,9 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import httpx
 import pytest
 
 from copas.client import ApiError, Client, CloseCode, Closed, CommandError
+from copas.loadtest.metrics import Metrics
+from copas.loadtest.plan import Target
 from tests.copas.terminal import Terminal
 from tests.gateway.wire import close_code, receive, send
 from tests.servers.gateway import QUICK, Gateway
@@ -159,3 +162,32 @@ async def test_orders_outlast_a_restart_as_a_server_with_only_private_rooms(tmp_
                 with pytest.raises(ApiError, match="403 no_public_rooms"):
                     await ask()
             await play_round(await seat_table(client))
+
+
+async def test_a_proxys_own_address_is_named_and_not_blocked(own_server: Gateway, terminal):
+    async with own_server.client(headers={"X-Forwarded-For": "::ffff:127.0.0.1"}) as client:
+        [ana] = await seat_table(client)
+        removal = await terminal.text("remove", code_of(ana), "p1")
+    assert "admin block" not in removal
+    assert "127.0.0.1, seems to be a proxy's" in removal
+    assert "arrive as the visitor's: 127.0.0.1." in await terminal.text("status")
+    for address in ("127.0.0.1", "::ffff:127.0.0.1", "0.0.0.0/0"):
+        refusal = await terminal.refusal("block", address, "--force")
+        assert "127.0.0.1 is in --trusted-proxies" in refusal
+
+
+async def test_a_neighbour_who_sends_a_proxys_header_is_blocked_by_force(own_server, terminal):
+    transport = httpx.AsyncHTTPTransport(local_address="127.0.0.9")
+    async with httpx.AsyncClient(transport=transport, headers={"X-Forwarded-For": TROLL}) as http:
+        assert (await http.get(f"{own_server.url}/api/rooms")).status_code == 200
+        assert "add --force" in await terminal.refusal("block", "127.0.0.8/30")
+        await terminal.text("block", "127.0.0.9", "--force")
+        assert (await http.get(f"{own_server.url}/api/rooms")).status_code == 403
+    assert "copas admin unblock 127.0.0.9" in await terminal.text("status")
+    await terminal.text("unblock", "127.0.0.9")
+
+
+async def test_forwarded_metrics_need_the_token_and_the_load_tester_gives_it(own_server, troll):
+    assert (await troll.http.get("/metrics")).status_code == 401
+    metrics = Metrics(Target(own_server.url, own_server.operator_token))
+    assert "copas_rooms" in await metrics._fetch(troll.http)

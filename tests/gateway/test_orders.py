@@ -8,6 +8,7 @@ from cluster.client.rooms import Rooms
 from cluster.protocol.config import ClusterConfig
 from gateway.limits import address_group
 from gateway.orders import Orders, read_network
+from gateway.proxies import Proxies
 
 
 class TwoGateways:
@@ -58,3 +59,30 @@ async def test_a_block_ends_by_itself_and_is_then_forgotten(two: TwoGateways):
 async def test_a_block_covers_the_subscriber_or_the_network(two, typed, inside, outside):
     await two.here.block(read_network(typed), 60)
     assert [two.here.blocked(address_group(host)) for host in (inside, outside)] == [True, False]
+
+
+async def test_an_earlier_block_spares_a_trusted_proxy_but_not_a_sender_of_headers(two):
+    await two.here.block(read_network("10.0.0.0/8"), 60)
+    two.here.proxies = Proxies(["10.1.0.0/16"])
+    assert two.here.proxies.note("10.2.0.1", "10.2.0.1")
+    assert [two.here.blocked(address) for address in ("10.1.0.1", "10.2.0.1")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "until"),
+    [
+        ("block:nobody", "2000"),
+        ("block:203.0.113.8", "2000"),
+        *(("block:203.0.113.8/32", until) for until in ("", "soon", "nan", "inf", "1e300")),
+    ],
+)
+async def test_a_damaged_block_is_logged_once_and_the_others_stand(two, caplog, name, until):
+    await two.here.block(read_network("203.0.113.7"), 60)
+    two.rooms.store.mark(name, until)
+    for _ in range(2):
+        await two.there.refresh()
+    assert two.there.blocks == {read_network("203.0.113.7"): 1060}
+    [line] = caplog.messages
+    assert name in line
+    await two.there.block(read_network("203.0.113.7"), 0)
+    assert two.rooms.store.marks() == {}

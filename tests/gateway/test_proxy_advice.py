@@ -33,6 +33,7 @@ async def ask_thrice(path: str, headers: dict[str, str], **given: str) -> None:
     [
         ("/", RIGHT, {"trusted_proxies": ""}, f"If {PROXY} is your proxy, add it to --trusted"),
         ("/", RIGHT, {"trusted_proxies": "127.0.0.1"}, "add it to --trusted-proxies"),
+        ("/", RIGHT | {"x-forwarded-for": "::ffff:10.0.0.9"}, {}, "gave 10.0.0.9 as the visitor's"),
         ("/", without("x-forwarded-for"), {}, "no X-Forwarded-For"),
         ("/", {"x-real-ip": "192.0.2.1"}, {}, "no X-Forwarded-For"),
         ("/", without("x-forwarded-proto"), {}, "X-Forwarded-Proto"),
