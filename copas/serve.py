@@ -23,6 +23,7 @@ from cluster import boot, ray_files
 from cluster.logs import configure_logs
 from cluster.store.interface import StoreDown
 from copas import data_folder
+from copas.serve_flags import add_arguments, flag_of
 from copas.signals import Stopper, exit_now
 from copas.signpost import Signpost, leave_signpost
 from copas.store_check import prepare_store
@@ -31,16 +32,11 @@ from gateway.settings import Settings
 from gateway.tokens import kept_token_file
 from gateway.variables import QuotedValue, refuse_quotes
 
+__all__ = ["add_arguments", "run"]
+
 
 class CannotStart(Exception):
     """Its text tells the user what to do."""
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    for name, field in Settings.model_fields.items():
-        shown = field.default_factory is None and field.default not in (None, "")
-        meaning = (field.description or "") + (f" Default: {field.default}." if shown else "")
-        parser.add_argument(_flag(name), metavar=name.split("_")[-1].upper(), help=meaning)
 
 
 def run(args: argparse.Namespace) -> NoReturn:
@@ -106,7 +102,7 @@ def _serve(settings: Settings, stack: ExitStack, stopper: Stopper) -> int:
 def _read_settings(args: argparse.Namespace) -> Settings:
     flags = {name: getattr(args, name) for name in Settings.model_fields}
     given: dict[str, Any] = {
-        name: refuse_quotes(_flag(name), value)
+        name: refuse_quotes(flag_of(name), value)
         for name, value in flags.items()
         if value is not None
     }
@@ -117,7 +113,7 @@ def _read_settings(args: argparse.Namespace) -> Settings:
     try:
         return Settings(**given)
     except ValidationError as error:
-        faults = [f"{_flag(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors()]
+        faults = [f"{flag_of(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors()]
         raise CannotStart("; ".join(faults)) from None
     except FileNotFoundError:
         raise CannotStart(
@@ -232,7 +228,3 @@ def _start_afresh(environment: dict[str, str], port: int, data_dir: Path) -> NoR
     # Full paths, because the working folder may have been deleted since the start.
     place = ["--port", str(port), "--data-dir", str(data_dir)]
     os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:], *place], environment)
-
-
-def _flag(setting: str) -> str:
-    return "--" + setting.replace("_", "-")

@@ -33,12 +33,29 @@ class Settings(BaseSettings):
     """Where the gateway listens; 0.0.0.0 lets phones on your network in."""
     port: int = Field(8000, ge=0, le=65535)
     """The gateway's port; 0 picks a free one."""
+    base_path: str = ""
+    """Serves everything under a prefix, such as /copas. The proxy must leave it in the path."""
+    trusted_proxies: str = ""
+    """Addresses or networks, comma-separated, whose X-Forwarded-For and -Proto are believed."""
+    allowed_origins: str = ""
+    """Origins, comma-separated, whose pages may use this server besides its own."""
+
     data_dir: Path = Field(default_factory=lambda: user_data_path("copas"))
     """Holds the embedded store, the operator token and Ray's files (default: your data folder)."""
     store: str | None = Field(None, repr=False)
     """The URL of a Redis or Valkey, or of its Sentinels (default: SQLite in the data folder)."""
     lossy_store: bool = False
     """Accept a store that can lose an acknowledged move. SQLite then does not wait for the disk."""
+
+    operator_token: str | None = Field(None, min_length=1, repr=False)
+    """The bearer token of operators (default: generated, and kept in the data folder)."""
+    operator_token_file: Path | None = None
+    """A file of operator tokens, one a line, to use instead. It may change at any time."""
+    log_format: LogFormat = "text"
+    """How the log's lines are written."""
+    public_rooms: bool = True
+    """Whether there is a public list. If not, public rooms and quick joins are refused."""
+
     ray_address: str | None = None
     """A Ray cluster to join, as HOST:PORT (default: start an embedded Ray)."""
     rooms_per_actor: Count = 1
@@ -59,14 +76,6 @@ class Settings(BaseSettings):
     """A Ray resource of which each thinker takes one (default: use the nodes that hold rooms)."""
     thinker_idle_seconds: float = Field(900, ge=10, le=86_400)
     """How long thinkers are kept after a room last wanted one."""
-    log_format: LogFormat = "text"
-    """text or json."""
-    operator_token: str | None = Field(None, min_length=1, repr=False)
-    """The bearer token of operators (default: generated, and kept in the data folder)."""
-    operator_token_file: Path | None = None
-    """A file of operator tokens, one a line, to use instead. It may change at any time."""
-    public_rooms: bool = True
-    """Whether there is a public list. If not, public rooms and quick joins are refused."""
 
     grace_seconds: Seconds = 30
     """How long a disconnected person's move, or hosting, waits for them."""
@@ -95,12 +104,6 @@ class Settings(BaseSettings):
     """Unknown room codes that one address may ask for in a minute."""
     people_per_room: int = Field(32, ge=4, le=200)
     """People in one room, watchers included."""
-    base_path: str = ""
-    """Serves everything under a prefix, such as /copas. The proxy must leave it in the path."""
-    trusted_proxies: str = ""
-    """Addresses or networks, comma-separated, whose X-Forwarded-For and -Proto are believed."""
-    allowed_origins: str = ""
-    """Origins, comma-separated, whose pages may use this server besides its own."""
 
     @field_validator("store")
     @classmethod

@@ -7,6 +7,7 @@ import math
 import sys
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -21,32 +22,33 @@ _REQUEST_SECONDS = 35
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared = argparse.ArgumentParser(add_help=False)
-    shared.add_argument(
-        "--url",
-        type=_url,
-        help="default: COPAS_URL, or else this machine's server",
-    )
-    shared.add_argument(
+def _add_shared_flags(parser: argparse.ArgumentParser) -> None:
+    """They have no defaults, with which an action would overwrite those given before it."""
+    add = partial(parser.add_argument, default=argparse.SUPPRESS)
+    add("--url", type=_url, help="default: COPAS_URL, or else this machine's server")
+    add(
         "--operator-token",
         metavar="TOKEN",
         help="default: COPAS_OPERATOR_TOKEN, or else the one kept by this machine's server",
     )
-    shared.add_argument(
-        "--data-dir", type=Path, metavar="DIR", help="find the server and its token in this folder"
-    )
-    shared.add_argument("--ca-file", metavar="FILE", help="a private CA; default: SSL_CERT_FILE")
-    shared.add_argument("--json", action="store_true", help="print the answer as JSON")
-    shared.add_argument(
-        "--timeout", type=_seconds, default=120, metavar="SECONDS", help="default: 120"
+    add("--data-dir", type=Path, metavar="DIR", help="find the server and its token in this folder")
+    add("--ca-file", metavar="FILE", help="a private CA; default: SSL_CERT_FILE")
+    add("--json", action="store_true", help="print the answer as JSON")
+    add("--timeout", type=_seconds, metavar="SECONDS", help="default: 120")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_shared_flags(parser)
+    parser.set_defaults(
+        url=None, operator_token=None, data_dir=None, ca_file=None, json=False, timeout=120
     )
     commands = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
 
     def add(
         name: str, action: Action, show: Callable[[Answer], Iterable[str]], summary: str
     ) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, parents=[shared], help=summary, description=summary)
+        added = commands.add_parser(name, help=summary, description=summary)
+        _add_shared_flags(added)
         added.set_defaults(action=action, show=show, wait=False)
         return added
 

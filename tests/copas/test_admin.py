@@ -146,7 +146,7 @@ async def test_a_data_folder_leads_to_its_server_and_token(
     monkeypatch.setenv("COPAS_OPERATOR_TOKEN", "that of another server")
     status = await terminal.json("status", "--data-dir", str(own_server.data_dir))
     assert status["gateway_pid"] == own_server.pid
-    refusal = await terminal.refusal("status", "--data-dir", str(tmp_path))
+    refusal = await terminal.refusal("--data-dir", str(tmp_path), "status")
     assert f"no server has run with {tmp_path}" in refusal
 
 

@@ -1,5 +1,6 @@
 """The `copas` command: its help, its complaints, and how `serve` starts and stops."""
 
+import argparse
 import os
 import signal
 import socket
@@ -13,7 +14,7 @@ import psutil
 import pytest
 
 from copas.client import CloseCode
-from copas.serve import links
+from copas.serve import add_arguments, links
 from gateway.settings import Settings
 from tests.servers.gateway import COPAS, QUICK, ROOT, Gateway
 from tests.servers.tables import code_of, eventually, move, seat_table
@@ -77,6 +78,19 @@ def test_a_bad_setting_is_named_in_one_line(tmp_path: Path, flag: str, value: st
     line = complaint(copas("serve", "--port", "0", "--data-dir", tmp_path, flag, value))
     assert flag in line
     assert "secret" not in line
+
+
+@pytest.mark.parametrize(
+    ("words", "lossy"),
+    [
+        ("--lossy-store --port 0", True),
+        ("--lossy-store true", True),
+        ("--lossy-store=false", False),
+    ],
+)
+def test_a_switch_stands_alone_or_takes_a_value(words: str, lossy: bool) -> None:
+    add_arguments(parser := argparse.ArgumentParser())
+    assert Settings(lossy_store=parser.parse_args(words.split()).lossy_store).lossy_store == lossy
 
 
 def test_a_flag_wins_over_its_variable(tmp_path: Path) -> None:
