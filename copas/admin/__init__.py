@@ -3,7 +3,6 @@
 The exit status is 0 on success, and 1 if the server refused or did not answer in time.
 """
 
-from copas.admin.command import Action, add_arguments, run
-from copas.admin.server import Answer
+from copas.admin.command import add_arguments, run
 
-__all__ = ["Action", "Answer", "add_arguments", "run"]
+__all__ = ["add_arguments", "run"]

@@ -24,17 +24,12 @@ async def inspect(server: Server, args: argparse.Namespace) -> Answer:
     path = _path_of(args.code)
     room = await server.ask(f"{path}/state")
     answer: Answer = {"room": room, "placement": await server.ask(path)}
-    try:
-        return answer | await server.ask(f"{path}/people")
-    except ApiError as error:
-        if error.code != "not_found":
-            raise
-        return answer | {"people": room["people"]}  # The first release has no such route.
+    return answer | await server.ask(f"{path}/people")
 
 
 async def notice(server: Server, args: argparse.Namespace) -> Answer:
     if args.text is None and not args.clear:
-        return {"text": (await server.ask("status")).get("notice", "")}
+        return {"text": (await server.ask("status"))["notice"]}
     return await server.ask("notice", {"text": args.text or ""})
 
 

@@ -129,7 +129,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 async def _perform(args: argparse.Namespace) -> Answer:
-    (url, token), ca = find_server(args), getattr(args, "ca_file", None)
+    (url, token), ca = find_server(args), args.ca_file
     async with Client(url, operator_token=token, timeout=_REQUEST_SECONDS, ca_file=ca) as client:
         server = Server(client, patient=args.wait)
         try:

@@ -57,7 +57,7 @@ class Server:
 def find_server(args: argparse.Namespace) -> tuple[str, str]:
     """Its URL and its token. Flags win over variables, and those over the usual data folder."""
     try:
-        url, token = _named_by_folder(args) if getattr(args, "data_dir", None) else _usual(args)
+        url, token = _named_by_folder(args) if args.data_dir else _usual(args)
     except BadTokenFile as error:
         raise Failed(f"{error}; or {_NO_TOKEN}") from None
     token = token.strip()

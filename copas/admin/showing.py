@@ -12,23 +12,22 @@ def show_status(status: Answer) -> Iterable[str]:
     release = release_name(status["version"], status.get("commit"))
     yield f"Cluster {status['cluster']} ({role}): Copas {release} on {status['store']}"
     yield f"Rooms: {status['rooms']} of {directory['max_rooms']}"
-    if "people" in status:
-        yield f"People connected: {status['people']}"
-    if shared := directory.get("shared_rooms"):
+    yield f"People connected: {status['people']}"
+    if shared := directory["shared_rooms"]:
         yield f"Rooms in shared actors, for want of their own: {shared}"
-    if cause := directory.get("refusal"):
+    if cause := directory["refusal"]:
         yield f"New rooms are refused. {cause}"
-    yield f"Saved matches: {status.get('saved_matches', 0)}"
+    yield f"Saved matches: {status['saved_matches']}"
     yield f"Finished matches: {status['counters'].get('matches', 0)}"
-    if notice := status.get("notice"):
+    if notice := status["notice"]:
         yield f"Notice: {notice}"
-    if blocks := status.get("blocks"):
+    if blocks := status["blocks"]:
         yield f"Blocked addresses: {blocks}"
     yield (
         f"Actors: {directory['actors']} in use and {directory['spares']} spare,"
         f" of {status['rooms_per_actor']} room(s) each"
     )
-    yield from (f"Warning: {warning}" for warning in status.get("warnings", ()))
+    yield from (f"Warning: {warning}" for warning in status["warnings"])
     yield ""
     rows = [
         (n["hostname"], n["address"], n["rooms"], "draining" if n["draining"] else "open", n["id"])
@@ -64,7 +63,7 @@ def show_room(answer: Answer) -> Iterable[str]:
         for seat in room["seats"]
     ]
     yield from _table(("SEAT", "KIND", "CONNECTED", "POINTS", "TOTAL", "NAME"), rows)
-    if people := [(p["id"], p.get("address") or "-", p["name"]) for p in answer["people"]]:
+    if people := [(p["id"], p["address"] or "-", p["name"]) for p in answer["people"]]:
         yield ""
         yield from _table(("PERSON", "ADDRESS", "NAME"), people)
 

@@ -17,8 +17,8 @@ class Odds(Struct, frozen=True):
 class Hint(Struct, frozen=True):
     cards: list[Card]
     reason: str
-    level: str | None = None
-    """The bot that chose the cards. An older server does not say."""
+    level: str
+    """The bot that chose the cards."""
     odds: Odds | None = None
 
 

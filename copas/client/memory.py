@@ -17,8 +17,7 @@ class Memory:
         self._received: tuple[Card, ...] | None = None
 
     def note(self, room: RoomView, you: YouView) -> None:
-        match = room.get("match_id") or str(room["match"])  # The first release sends no id.
-        round_, collected = (match, room["round"], you["seat"]), room["tricks_collected"]
+        round_, collected = (room["match_id"], room["round"], you["seat"]), room["tricks_collected"]
         if round_ != self._round:
             self._round, self._tricks, self._received = round_, {}, None
         # A room can go back, when its store has lost writes.

@@ -71,7 +71,7 @@ class Client:
             timeout=timeout,
             trust_env=self._use_proxy,
             verify=self._tls or True,
-            # An older server hangs up after five idle seconds, and no request may race that.
+            # A proxy may hang up after a few idle seconds, and no request may race that.
             limits=httpx.Limits(max_connections=100, keepalive_expiry=2),
         )
 
@@ -97,9 +97,8 @@ class Client:
             "hints": hints,
             "bot_only": bot_only,
             "lifetime_seconds": lifetime_seconds,
+            "target_score": target_score,
         }
-        if target_score is not None:  # An older server refuses the field, even as null.
-            options["target_score"] = target_score
         created = await self.request("POST", "/api/rooms", options)
         return NewRoom(created["code"], created["token"])
 

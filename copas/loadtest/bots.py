@@ -28,9 +28,7 @@ _LATE = "late_ms:"
 
 
 def own_counters(status: dict[str, Any], name: str) -> dict[str, int]:
-    """A server of the first release counts all of its rooms together."""
-    tests = status.get("load_tests")
-    return dict(status["counters"] if tests is None else tests.get(name, {}))
+    return dict(status["load_tests"].get(name, {}))
 
 
 def creation_times(calls: int, pace: float, ramp: float) -> list[float]:
@@ -101,8 +99,6 @@ class BotRooms:
                 tally.latency[int(name.removeprefix(_LATE)) * 1000] += count
         if news["faults"]:
             tally.errors["room_fault"] += news["faults"]
-        if "load_tests" not in status and status["rooms"] > len(self.codes) and not self._creating:
-            tally.errors["other_rooms_counted"] += 1
         self._untimed += tally.moves - tally.latency.total()
         return tally
 

@@ -14,7 +14,7 @@ import msgspec
 import uvloop
 
 from copas.loadtest import baseline, page, summaries, text
-from copas.loadtest.flags import SERVER_SETTINGS, limits_in, read_plan, with_defaults
+from copas.loadtest.flags import SERVER_SETTINGS, limits_in, read_plan
 from copas.loadtest.merge import merge
 from copas.loadtest.own_server import own_server
 from copas.loadtest.plan import CannotRun, Plan, Target
@@ -36,7 +36,6 @@ _WRITERS: dict[str, Callable[[Report], str]] = {
 
 
 def run(args: argparse.Namespace) -> int:
-    args = with_defaults(args)
     try:
         plan = None if args.merge else read_plan(args)
         if args.max_regression and not args.baseline:

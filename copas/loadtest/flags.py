@@ -103,14 +103,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def with_defaults(args: argparse.Namespace) -> argparse.Namespace:
-    """A program may have built `args` itself, before some of the flags existed."""
-    add_arguments(parser := argparse.ArgumentParser())
-    return argparse.Namespace(**vars(parser.parse_args([])) | vars(args))
-
-
 def read_plan(args: argparse.Namespace) -> Plan:
-    args = with_defaults(args)
     if args.url and any(getattr(args, name) is not None for name in SERVER_SETTINGS):
         raise CannotRun(
             "--rooms-per-actor, --overflow-rooms, --max-rooms and --store set up the test's own "

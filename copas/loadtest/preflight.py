@@ -33,7 +33,7 @@ def check_space(plan: Plan, status: dict[str, Any]) -> None:
 
 
 def rooms_may_share(status: dict[str, Any]) -> bool:
-    return bool(status["rooms_per_actor"] > 1 or status.get("overflow_rooms", 0) != 0)
+    return bool(status["rooms_per_actor"] > 1 or status["overflow_rooms"] != 0)
 
 
 async def first_status(client: Client, plan: Plan, *, operator: bool) -> dict[str, Any] | None:
@@ -56,11 +56,3 @@ async def first_status(client: Client, plan: Plan, *, operator: bool) -> dict[st
         raise CannotRun(f"cannot reach the server at --url: {cause}") from None
     except (ValueError, KeyError, TypeError):
         raise CannotRun("what answers at --url is not a Copas server.") from None
-
-
-def check_alone(plan: Plan, status: dict[str, Any]) -> None:
-    if plan.mode == "bots" and "load_tests" not in status and status["rooms"]:
-        raise CannotRun(
-            "this server has other rooms, and its release cannot count a test's moves apart from "
-            "theirs. Upgrade it, or use --mode players."
-        )

@@ -16,7 +16,7 @@ from copas.loadtest import results, verdict
 from copas.loadtest.bots import BotRooms, own_counters
 from copas.loadtest.metrics import Metrics
 from copas.loadtest.plan import CannotRun, Load, Plan, Tally, Target
-from copas.loadtest.preflight import check_alone, check_space, first_status, rooms_may_share
+from copas.loadtest.preflight import check_space, first_status, rooms_may_share
 from copas.loadtest.progress import Progress
 from copas.loadtest.results import ROOMS_LEFT, Point, Report, Step
 from copas.loadtest.sampler import Sampler
@@ -228,7 +228,7 @@ class Trial:
         if self._status:
             with suppress(ApiError, httpx.TransportError):
                 status = await self.client.request("GET", "/api/operator/status")
-                shared = status["directory"].get("shared_rooms", 0)
+                shared = status["directory"]["shared_rooms"]
                 self._progress.shared_rooms = max(shared, self._progress.shared_rooms or 0)
 
     def _kb_per_room(self, rooms: int) -> float | None:
@@ -272,7 +272,6 @@ async def open_trial(
         status = await first_status(client, plan, operator=bool(target.operator_token))
         if status:
             check_space(plan, status)
-            check_alone(plan, status)
         trial = Trial(client, target, plan, status, on_point)
         reading = asyncio.create_task(trial.metrics.read_for_ever())
         try:

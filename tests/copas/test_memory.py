@@ -48,16 +48,6 @@ def test_after_a_missed_trick_there_is_none_until_the_next_round(missed):
     assert memory.knowledge(*views(table)) == knowledge_of(table.room.match, 1)
 
 
-def test_a_server_of_the_first_release_sends_no_match_id_and_needs_none():
-    table, memory = Table.seated(1), Memory()
-    for _ in range(2):
-        for _ in turns(table):
-            room, you = views(table)
-            del room["match_id"]
-            assert memory.knowledge(room, you) == knowledge_of(table.room.match, 1)
-    assert table.room.match.round_number == 2
-
-
 def test_it_follows_a_room_that_goes_back():
     table, memory = Table.seated(1), Memory()
     earlier = [(views(table), memory.knowledge(*views(table))) for _ in turns(table)]
