@@ -26,6 +26,7 @@ from copas.loadtest.results import Spread
 
 _TABLES = 100
 _QUIET_SECONDS = 15
+_KEPT = 8
 
 
 async def measure(matches: int, url: str | None, into: str | None, scratch: Path) -> Figures:
@@ -49,6 +50,10 @@ async def measure(matches: int, url: str | None, into: str | None, scratch: Path
         figures["moves_meanwhile_ms"] = _spread(latencies)
         for task in playing:
             task.cancel()
+        (dated := scratch / "dated").mkdir()
+        for day in range(1, _KEPT + 1):
+            (dated / f"copas-202001{day:02}T000000Z.backup").hardlink_to(copy)
+        figures["backup_beside_older_ones"] = await _timed("backup", dated, url, folder)
     figures["file_mb"] = copy.stat().st_size // 10**6
     return figures | {"restore": await _timed("restore", copy, into, scratch / "restored")}
 

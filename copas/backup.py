@@ -36,8 +36,8 @@ def _back_up(args: argparse.Namespace) -> int:
     place = path if dated else path.parent
     with file.draft_in(place) as draft:
         with closing(kind.dump(location)) as entries:
-            whole = contents.noting(entries)
-            file.write(draft, _with_identity(whole, contents, location))
+            readable = contents.noting(entries)
+            file.write(draft, _with_identity(readable, contents, location))
         if contents_of(draft).counts != contents.counts:
             raise Refused("the copy does not read back as it was written.")
         status = report_damaged(contents.damaged)
@@ -76,7 +76,7 @@ def _make_way(path: Path, new: Contents, location: str) -> None:
     if not same_store(old.identity, new.identity):
         _report_loss(location, new, {old.identity: f"{path} ({old})"})
         raise Refused(f"{path} is a copy of another store, so it is not replaced. Name another.")
-    if old.rescues:
+    if old.whole:
         _report_spared(path.rename(path.with_name(f"{path.name}.until-{stamp()}")))
 
 

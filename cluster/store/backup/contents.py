@@ -17,7 +17,7 @@ class Contents:
     counts: Counter[type] = field(default_factory=Counter)
     marks: dict[str, str] = field(default_factory=dict)
     damaged: list[Damaged] = field(default_factory=list)
-    rescues: set[tuple[str, str]] = field(default_factory=set)
+    whole: set[tuple[str, str]] = field(default_factory=set)
     """The subjects that are whole here, of those that `contents_of` was asked about."""
 
     @property
@@ -45,5 +45,5 @@ def contents_of(path: Path, missing: Collection[Damaged] = ()) -> Contents:
     contents, wanted = Contents(), set(map(subject, missing))
     with file.read(path) as entries:
         subjects = map(subject, contents.noting(entries))
-        contents.rescues = {each for each in subjects if each in wanted}
+        contents.whole = {each for each in subjects if each in wanted}
     return contents

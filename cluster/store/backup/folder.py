@@ -72,14 +72,14 @@ class Folder:
         to have whole what is missing. `newest` stays whatever its name, since the clock may have
         been put back."""
         older = [file for file in reversed(self.copies_like(newest)) if file != newest]
-        rescued, spared = set[tuple[str, str]](), []
+        covered, spared = set[tuple[str, str]](), []
         for number, file in enumerate(older, 2):
-            rescues = self.copies[file].rescues
-            if number > keep and rescues <= rescued:
+            whole = self.copies[file].whole
+            if number > keep and whole <= covered:
                 file.unlink(missing_ok=True)
             elif number > keep:
                 spared.append(file)
-            rescued |= rescues
+            covered |= whole
         return spared
 
 
