@@ -2,14 +2,29 @@
 #   docker compose -f deploy/compose.yaml up --build --detach
 name: copas
 
+x-copas: &copas
+  image: copas:local
+  tmpfs: [/tmp]
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  init: true
+  restart: unless-stopped
+  depends_on:
+    valkey:
+      condition: service_healthy
+
+# The `copas` in /access knows Valkey's password, so `docker compose exec` finds the store too.
+x-path: &path /access:/opt/copas/bin:/usr/local/bin:/usr/bin:/bin
+
 services:
   copas:
-    image: copas:local
+    <<: *copas
     build:
       context: ..
       dockerfile: deploy/Dockerfile
     environment:
-      COPAS_STORE: redis://valkey:6379/0
+      PATH: *path
       COPAS_LOG_FORMAT: json
       # These come from your shell or deploy/.env. Left empty, they take the server's defaults.
       COPAS_ROOMS_PER_ACTOR: ${COPAS_ROOMS_PER_ACTOR:-}
@@ -20,28 +35,51 @@ services:
       # 127.0.0.1. If you open the port to players instead, set this to nothing.
       COPAS_TRUSTED_PROXIES: ${COPAS_TRUSTED_PROXIES-${COPAS_NETWORK:-10.203.77}.1}
     ports:
-      # /metrics needs no token, so the port is for this host's own proxy unless you open it.
+      # For this host's own proxy, which adds TLS, unless you open it.
       - ${COPAS_PUBLISH:-127.0.0.1:8000}:8000
     networks: [default, store]
-    volumes: ["copas:/data"]
-    tmpfs: [/tmp]
+    volumes: ["copas:/data", "access:/access:ro"]
     shm_size: 256mb # Ray's object store.
-    read_only: true
-    cap_drop: [ALL]
-    security_opt: ["no-new-privileges:true"]
-    init: true
-    restart: unless-stopped
-    depends_on:
-      valkey:
-        condition: service_healthy
+
+  # A copy every six hours, kept for a week. One that fails is tried again after a minute, unless
+  # it only left out something damaged.
+  backup:
+    <<: *copas
+    pull_policy: never # It is built above.
+    command:
+      - sh
+      - -c
+      - |
+        while sleep 60; do
+          if copas backup /data --keep 28 || [ $$? = 3 ]; then sleep 21540; fi
+        done
+    environment:
+      PATH: *path
+    healthcheck: { disable: true }
+    networks: [store]
+    volumes: ["backups:/data", "access:/access:ro"] # The image's user owns /data.
 
   valkey:
     image: valkey/valkey:8.1-alpine
-    command: [valkey-server, --appendonly, "yes", --maxmemory-policy, noeviction]
+    # Draws a password on the first start. The image's own entry point then gives up root.
+    entrypoint:
+      - sh
+      - -ec
+      - |
+        [ -s /access/password ] || od -An -N24 -tx1 /dev/urandom | tr -d ' \n' > /access/password
+        cat > /access/copas <<'END'
+        #!/bin/sh
+        export COPAS_STORE="$${COPAS_STORE:-redis://:$$(cat /access/password)@valkey:6379/0}"
+        exec /opt/copas/bin/copas "$$@"
+        END
+        chmod a+r /access/password && chmod a+rx /access/copas
+        exec docker-entrypoint.sh "$$@" --requirepass "$$(cat /access/password)"
+      - sh
+    command: [valkey-server, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
     networks: [store]
-    volumes: ["valkey:/data"]
+    volumes: ["valkey:/data", "access:/access"]
     healthcheck:
-      test: [CMD-SHELL, "valkey-cli ping | grep -q PONG"]
+      test: [CMD-SHELL, "REDISCLI_AUTH=$$(cat /access/password) valkey-cli ping | grep -q PONG"]
       interval: 5s
     restart: unless-stopped
 
@@ -52,8 +90,10 @@ networks:
         - subnet: ${COPAS_NETWORK:-10.203.77}.0/24
           gateway: ${COPAS_NETWORK:-10.203.77}.1
   store:
-    internal: true # Only the server can reach Valkey, which therefore has no password.
+    internal: true # Only these containers can reach Valkey.
 
 volumes:
   copas:
   valkey:
+  backups:
+  access:

@@ -204,8 +204,7 @@ class Upgrade:
 
     def _move_to(self, new: Cluster) -> None:
         faults = _faults(self._wait(lambda: new.admin("status")))
-        with suppress(Failed):  # The first release has no such command.
-            self._aside_before = _set_aside(new)
+        self._aside_before = self._wait(lambda: _set_aside(new))
 
         def sound() -> Json:
             status = new.admin("status")
@@ -241,17 +240,16 @@ class Upgrade:
         except Failed as error:
             say(f"{error} Those that {old} can read will move once {new} is gone.")
         if self._aside_before is not None:
-            self._restore(new, self._aside_before)
+            self._restore(old, new, self._aside_before)
         with suppress(Failed):
             lines = self._release.logs(new.name).splitlines()
             say(f"The logs of {new} end with:", *(f"  {line}" for line in lines))
         self._keep_only(old.entry)
 
-    def _restore(self, new: Cluster, aside_before: set[str]) -> None:
-        """Through the new cluster, which shares the store: the old one may have no such command."""
+    def _restore(self, old: Cluster, new: Cluster, aside_before: set[str]) -> None:
         try:
-            if codes := sorted(_set_aside(new) - aside_before):
-                new.admin("restore", *codes)
+            if codes := sorted(_set_aside(old) - aside_before):
+                old.admin("restore", *codes)
                 say(f"Restored {len(codes)} room(s) that {new} had set aside.")
         except Failed as error:
             say(f"Look at `copas admin set-aside`: rooms may need restoring. {error}")

@@ -11,7 +11,7 @@ image:
 # An entry may also set `minWorkers` and `minGateways`, to start at the size of the one it replaces.
 clusters:
   - name: blue
-    tag: "0.1.0"
+    tag: "0.2.0"
 
 rooms:
   perActor: 1
@@ -97,7 +97,9 @@ ray:
 valkey:
   enabled: true
   image: valkey/valkey:8.1-alpine
-  appendfsync: everysec # Or `always`, which puts the disk's latency into every move.
+  # `everysec` takes the disk's latency out of every move, and a power cut then loses the last ones.
+  # It needs `lossy-store: true` under `settings`.
+  appendfsync: always
   # At this size, such as 600mb, saved matches give way to live rooms. "0" is no limit. By default
   # it is 60% of the memory limit below: Valkey needs the rest while it rewrites its file.
   maxmemory: ""
@@ -122,7 +124,7 @@ existingSecret: ""
 
 # Copies of the store, made by `copas backup` on a volume that outlives an uninstall.
 backup:
-  enabled: false
+  enabled: true
   schedule: "17 */6 * * *" # In UTC.
   keep: 8
   lateHours: 13 # With monitoring, the age of the last copy at which an alert fires.
@@ -177,6 +179,8 @@ monitoring:
   enabled: false # A ServiceMonitor and alert rules, for the Prometheus operator.
   labels: {} # Those by which your Prometheus selects them.
   runbookUrl: docs/runbook.md # Where your on-call people can read that page.
+  # Prometheus needs the operator token if its pods have public addresses, as they may with IPv6.
+  sendToken: false
   dashboard: true # A ConfigMap for Grafana's dashboard sidecar.
 
 loadtest:

@@ -16,6 +16,10 @@ healthy:
   copas_set_aside_total: 2+0x60
   copas_rollbacks_total: 5+0x60
   copas_memory_kills_total: 2+0x60
+  copas_store_risks: 0+0x60
+  copas_store_lost_timestamp_seconds: 0+0x60
+  copas_store_rescues_total: 1+0x60
+  copas_dropped_matches_total: 7+0x60
   copas_moves_total: 9000+600x60
   copas_move_seconds_bucket{le="0.5"}: 0+594x60
   copas_move_seconds_count: 0+600x60
@@ -168,7 +172,35 @@ cases:
       copas_set_aside_total: 2+0x9 1+0x50
       copas_rollbacks_total: 5+0x9 4+0x50
       copas_memory_kills_total: 2+0x9 1+0x50
+      copas_store_rescues_total: 1+0x9 0+0x50
+      copas_dropped_matches_total: 7+0x9 3+0x50
     firing: { 9m: [], 11m: [CopasStoreLostWrites], 45m: [] }
+
+  - name: the store is lost, and then restored
+    series:
+      copas_store_lost_timestamp_seconds: 0+0x9 600+0x9 0+0x40
+    firing: { 9m: [], 11m: [CopasStoreLost], 21m: [] }
+
+  - name: the store is lost, and nobody restores it for a day
+    series:
+      copas_active: 1+0x1500
+      copas_store_lost_timestamp_seconds: 0+0x9 600+0x1490
+    firing: { 24h5m: [CopasStoreLost], 24h15m: [] }
+
+  - name: someone stops the store from waiting for its disk, and later mends that
+    series:
+      copas_store_risks: 0+0x9 1+0x19 0+0x30
+    firing: { 12m: [], 16m: [CopasStoreAtRisk], 31m: [] }
+
+  - name: SQLite's files are deleted, and written back
+    series:
+      copas_store_rescues_total: 1+0x9 2+0x50
+    firing: { 9m: [], 11m: [CopasStoreRescued], 45m: [] }
+
+  - name: saved matches give way
+    series:
+      copas_dropped_matches_total: 7+0x9 30+0x50
+    firing: { 9m: [], 11m: [CopasMatchesDropped], 45m: [] }
 
   - name: Ray kills an actor for memory
     series:

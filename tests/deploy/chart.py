@@ -19,7 +19,7 @@ EVERYTHING = {
     "clusters": TWO_CLUSTERS,
     "ingress": {"host": "copas.example", "className": "nginx"},
     "httpRoute": {"host": "copas.example", "parentRefs": [{"name": "web", "namespace": "infra"}]},
-    "backup": {"enabled": True, "shell": True},
+    "backup": {"shell": True},
     "monitoring": {"enabled": True, "labels": {"release": "prometheus"}},
     "loadtest": {"enabled": True},
 }
@@ -50,7 +50,10 @@ class Rendered:
         for template in self._templates():
             labels = template["metadata"]["labels"]
             parts = labels.get("copas/cluster"), labels["app.kubernetes.io/component"]
-            pods["-".join(filter(None, parts))] = template
+            name = "-".join(filter(None, parts))
+            if name in pods:  # The Job comes before the CronJob.
+                pods[f"first-{name}"] = pods[name]
+            pods[name] = template
         return pods
 
     def _templates(self) -> Iterator[Manifest]:

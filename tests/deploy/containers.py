@@ -139,19 +139,24 @@ class ReleaseOfImages(HostedRelease):
 
 
 def compose_service(service: Manifest, image: Image, host: Host, folder: Path) -> Container:
-    """A service of `docker-compose config`, with its mounts made as Docker makes them."""
+    """A service of `docker-compose config`, with its mounts made as Docker makes them.
+
+    Services that are given the same folder share its volumes.
+    """
     env, flags = service.get("environment", {}), (service.get(key) for key in ("read_only", "init"))
     read_only, init = map(bool, flags)
     own = Container(image, host, image.config["User"], read_only, env, init)
     for place in service.get("tmpfs", []):
-        source = folder / f"tmpfs{place}"
+        source = folder / f"tmpfs-{host.address}{place}"
         source.mkdir(parents=True)
         mounting = host.inside("mount", "-t", "tmpfs", "-o", "noexec,nosuid,nodev", "tmpfs", source)
         subprocess.run(mounting, check=True)
         own.mount(source, place)
     for volume in service["volumes"]:
         source, in_image = folder / volume["source"], image.root / volume["target"].lstrip("/")
-        shutil.copytree(in_image, source)  # A new volume starts as the image's folder.
-        os.chown(source, in_image.stat().st_uid, in_image.stat().st_gid)
-        own.mount(source, volume["target"])
+        if not source.exists():  # A new volume starts as the image's folder.
+            shutil.copytree(in_image, source) if in_image.exists() else source.mkdir()
+            # Valkey's image starts as root, and its stand-in does not.
+            os.chown(source, *map(int, own.user.split(":")))
+        own.mount(source, volume["target"], writable=not volume.get("read_only"))
     return own

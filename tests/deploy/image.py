@@ -136,6 +136,8 @@ def _build(buildah: _Buildah, apt: _Apt) -> Images:
         (valkey / f"usr/local/bin/valkey-{program}").symlink_to(f"/usr/bin/redis-{program}")
     (valkey / "data").mkdir()
     os.chown(valkey / "data", 999, 999)
+    (valkey / "usr/local/bin/docker-entrypoint.sh").write_text('#!/bin/sh\nexec "$@"\n')
+    (valkey / "usr/local/bin/docker-entrypoint.sh").chmod(0o755)
     store = Image(valkey, {"Env": [_PATH], "User": "999:999", "WorkingDir": "/data"})
     return Images(buildah.open("localhost/copas"), buildah.open(base), store)
 

@@ -68,6 +68,10 @@ class Pod:
     def url(self) -> str:
         return f"http://{self.address}:{self.port}"
 
+    @property
+    def operator_token(self) -> str:
+        return self.log.with_name("etc").joinpath("copas/operator/token").read_text().split()[0]
+
     async def wait_started(self) -> None:
         probe = self._container.get("startupProbe") or self._container["livenessProbe"]
         async with asyncio.timeout(_START_SECONDS):

@@ -7,14 +7,17 @@ import asyncio
 import os
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 from redis.asyncio import Redis
 
+from cluster.store.interface import End, Keeping, Kept
+from cluster.store.opening import open_store
 from copas.client import ApiError, Client, Player
+from tests.cluster.stores import EXPIRED, create
 from tests.deploy.chart import Rendered
 from tests.deploy.pods import LocalRelease
 from tests.deploy.prometheus import Prometheus, rules_of, scraping
@@ -133,13 +136,21 @@ async def a_snapshot_is_damaged(alerts: Alerts, client: Client, store: Redis) ->
         actor.kill()
 
 
+async def the_store_is_set_up_badly(alerts: Alerts, store: Redis, url: str) -> None:
+    async with alerts.caused_by_this("CopasStoreAtRisk", "CopasMatchesDropped"):
+        await store.config_set("appendfsync", "everysec")
+        with closing(open_store(url)) as opened:
+            create(opened, "test")
+            opened.commit("test", [End("ROOM", 1, EXPIRED, kept=Kept(b"x", 1, Keeping(60, 0)))], {})
+    await store.config_set("appendfsync", "always")
+
+
 @pytest.mark.timeout(600 + 120 * MINUTE)
 async def test_each_alert_fires_when_its_failure_is_caused(tmp_path: Path) -> None:
     chart = Rendered(
         rooms={"perActor": 50, "spareActors": 1, "max": ROOMS},
         settings={"expiry-seconds": 86_400},
         monitoring={"enabled": True},
-        backup={"enabled": True},
     )
     rules = rules_of(chart.one("PrometheusRule")["spec"])
     for rule in rules:
@@ -147,6 +158,9 @@ async def test_each_alert_fires_when_its_failure_is_caused(tmp_path: Path) -> No
 
     async with LocalRelease(chart, tmp_path) as release:
         valkey, _ = await release.start("store", "blue-head")
+        (backups := tmp_path / "backups").mkdir()
+        first_backup = release.launch("first-backup", BACKUPS=str(backups))
+        await eventually(lambda: "no Copas server has used" in first_backup.log.read_text())
         worker, gateway = await release.start("blue-worker", "blue-gateway")
         await eventually(lambda: gateway.ready, PATIENCE_SECONDS)
         async with (
@@ -154,13 +168,13 @@ async def test_each_alert_fires_when_its_failure_is_caused(tmp_path: Path) -> No
             Client(gateway.url, operator_token=release.secrets["operator-token"]) as client,
             Redis.from_url(gateway.env["COPAS_STORE"]) as store,
         ):
-            alerts, backups = Alerts(prometheus), tmp_path / "backups"
-            backups.mkdir()
-            assert await release.launch("backup", BACKUPS=str(backups)).wait_exit(120) == 0
+            alerts = Alerts(prometheus)
+            assert await first_backup.wait_exit(120) == 0
             await eventually(lambda: prometheus.values("copas_backup_timestamp_seconds > 0"))
             await alerts.until("inactive", *(rule["alert"] for rule in rules))
 
             await a_snapshot_is_damaged(alerts, client, store)
+            await the_store_is_set_up_badly(alerts, store, gateway.env["COPAS_STORE"])
             async with asyncio.TaskGroup() as both:
                 await the_store_stalls(alerts, client, store)
                 both.create_task(rooms_fill_the_cluster(alerts, client))
@@ -173,7 +187,8 @@ async def test_each_alert_fires_when_its_failure_is_caused(tmp_path: Path) -> No
                 release.launch("blue-worker", RAY_memory_usage_threshold="0.001")
 
             # The store's volume is lost, and no backup of the new one can be written.
-            async with alerts.caused_by_this("CopasStoreLostWrites", "CopasBackupLate"):
+            lost = ("CopasStoreLost", "CopasStoreLostWrites", "CopasBackupLate")
+            async with alerts.caused_by_this(*lost):
                 await valkey.kill()
                 (tmp_path / "volume").rename(tmp_path / "lost")
                 await release.start("store")
@@ -182,4 +197,5 @@ async def test_each_alert_fires_when_its_failure_is_caused(tmp_path: Path) -> No
 
             async with alerts.caused_by_this("CopasDown"):
                 await gateway.kill()
-    assert alerts.caused == {rule["alert"] for rule in rules}
+    only_with_sqlite = {"CopasStoreRescued"}
+    assert alerts.caused == {rule["alert"] for rule in rules} - only_with_sqlite

@@ -53,6 +53,7 @@ def secret_keys(chart: Rendered) -> set[tuple[str, str]]:
         for item in container(pod)["env"]
     ]
     used = {(source["name"], source["key"]) for source in sources if source}
+    used |= {each for pod in chart.pods().values() for each in secret_files(pod).values()}
     rays = chart.all("RayCluster")
     return used | {(ray["spec"]["authOptions"]["secretName"], "auth_token") for ray in rays}
 
@@ -83,8 +84,9 @@ def test_helm_lint(flags: tuple, values: dict) -> None:
         ({"valkey": {"maxmemory": "600Mi"}}, "/valkey/maxmemory"),
         ({"valkey": {"maxmemory": "1gb"}}, "under the pod's memory limit"),
         ({"httpRoute": {"host": "copas.example"}}, "httpRoute.parentRefs"),
-        ({"backup": {"restoring": True}}, "set backup.enabled"),
-        ({"backup": {"enabled": True, "keep": 0}}, "/backup/keep"),
+        ({"valkey": {"appendfsync": "everysec"}}, "`lossy-store: true` under"),
+        ({"backup": {"enabled": False, "restoring": True}}, "set backup.enabled"),
+        ({"backup": {"keep": 0}}, "/backup/keep"),
         ({"settings": {"base-path": "https://copas.example/play"}}, "/settings/base-path"),
         (OUTSIDE_STORE | {"storeCaSecret": "our-ca"}, f"ssl_ca_certs={CA_FILE}"),
         (PRIVATE_CA | {"storeUrl": CA_URL.replace("rediss", "redis")}, "start with rediss://"),
@@ -146,32 +148,27 @@ def test_memory_follows_from_the_sizing() -> None:
         assert resources["requests"]["memory"] == resources["limits"]["memory"] == memory
 
 
-def test_the_first_releases_defaults_still_give_its_sizes() -> None:
-    # `--reuse-values` leaves out every value that has been added since.
-    added = dict.fromkeys(("backup", "httpRoute", "service", "storeCaSecret"))
-    chart = Rendered(
-        **added,
-        workers={"max": 10, "actors": 60, "cpus": 2},
-        thinkers={"perPod": 2},
-        gateways={"cpu": "500m"},
-        head={"autoscalerResources": None},
-        valkey={"maxmemory": None},
-    )
-    pods = chart.pods()
-    requests = {
-        part: tuple(container(pods[f"blue-{part}"])["resources"]["requests"].values())
-        for part in ("worker", "thinker", "gateway")
-    }
-    assert requests == {
-        "worker": ("2", "5268Mi"),
-        "thinker": ("2", "1365Mi"),
-        "gateway": ("500m", "906Mi"),
-    }
-    groups = chart.one("RayCluster", "copas-blue")["spec"]["workerGroupSpecs"]
-    assert [group["rayStartParams"]["num-cpus"] for group in groups] == ["2", "2"]
-    for rendered in (chart, Rendered()):
-        given = variables(rendered.pods()["blue-gateway"])
-        assert (given["COPAS_MAX_ROOMS"], given["COPAS_THINKERS"]) == ("540", "2")
+def test_valkey_waits_for_its_disk_unless_the_loss_is_accepted_or_was_there_before() -> None:
+    def appendfsync(chart: Rendered) -> str:
+        flags = container(chart.pods()["store"])["args"]
+        return flags[flags.index("--appendfsync") + 1]
+
+    assert appendfsync(Rendered()) == "always"
+    lossy = {"valkey": {"appendfsync": "everysec"}, "backup": {"shell": True}}
+    accepted = Rendered(**lossy, settings={"lossy-store": True})
+    # With `--reuse-values`, the last release's default stays, and new values are left out.
+    upgraded = Rendered("--is-upgrade", **lossy, monitoring={"enabled": True, "sendToken": None})
+    assert appendfsync(accepted) == appendfsync(upgraded) == "everysec"
+    for pod in ("blue-gateway", "restore"):
+        assert variables(accepted.pods()[pod])["COPAS_LOSSY_STORE"] == "true"
+        assert not variables(upgraded.pods()[pod]).get("COPAS_LOSSY_STORE")
+
+
+def test_prometheus_gets_the_operator_token_only_when_asked(chart: Rendered) -> None:
+    assert "authorization" not in chart.one("ServiceMonitor")["spec"]["endpoints"][0]
+    asked = Rendered(monitoring={"enabled": True, "sendToken": True}, existingSecret="mine")
+    [endpoint] = asked.one("ServiceMonitor")["spec"]["endpoints"]
+    assert endpoint["authorization"] == {"credentials": {"name": "mine", "key": "operator-token"}}
 
 
 @pytest.mark.parametrize(
@@ -207,10 +204,11 @@ def test_a_sentinel_url_reaches_the_server(monkeypatch: pytest.MonkeyPatch) -> N
 
 
 def test_nothing_else_uses_the_store_or_the_volume_during_a_restore() -> None:
-    chart = Rendered(**EVERYTHING | {"backup": {"enabled": True, "restoring": True}})
+    chart = Rendered(**EVERYTHING | {"backup": {"restoring": True}})
     assert chart.pods().keys() == {"store", "backup", "restore"}
     assert chart.one("CronJob", "copas-backup")["spec"]["suspend"]
-    chart = Rendered(backup={"enabled": True})
+    assert not chart.all("Job")
+    chart = Rendered()
     assert "restore" not in chart.pods()
     assert not chart.one("CronJob", "copas-backup")["spec"]["suspend"]
 
@@ -273,7 +271,7 @@ def test_every_pod_with_the_operator_token_has_it_in_a_file_that_can_change(char
     users = {
         name: pod
         for name, pod in chart.pods().items()
-        if any(item["name"] == "COPAS_OPERATOR_TOKEN" for item in container(pod)["env"])
+        if any(item["name"].startswith("COPAS_OPERATOR_TOKEN") for item in container(pod)["env"])
     }
     assert users.keys() > {"blue-gateway", "blue-worker", "loadtest"}
     for pod in users.values():

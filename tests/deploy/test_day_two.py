@@ -46,7 +46,7 @@ async def test_a_token_is_changed_and_a_scheduled_backup_is_restored(tmp_path: P
     chart = Rendered(
         *ONE_NODE,
         settings={"base-path": "/copas", "public-rooms": False},
-        backup={"enabled": True, "shell": True, "keep": 1},
+        backup={"shell": True, "keep": 1},
     )
     backups = tmp_path / "backups"
     backups.mkdir()

@@ -14,7 +14,7 @@ import pytest
 from copas.client import Client
 from tests.deploy.chart import Rendered, container
 from tests.deploy.containers import Container, ReleaseOfImages, compose_service
-from tests.deploy.image import Images, built_images
+from tests.deploy.image import Image, Images, built_images
 from tests.deploy.tools import ROOT, ToolFailed, run
 from tests.hosts.network import Network, why_not
 from tests.servers.tables import eventually, play_round, seat_table
@@ -107,10 +107,11 @@ async def test_the_charts_pods_play_a_round_against_hard_bots(
             assert not re.search("Read-only file|Permission denied", pod.log.read_text())
 
 
-async def test_composes_server_turns_healthy_and_plays(images: Images, tmp_path: Path) -> None:
+async def test_composes_server_plays_and_is_backed_up(images: Images, tmp_path: Path) -> None:
     flags = ("--env-file", os.devnull, "--file", ROOT / "deploy" / "compose.yaml")
-    config = json.loads(run("docker-compose", *flags, "config", "--format", "json", env={}))
-    store, server = config["services"]["valkey"], config["services"]["copas"]
+    config = run("docker-compose", *flags, "config", "--format", "json", env={})
+    services = json.loads(config.replace("$$", "$").replace("sleep 60", "sleep 1"))["services"]
+    store, server, schedule = (services[name] for name in ("valkey", "copas", "backup"))
 
     async def healthy(own: Container, test: list[str]) -> bool:
         await asyncio.sleep(0.5)
@@ -125,30 +126,36 @@ async def test_composes_server_turns_healthy_and_plays(images: Images, tmp_path:
         network.names[name] = own.host.address
         await eventually(lambda: healthy(own, test), PATIENCE_SECONDS)
 
+    def service(name: str, image: Image) -> Container:
+        (folder := tmp_path / "hosts" / name).mkdir(parents=True)
+        host = network.add(name, folder, folder / "own")
+        return compose_service(services[name], image, host, tmp_path)
+
     log, started = tmp_path / "log", []
     with Network() as network:
-        valkey = compose_service(
-            store, images.valkey, network.add("valkey", tmp_path, tmp_path / "own"), tmp_path
-        )
-        # Valkey's image turns this off.
-        command = [*store["command"], "--protected-mode", "no"]
+        valkey = service("valkey", images.valkey)
+        command = [*store["entrypoint"], *store["command"]]
         await start("valkey", valkey, command, store["healthcheck"]["test"])
-        (folder := tmp_path / "server").mkdir()
-        copas = compose_service(
-            server, images.copas, network.add("copas", folder, folder / "own"), folder
-        )
+        assert "NOAUTH" in await valkey.exec("valkey-cli", "ping")
+        copas, backup = service("copas", images.copas), service("backup", images.copas)
         await start(
             "copas", copas, images.copas.config["Cmd"], images.copas.config["Healthcheck"]["Test"]
         )
+        scheduled = backup.start(schedule["command"], log)
 
         async with Client(f"http://{copas.host.address}:{server['ports'][0]['target']}") as client:
             await check_the_page(client)
         await copas.exec("python", "-", "120", given=PLAY_A_ROUND)
         # With the token that the server left in its volume.
-        assert (
-            json.loads(await copas.exec("copas", "admin", "status", "--json"))["store"] == "redis"
-        )
+        status = json.loads(await copas.exec("copas", "admin", "status", "--json"))
+        assert (status["store"], status["warnings"]) == ("redis", [])
+        await eventually(lambda: list(tmp_path.glob("backups/copas-*.backup")), PATIENCE_SECONDS)
+        backup.terminate(scheduled)
+        await asyncio.to_thread(scheduled.wait, PATIENCE_SECONDS)
         copas.terminate(started[-1])
         assert await asyncio.to_thread(started[-1].wait, PATIENCE_SECONDS) == 0
+
+        await valkey.exec("sh", "-c", "REDISCLI_AUTH=$(cat /access/password) valkey-cli flushall")
+        assert "to Redis at valkey" in await backup.exec("copas", "restore", "/data")
     for process in started:
         process.wait()

@@ -67,7 +67,7 @@ def _at_gateway(series: str, instance: str) -> str:
 
 def test_each_alert_links_to_its_runbook_entry() -> None:
     monitoring = {"enabled": True, "runbookUrl": "https://wiki.example/copas"}
-    chart = Rendered(monitoring=monitoring, backup={"enabled": True})
+    chart = Rendered(monitoring=monitoring)
     rules = rules_of(chart.one("PrometheusRule")["spec"])
     entries = re.findall(r"^## (Copas\w+)$", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)
     links = {rule["alert"]: rule["annotations"]["runbook_url"] for rule in rules}
@@ -132,6 +132,6 @@ async def test_every_query_against_a_prometheus_that_scraped_the_load_test(tmp_p
                     except TimeoutError:
                         pytest.fail(f"No data for {query}")
 
-            [group] = (await prometheus.http.get("/api/v1/rules")).json()["data"]["groups"]
-            assert [rule["health"] for rule in group["rules"]] == ["ok"] * len(rules)
-            assert "firing" not in {rule["state"] for rule in group["rules"]}
+            judged = rules_of((await prometheus.http.get("/api/v1/rules")).json()["data"])
+            assert [rule["health"] for rule in judged] == ["ok"] * len(rules)
+            assert "firing" not in {rule["state"] for rule in judged}

@@ -114,7 +114,7 @@ async def admin(gateway: Pod, *arguments: str) -> dict:
 
 
 async def status_of(gateway: Pod) -> dict:
-    async with Client(gateway.url, operator_token=gateway.env["COPAS_OPERATOR_TOKEN"]) as client:
+    async with Client(gateway.url, operator_token=gateway.operator_token) as client:
         return await client.request("GET", "/api/operator/status")
 
 

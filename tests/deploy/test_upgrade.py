@@ -24,7 +24,7 @@ from tests.servers.tables import eventually
 
 pytestmark = pytest.mark.slow
 
-RELEASED = "004529e"
+RELEASED = "aa6eb8b"
 PACKAGES = ("cluster", "copas", "engine", "gateway")
 ROOMS = int(os.environ.get("REHEARSAL_ROOMS", "3"))
 EVERY_UPGRADE = bool(os.environ.get("EVERY_UPGRADE"))
@@ -153,8 +153,8 @@ async def test_from_the_last_release_to_this_one_and_back_with_no_move_lost(
         stalls[step] = max(table.longest_stall(start, time.monotonic()) for table in tables)
         now = await status()
         assert (now["cluster"], now["active_cluster"]) == (name, name)
-        # Only the released code lacks this field.
-        assert ("saved_matches" not in now) == (tag == "released")
+        metrics = (await client.http.get("/metrics")).raise_for_status().text
+        assert ("copas_store_risks" not in metrics) == (tag == "released")  # Which has none.
 
     async with node.running(), Client(node.url) as client, asyncio.TaskGroup() as playing:
         await status()

@@ -149,6 +149,37 @@ groups:
           summary: The store lost its last writes, so games went back to an earlier point.
           runbook_url: docs/runbook.md#copasstorelostwrites
 
+      - alert: CopasStoreLost
+        # The time is 0 if no store was lost, and again after a restore.
+        expr: |
+          time() - (max by (job) (copas_store_lost_timestamp_seconds{job="copas"}) > 0) < 86400
+        labels: { severity: page }
+        annotations:
+          summary: The store was lost or emptied, and its games wait in a backup.
+          runbook_url: docs/runbook.md#copasstorelost
+
+      - alert: CopasStoreAtRisk
+        expr: max by (job) (copas_store_risks{job="copas"}) > 0
+        for: 5m
+        labels: { severity: ticket }
+        annotations:
+          summary: The store's settings could lose acknowledged moves, or cannot be checked.
+          runbook_url: docs/runbook.md#copasstoreatrisk
+
+      - alert: CopasStoreRescued
+        expr: max by (job) (delta(copas_store_rescues_total{job="copas"}[30m])) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: Something deleted SQLite's files, and the server wrote them back.
+          runbook_url: docs/runbook.md#copasstorerescued
+
+      - alert: CopasMatchesDropped
+        expr: max by (job) (delta(copas_dropped_matches_total{job="copas"}[30m])) > 0
+        labels: { severity: ticket }
+        annotations:
+          summary: Saved matches were dropped for want of space.
+          runbook_url: docs/runbook.md#copasmatchesdropped
+
       - alert: CopasMemoryKills
         expr: max by (job) (delta(copas_memory_kills_total{job="copas"}[30m])) > 0
         labels: { severity: ticket }

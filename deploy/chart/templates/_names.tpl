@@ -16,12 +16,18 @@ Templates about one cluster take `(dict "root" $ "cluster" ENTRY)`, with "compon
 
 {{/* The clusters that run, as a JSON list. A restore needs the store to itself. */}}
 {{- define "copas.clusters" -}}
-{{ (.Values.backup).restoring | default false | ternary list .Values.clusters | toJson }}
+{{ .Values.backup.restoring | default false | ternary list .Values.clusters | toJson }}
 {{- end }}
 
 {{/* Nothing, or a path with a slash at its start and none at its end, as the server reads it. */}}
 {{- define "copas.basePath" -}}
 {{ with get .Values.settings "base-path" | trimAll "/" }}/{{ . }}{{ end }}
+{{- end }}
+
+{{/* "true" if the chart's Valkey can lose moves, and nobody has accepted that. */}}
+{{- define "copas.lossUnaccepted" -}}
+{{- $accepted := has (get .Values.settings "lossy-store" | toString | lower) (list "true" "1" "yes" "on") -}}
+{{ if and .Values.valkey.enabled (ne .Values.valkey.appendfsync "always") (not $accepted) }}true{{ end }}
 {{- end }}
 
 {{/* The `job` label of this installation's metrics. */}}

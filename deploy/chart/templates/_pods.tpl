@@ -41,13 +41,9 @@ imagePullPolicy: {{ .root.Values.image.pullPolicy }}
       key: {{ index . 2 }}
 {{- end }}
 
-{{/*
-The kubelet keeps the file up to date, so the token can change under a running pod. The variable is
-for the first release's image, which reads no file.
-*/}}
+{{/* The kubelet keeps the file up to date, so the token can change under a running pod. */}}
 {{- define "copas.operatorVariables" -}}
 - { name: COPAS_OPERATOR_TOKEN_FILE, value: /etc/copas/operator/token }
-{{ include "copas.secretVariable" (list $ "COPAS_OPERATOR_TOKEN" "operator-token") }}
 {{- end }}
 
 {{- define "copas.operatorMount" -}}

@@ -16,6 +16,7 @@ spec:
       command: {{ toJson .command }}
       env: {{- include "copas.storeVariables" $root | nindent 8 }}
         - { name: BACKUPS, value: /backups }
+        - { name: COPAS_LOSSY_STORE, value: {{ get $root.Values.settings "lossy-store" | toString | quote }} }
       resources: {{- toYaml $backup.resources | nindent 8 }}
       volumeMounts:
         - { name: tmp, mountPath: /tmp }
@@ -29,7 +30,7 @@ spec:
     {{- include "copas.storeCaVolume" $root | nindent 4 }}
 {{- end }}
 
-{{- if (.Values.backup).enabled }}
+{{- if .Values.backup.enabled }}
 {{- $backup := .Values.backup }}
 {{- $byHand := or $backup.shell $backup.restoring | default false }}
 {{- $this := dict "root" $ "component" "backup" }}
@@ -61,19 +62,38 @@ metadata:
 spec:
   schedule: {{ $backup.schedule | quote }}
   timeZone: Etc/UTC
-  suspend: {{ $byHand }} # Copies of an emptied store would push the good ones out.
+  suspend: {{ $byHand }} # The other pod has the volume.
   concurrencyPolicy: Forbid
   jobTemplate:
     metadata:
       labels: {{- include "copas.labels" $this | nindent 8 }}
     spec:
       backoffLimit: 3
+      podFailurePolicy:
+        rules: # 3 is a copy that left out something damaged, as would every other try.
+          - { action: FailJob, onExitCodes: { operator: In, values: [3] } }
       activeDeadlineSeconds: 1800 # One that hangs would hold back all the later ones.
       template:
         {{- $command := list "copas" "backup" "$(BACKUPS)" "--keep" (toString (int $backup.keep)) }}
         {{- $pod := dict "command" $command "spec" (dict "restartPolicy" "Never") }}
         {{- include "copas.backupPod" (merge $pod $this) | nindent 8 }}
-{{- if $byHand }}
+{{- if not $byHand }}
+{{- $script := `until copas backup "$BACKUPS" || [ $? = 3 ]; do sleep 10; done` }}
+{{- $pod = dict "command" (list "sh" "-c" $script) "spec" (dict "restartPolicy" "Never") }}
+{{- $template := include "copas.backupPod" (merge $pod $this) }}
+---
+# A first copy, as soon as a server has used the store. Many storage classes leave a volume Pending
+# until a pod needs it, and `helm --wait` would wait for the schedule. A Job cannot be changed, so
+# its name follows its pod, and each new image makes a copy too.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: {{ .Release.Name }}-backup-first-{{ sha256sum $template | trunc 8 }}
+  labels: {{- include "copas.labels" $this | nindent 4 }}
+spec:
+  activeDeadlineSeconds: 3600
+  template: {{- $template | nindent 4 }}
+{{- else }}
 {{- $this = dict "root" $ "component" "restore" }}
 ---
 # For `kubectl exec`: to list the copies, take one away, or restore one.

@@ -24,10 +24,14 @@
 {{- if and .Values.valkey.enabled $limit (ge $maxmemory $limit) }}
   {{- fail "valkey.maxmemory must be under the pod's memory limit, or Valkey is killed before it is full." }}
 {{- end }}
-{{- if and (.Values.httpRoute).host (not .Values.httpRoute.parentRefs) }}
+{{- /* Gateways would refuse a new store. One that is in use is served, with a warning. */}}
+{{- if and .Release.IsInstall (include "copas.lossUnaccepted" .) }}
+  {{- fail "With valkey.appendfsync: everysec, a power cut loses moves. Set it to always, or accept that with `lossy-store: true` under `settings`." }}
+{{- end }}
+{{- if and .Values.httpRoute.host (not .Values.httpRoute.parentRefs) }}
   {{- fail "An HTTPRoute needs a Gateway: name one in httpRoute.parentRefs." }}
 {{- end }}
-{{- if and (or (.Values.backup).shell (.Values.backup).restoring) (not .Values.backup.enabled) }}
+{{- if and (or .Values.backup.shell .Values.backup.restoring) (not .Values.backup.enabled) }}
   {{- fail "backup.shell and backup.restoring use the backups' volume: set backup.enabled." }}
 {{- end }}
 {{- $seen := dict }}

@@ -10,7 +10,7 @@ kind: Service
 metadata:
   name: {{ .Release.Name }}
   labels: {{- include "copas.labels" (dict "root" $) | nindent 4 }}
-  {{- with (.Values.service).annotations }}
+  {{- with .Values.service.annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
@@ -19,7 +19,7 @@ spec:
     - name: http
       port: 8000
       targetPort: http
-      {{- with (.Values.service).appProtocol }}
+      {{- with .Values.service.appProtocol }}
       appProtocol: {{ . | quote }}
       {{- end }}
 {{- with .Values.ingress }}
@@ -55,7 +55,7 @@ spec:
           {{- end }}
 {{- end }}
 {{- end }}
-{{- if (.Values.httpRoute).host }}
+{{- if .Values.httpRoute.host }}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute

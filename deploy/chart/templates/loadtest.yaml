@@ -1,5 +1,5 @@
 {{- with .Values.loadtest }}
-{{- if and .enabled (not ($.Values.backup).restoring) }}
+{{- if and .enabled (not $.Values.backup.restoring) }}
 {{- $this := dict "root" $ "component" "loadtest" }}
 {{- $pods := int (.pods | default 1) }}
 {{- $wait := int (.startSeconds | default 60) }}

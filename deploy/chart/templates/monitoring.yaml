@@ -12,6 +12,10 @@ spec:
   endpoints:
     - port: http
       interval: 15s
+      {{- if .Values.monitoring.sendToken }}
+      authorization:
+        credentials: { name: {{ include "copas.secretName" $ | quote }}, key: operator-token }
+      {{- end }}
       relabelings:
         # One job for all clusters, so that an upgrade breaks no graph and fires no alert.
         - { action: replace, targetLabel: job, replacement: {{ include "copas.job" $ | quote }} }
@@ -23,7 +27,7 @@ metadata:
   labels: {{- toYaml $labels | nindent 4 }}
 spec:
   {{- $alerts := .Files.Get "files/alerts.yaml" | fromYaml }}
-  {{- if (.Values.backup).enabled }}
+  {{- if .Values.backup.enabled }}
   {{- $hours := printf "> %d\n" (int .Values.backup.lateHours) }}
   {{- $more := .Files.Get "files/backup-alert.yaml" | replace "> 13\n" $hours | fromYaml }}
   {{- $_ := set $alerts "groups" (concat $alerts.groups $more.groups) }}
