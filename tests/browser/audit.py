@@ -48,6 +48,11 @@ _SETTLE = """async large => {
     await new Promise(requestAnimationFrame);
     await new Promise(requestAnimationFrame);
     for (const animation of document.getAnimations()) animation.cancel();
+    return getComputedStyle(document.documentElement).fontSize;
+}"""
+_SHOWS_CARDS = """() => {
+    const judged = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
+    return judged.querySelector(".room, .spot, .face:not(.layout-fan *)") !== null;
 }"""
 
 
@@ -68,6 +73,8 @@ async def audit_every_size(
     tab: Tab, screen: str, *, must_fit: bool = False, sizes: Iterable[Size] = (*EVERY_SIZE, PHONE)
 ) -> None:
     """The layout alone. With `COPAS_SCREENSHOTS` set, it saves each picture in that folder."""
+    if not await tab.page.evaluate(_SHOWS_CARDS):
+        sizes = [size for size in sizes if not size.large_cards]
     async for size in resized(tab, sizes):
         faults = await _layout_faults(tab, may_scroll=not must_fit)
         tab.problems += [f"{screen}, {size}: {fault}" for fault in faults]
@@ -81,8 +88,7 @@ async def resized(tab: Tab, sizes: Iterable[Size]) -> AsyncIterator[Size]:
     for size in sizes:
         await tab.page.set_viewport_size({"width": size.width, "height": size.height})
         await devtools.send("Page.setFontSizes", {"fontSizes": {"standard": size.text}})
-        await tab.page.evaluate(_SETTLE, size.large_cards)
-        rem = await tab.page.evaluate("getComputedStyle(document.documentElement).fontSize")
+        rem = await tab.page.evaluate(_SETTLE, size.large_cards)
         assert rem == f"{size.text}px", "The page overrules the person's size of text."
         yield size
 

@@ -33,6 +33,11 @@ MOVING = {"reduced_motion": "no-preference"}
 
 _SEEN_EVERY_TIP = """if (location.host) localStorage["copas.tips"] ??=
     JSON.stringify({ seen: ["goal", "pass", "follow", "queen", "hearts", "moon"] })"""
+# A control that appears under the finger ignores taps for a while. test_thumb.py waits that out.
+_SKIP_TAP_GUARD = """target => {
+    for (const wait of target.closest("button, a, label")?.getAnimations() ?? [])
+        if (wait.effect.getKeyframes()[0]?.pointerEvents) wait.finish();
+}"""
 
 Point = tuple[float, float]
 
@@ -229,6 +234,7 @@ class Tab:
     async def press(self, target: Locator | str) -> None:
         """By finger on a phone, by mouse on a desktop. A text names a button."""
         target = self.button(target) if isinstance(target, str) else target
+        await target.evaluate(_SKIP_TAP_GUARD)
         await (target.tap() if self.touch else target.click())
 
     async def press_at(self, point: Point) -> None:
@@ -284,6 +290,8 @@ class Tab:
         count = await dialogs.count()
         await self.press(self.button("Fechar", self.dialog))
         await expect(dialogs).to_have_count(count - 1)
+        # The page takes the dialog's entry off the history, which would abort a navigation.
+        await self.until_script(f"(history.state?.dialogs ?? 0) < {count}")
 
     async def play(self, card: str) -> None:
         await expect(self.card(card)).to_have_attribute("data-legal", "true")

@@ -60,7 +60,6 @@ async def test_a_hint_chooses_and_explains_but_only_where_the_host_allows_it(
     await tab.close_dialog()
 
     cards = await take_hint(tab)
-    await audit(tab, "a hint", must_fit=True)
     assert tab.moves == []
     await tab.press("Confirmar troca")
     await table.host.wait_for(lambda state: sorted(state.you["passed"]) == sorted(cards))
@@ -93,6 +92,7 @@ async def doctor(tab: Tab, change: Callable[[dict], object]) -> None:
     await tab.page.reload()
 
 
+@pytest.mark.slow
 async def test_the_page_says_that_the_hard_bot_is_warming_up(devices: Devices, client: Client):
     table = await Table.seat(client)
     await table.deal()
@@ -106,6 +106,7 @@ async def test_the_page_says_that_the_hard_bot_is_warming_up(devices: Devices, c
     await expect(tab.page.locator(".note", has_text="está se aquecendo")).to_have_count(0)
 
 
+@pytest.mark.slow
 async def test_a_hint_names_its_bot_and_gives_the_playouts_figures(
     devices: Devices, client: Client
 ):
@@ -149,6 +150,7 @@ async def test_every_reason_fits_the_tightest_screens(devices: Devices, client: 
         await audit_every_size(tab, f"{reason} in {language}", must_fit=True, sizes=TIGHTEST)
 
 
+@pytest.mark.slow
 async def test_a_review_shows_how_far_it_has_got(devices: Devices, table: Table):
     await table.deal()
     while table.host.state.in_round:

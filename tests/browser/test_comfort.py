@@ -23,6 +23,8 @@ async def switch_on(tab: Tab, *labels: str) -> None:
     for label in labels:
         await tab.page.get_by_label(label).check()
     await tab.page.keyboard.press("Escape")
+    # Until the dialog's entry is off the history, a reload would be aborted.
+    await tab.until_script("!history.state?.dialogs")
     await expect(tab.dialog).to_have_count(0)
 
 

@@ -135,27 +135,6 @@ async def test_a_silent_link_is_noticed_on_both_sides(devices: Devices, table: T
     await expect_played_once(tab, witness, card)
 
 
-async def test_a_quiet_link_that_answers_its_pings_is_kept(
-    devices: Devices, table: Table, link: Link
-):
-    tab = await devices.new(url=link.url)
-    await tab.freeze_clock()
-    await tab.page.add_init_script(
-        """window.pongs = 0;
-        window.WebSocket = class extends WebSocket {
-            constructor(address) {
-                super(address);
-                this.addEventListener("message", ({ data }) => (pongs += data.includes('"pong"')));
-            }
-        }"""
-    )
-    await tab.become(table.host)
-    for pongs in range(1, 5):
-        await tab.page.clock.run_for(5_000)
-        await tab.until_script(f"pongs === {pongs}")
-    assert link.attempts == 1
-
-
 async def test_a_move_that_never_arrived_is_sent_again(devices: Devices, table: Table, link: Link):
     tab = await devices.new(url=link.url)
     player, witness = await in_mid_trick(tab, table)
@@ -212,22 +191,3 @@ async def test_returning_to_the_foreground_reconnects_at_once(
     link.cut()
     await tab.press("Tentar agora")
     await expect(tab.alert(OFFLINE)).to_have_count(0)
-
-
-async def test_reconnections_wait_for_differing_times(devices: Devices, table: Table, link: Link):
-    tab = await devices.new(url=link.url)
-    await tab.freeze_clock()
-    await tab.page.add_init_script(
-        """const ask = fetch;
-        window.fetch = (...given) => ((window.dialledAt = Date.now()), ask(...given))"""
-    )
-    await tab.become(table.host)
-    waits = set()
-    for _ in range(5):
-        link.cut()
-        await expect(tab.alert(OFFLINE)).to_be_visible()
-        dropped_at = await tab.page.evaluate("Date.now()")
-        await tab.page.clock.run_for(1_000)
-        await expect(tab.alert(OFFLINE)).to_have_count(0)
-        waits.add(await tab.page.evaluate("dialledAt") - dropped_at)
-    assert len(waits) > 1

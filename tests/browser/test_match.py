@@ -10,7 +10,7 @@ from copas.client import Client
 from tests.browser.tab import DESKTOP, IN_BROWSER, MOVING, PHONE, Devices, Tab
 from tests.browser.table import spoken
 
-pytestmark = IN_BROWSER
+pytestmark = [*IN_BROWSER, pytest.mark.slow]
 
 
 async def next_duty(tab: Tab) -> str | None:
@@ -30,7 +30,6 @@ async def play_round_by_pointer(tab: Tab) -> None:
         await tab.play(tab.you["legal"][0])
 
 
-@pytest.mark.slow
 async def test_two_people_and_two_bots_play_a_round(devices: Devices, client: Client):
     ana = await devices.new(DESKTOP, **MOVING)
     await ana.page.goto("/")
@@ -99,30 +98,27 @@ async def play_round_by_keyboard(tab: Tab, number: int) -> None:
         await tab.until(lambda made=made: len(tab.moves) > made)
 
 
-async def test_a_round_is_played_and_reviewed_by_keyboard_alone(devices: Devices):
+async def test_a_match_is_played_and_reviewed_by_keyboard_alone_and_another_begins(
+    devices: Devices,
+):
     tab = await devices.new(DESKTOP)
     await tab.page.goto("/")
-    await activate(tab, tab.button("Jogar agora"))
+    await activate(tab, tab.button("Criar sala"))
+    await expect(tab.page.get_by_label("Seu nome")).to_be_focused()
+    await tab.page.keyboard.type("Ana")
+    await tab_to(tab, tab.page.get_by_label("100 pontos"))
+    await tab.page.keyboard.press("ArrowRight")
+    await expect(tab.page.get_by_label("50 pontos")).to_be_checked()
+    await tab.page.keyboard.press("Enter")
+    await activate(tab, tab.page.locator('button[data-seat="2"]'))
+    await activate(tab, tab.button("Completar com bots"))
+    await activate(tab, tab.button("Iniciar rodada"))
     await play_round_by_keyboard(tab, 1)
     await expect(tab.log).to_contain_text(f"Você jogou {spoken(tab.moves[-1]['card'])}.")
     await activate(tab, tab.button("Rever rodada"))
     await expect(tab.button("Próxima vaza")).to_be_focused()
     await tab.page.keyboard.press("Escape")
     await expect(tab.button("Rever rodada")).to_be_focused()
-
-
-@pytest.mark.slow
-async def test_a_whole_match_is_played_by_keyboard_alone_and_another_begins(devices: Devices):
-    tab = await devices.new(DESKTOP)
-    await tab.page.goto("/")
-    await activate(tab, tab.button("Criar sala"))
-    await expect(tab.page.get_by_label("Seu nome")).to_be_focused()
-    await tab.page.keyboard.type("Ana\n")
-    await activate(tab, tab.page.locator('button[data-seat="2"]'))
-    await activate(tab, tab.button("Completar com bots"))
-    await activate(tab, tab.button("Iniciar rodada"))
-    await play_round_by_keyboard(tab, 1)
-    await expect(tab.log).to_contain_text(f"Você jogou {spoken(tab.moves[-1]['card'])}.")
     while not tab.room["winner"]:
         number = tab.room["round"] + 1
         await activate(tab, tab.button("Próxima rodada"))
@@ -130,7 +126,7 @@ async def test_a_whole_match_is_played_by_keyboard_alone_and_another_begins(devi
 
     seats = tab.room["seats"]
     winner = min(seats, key=lambda seat: seat["total"])
-    assert max(seat["total"] for seat in seats) >= 100
+    assert max(seat["total"] for seat in seats) >= 50
     verdict = f"{'Você' if winner['seat'] == 2 else winner['name']} venceu!"
     await expect(tab.heading(verdict)).to_be_visible()
     await expect(tab.log).to_contain_text(verdict)

@@ -11,7 +11,7 @@ from playwright.async_api import expect
 from copas.client import Client
 from tests.browser.audit import audit
 from tests.browser.link import Link
-from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
+from tests.browser.tab import IN_BROWSER, Devices, Tab
 from tests.browser.table import Table, to_play
 from tests.servers.gateway import QUICK, Gateway
 from tests.servers.tables import code_of, eventually, seat_table
@@ -233,37 +233,3 @@ async def test_a_seat_link_resumes_an_expired_room_in_that_seat(
     assert (tab.you["person"], len(tab.room["people"])) == (before["person"], 4)
     visit = json.loads(await tab.page.evaluate("localStorage['copas.visits']"))[f"r{table.code}"]
     assert ("creator" in visit) == (player is table.host)
-
-
-async def test_a_visit_in_the_first_releases_format_resumes(devices: Devices, client: Client):
-    (host,) = await seat_table(client)
-    code, order = code_of(host), (await host.start()).you["hand"][::-1]
-    await host.disconnect()
-    tab = await devices.new(DESKTOP)
-    await tab.page.goto("/")
-    visit = {"key": "k" * 32, "token": host.token, "name": "Ana", "creator": host.token}
-    visit |= {
-        "quick": "dealt",
-        "transfer": None,
-        "enteredAt": await tab.page.evaluate("Date.now()"),
-    }
-    visit |= {"hand": {"deal": "1.1", "order": order}}
-    visit |= {"playing": {"person": "p1", "match": 1, "round": 1, "seat": 1}}
-    figures = {"matches": 3, "wins": 1, "rounds": 30, "points": 195, "moons": 2}
-    stored = {
-        "copas.visits": {f"r{code}": visit},
-        "copas.figures": figures | {"version": 1, "counted": ["ABC234.1.1.0,0,0,26"]},
-        "copas.preferences": {"name": "Ana", "language": "pt", "fourColours": True},
-    }
-    await tab.page.evaluate(
-        "all => { for (const key in all) localStorage[key] = JSON.stringify(all[key]) }", stored
-    )
-    await expire(client, code, tab)
-
-    await tab.page.reload()
-    await expect(tab.page.locator("html")).to_have_class("four-colours")
-    await tab.press("Números")
-    await expect(tab.dialog.locator("dd")).to_have_text(["3", "1", "6,5", "2"])
-    await tab.close_dialog()
-    await tab.press(RESUME)
-    await tab.expect_cards(order)

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from copas.client import Client
-from tests.browser.audit import EVERY_SIZE, audit, audit_every_size, resized
+from tests.browser.audit import EVERY_SIZE, audit, resized
 from tests.browser.link import Link
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices
 from tests.browser.table import Table, to_play
@@ -13,14 +13,6 @@ from tests.servers.tables import seat_table
 
 pytestmark = IN_BROWSER
 
-LONG_LEGS = (
-    Tour.before_a_room,
-    Tour.before_a_deal,
-    Tour.notes,
-    Tour.company,
-    Tour.long_names,
-    Tour.results,
-)
 BAD_PAGE = """<!doctype html><button></button><p style="width: 340px; height: 900px">Text
     <p style="margin-left: 310px; white-space: nowrap">Far
     <p style="width: 30px; overflow: hidden; text-overflow: ellipsis">Guilherme
@@ -41,20 +33,12 @@ async def test_the_audit_finds_what_it_should(devices: Devices):
         assert f'"{text}" is cut' in found
 
 
-@pytest.mark.parametrize(
-    "leg",
-    [pytest.param(leg, marks=[pytest.mark.slow] * (leg in LONG_LEGS)) for leg in LEGS],
-)
-async def test_the_screens_pass_the_audit(leg, devices: Devices, client: Client, link: Link):
-    await leg(Tour(devices, client, link, audit))
-
-
 @pytest.mark.slow
-async def test_nothing_is_cut_or_covered_on_any_screen_at_any_size(
-    devices: Devices, client: Client, link: Link
+@pytest.mark.parametrize("leg", LEGS)
+async def test_the_screens_pass_the_audit_at_any_size(
+    leg, devices: Devices, client: Client, link: Link
 ):
-    for leg in LEGS:
-        await leg(Tour(devices, client, link, audit_every_size))
+    await leg(Tour(devices, client, link))
 
 
 async def test_the_score_sheet_keeps_the_default_names_on_one_line(

@@ -49,6 +49,16 @@ async def test_a_double_tap_fills_the_table_and_does_not_deal(devices: Devices, 
     await expect(tab.hand).to_have_count(13)
 
 
+async def test_a_button_that_appears_under_the_finger_soon_takes_taps(devices: Devices):
+    tab = await devices.new()
+    await tab.page.goto("/")
+    await tab.press("Criar sala")
+    await tab.page.get_by_label("Seu nome").fill("Ana")
+    for button in ("Criar e entrar", "Sentar na cadeira 1", "Completar com bots", "Iniciar rodada"):
+        await tab.button(button).tap()
+    await expect(tab.hand).to_have_count(13)
+
+
 async def test_a_tap_too_many_on_the_last_card_leaves_the_result_in_view(
     devices: Devices, table: Table
 ):

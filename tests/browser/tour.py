@@ -1,11 +1,11 @@
 """Walks through the screens and dialogs, and has each one looked at."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from playwright.async_api import expect
 
 from copas.client import Client
+from tests.browser.audit import EVERY_SIZE, audit, audit_every_size
 from tests.browser.link import Link
 from tests.browser.tab import DESKTOP, Devices, Tab
 from tests.browser.table import Table, to_play
@@ -19,8 +19,10 @@ class Tour:
     devices: Devices
     client: Client
     link: Link
-    look: Callable[..., Awaitable[None]]
-    """Takes the arguments of `audit`."""
+
+    async def look(self, tab: Tab, screen: str, *, must_fit: bool = False) -> None:
+        await audit_every_size(tab, screen, must_fit=must_fit, sizes=EVERY_SIZE)
+        await audit(tab, screen, must_fit=must_fit)
 
     async def dialogs(self, tab: Tab, *buttons: str) -> None:
         for button in buttons:
