@@ -1,6 +1,7 @@
 """The operator route that says how the whole server is doing."""
 
 import os
+import time
 
 import msgspec
 from fastapi import APIRouter
@@ -9,6 +10,7 @@ from pydantic import Field
 from cluster.protocol import load_tests
 from cluster.protocol.config import Condition, DirectoryStatus, NodeStatus, Unavailable
 from cluster.protocol.wire import Report
+from cluster.store.identity import warnings_of
 from cluster.tasks import failing_loops
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
@@ -59,10 +61,10 @@ class ClusterStatus(Model):
 @router.get("/status")
 async def get_status(caller: Identified) -> ClusterStatus:
     gateway = caller.gateway
-    directory = await gateway.rooms.refresh()
+    directory, now = await gateway.rooms.refresh(), time.time()
     try:
         owners, rooms, counters, warnings = await gateway.rooms.read(
-            lambda store: (store.owners(), store.count(), store.counters(), store.warnings())
+            lambda store: (store.owners(), store.count(), store.counters(), warnings_of(store, now))
         )
     except Unavailable as error:  # An operator may see the store's own words.
         raise Unavailable(f"{error} {error.__cause__}".strip()) from error
