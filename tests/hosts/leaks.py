@@ -27,7 +27,9 @@ _KINDS = {
 }
 _WARM_SECONDS = 120
 _MOST_GROWTH_MB, _MOST_MORE_FILES = 50, 30
-_LASTING_KEYS = re.compile(rb"copas:(marks|counters|leases|reports|tombstone:\w+)")
+_LASTING_KEYS = re.compile(
+    rb"copas:(marks|counters|leases|reports|replicas|cluster:blue|bare_tombstones|tombstone:\w+)"
+)
 _PUBLISHED = """
 import os, ray._raylet as r
 print(*(key.decode() for key in r.GcsClient(os.environ["COPAS_RAY_ADDRESS"]).internal_kv_keys(

@@ -105,13 +105,14 @@ class Striker:
             return await _restarted(table, lambda: self._server.redis.fail_over_to(replica))
 
     async def lost_writes(self, table: Table) -> float:
-        """A failover to a replica that was cut off in mid-play. People rest while it happens, so
+        """A failover to a replica that was cut off for too long. People rest while it happens, so
         that it is known which of their moves it has lost."""
         async with self._server.replica() as replica, AsyncExitStack() as stack:
             for each in self._tables:
                 await stack.enter_async_context(each.between_matches)
             replica.client.replicaof("no", "one")
             kept = self._seqs(replica)
+            await table.goes_on()  # Once the replica has been given up.
             await asyncio.sleep(self._chance.uniform(0.2, 1.5))
             await asyncio.gather(*(each.rest() for each in self._tables))
             await asyncio.sleep(0.2)  # The bots have their turns.
