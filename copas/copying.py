@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,6 +12,7 @@ from cluster.store.backup.entries import Damaged, Refused
 from cluster.store.interface import StoreDown
 from cluster.store.opening import REDIS_SCHEMES
 from cluster.store.redis_url import client_for
+from copas.signals import stop_as_on_ctrl_c
 from gateway.variables import QuotedValue, read_variable, refuse_quotes
 
 INCOMPLETE = 3
@@ -68,7 +68,7 @@ def report_damaged(entries: Iterable[Damaged]) -> int:
 
 def attempt(work: Callable[[], int], failed: str) -> int:
     """Gives the exit status."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it tidies up.
+    stop_as_on_ctrl_c()
     try:
         return work()
     except KeyboardInterrupt:

@@ -293,9 +293,6 @@ class Store(ABC):
         """None if it was opened as lossy, which accepts them."""
         return []
 
-    def warnings(self) -> list[str]:
-        return [risk.warning for risk in self.risks()]
-
     @abstractmethod
     def tidy(self) -> None:
         """Deletes lapsed leases, tombstones and saved matches."""

@@ -101,6 +101,8 @@ async def get_status(caller: Identified) -> ClusterStatus:
 def _failures(condition: Condition | None) -> list[str]:
     loops = failing_loops() + (condition.failing_loops if condition else [])
     failures = [f"The {loop} keeps failing. The log has its error." for loop in loops]
+    if condition and condition.status.rival:
+        failures.append("This cluster stands by, because another one serves under the same name.")
     if condition and condition.store_fault:
         failures.append(f"The store takes no writes. {condition.store_fault}")
     return failures
