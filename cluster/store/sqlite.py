@@ -1,21 +1,13 @@
 """The embedded store: one SQLite file that every process on the machine shares."""
 
-import logging
 import sqlite3
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from cluster.store import sqlite_saved
-from cluster.store.checkpoints import checkpoint
 from cluster.store.dropped import Dropped
-from cluster.store.identity import RESCUED_MARK
 from cluster.store.interface import (
-    TIMEOUT_SECONDS,
     TOMBSTONE_SECONDS,
     Aside,
     Copy,
@@ -25,48 +17,10 @@ from cluster.store.interface import (
     Owner,
     Save,
     Store,
-    StoreDown,
-    StoreFull,
-    StoreReadOnly,
     Tombstone,
 )
-from cluster.store.sqlite_file import OpenFiles, make_private
+from cluster.store.sqlite_database import Database, add_counts
 
-log = logging.getLogger(__name__)
-
-# The snapshot has a table to itself, so that reading the others never pages through snapshots.
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS rooms (
-    code TEXT PRIMARY KEY, owner TEXT NOT NULL, epoch INT NOT NULL, summary BLOB, rank TEXT
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS rooms_by_owner ON rooms (owner);
-CREATE INDEX IF NOT EXISTS rooms_by_rank ON rooms (rank) WHERE rank IS NOT NULL;
-CREATE TABLE IF NOT EXISTS snapshots (code TEXT PRIMARY KEY, format INT, seq INT, data BLOB);
-CREATE TABLE IF NOT EXISTS rounds (code TEXT, number INT, data BLOB, PRIMARY KEY (code, number));
-CREATE TABLE IF NOT EXISTS owners (name TEXT PRIMARY KEY, until REAL NOT NULL, report BLOB);
-CREATE TABLE IF NOT EXISTS clusters (name TEXT PRIMARY KEY, session TEXT, until REAL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS tombstones (code TEXT PRIMARY KEY, until REAL, reason TEXT, data BLOB);
-CREATE INDEX IF NOT EXISTS tombstones_by_age ON tombstones (until);
-CREATE TABLE IF NOT EXISTS counters (name TEXT PRIMARY KEY, value INT NOT NULL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS set_aside (code TEXT, at REAL, part TEXT, data BLOB);
-"""
-# SQLite's own syncs and checkpoints are left out: see `OpenFiles.sync` and `checkpoints`.
-_SETTINGS = """
-PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
-PRAGMA wal_autocheckpoint = 0;
-PRAGMA journal_size_limit = 64000000;
-PRAGMA cache_size = -1000;
-"""
-_LONG_LOG_BYTES = 64_000_000
-_OLDEST_VERSION = (3, 24)  # The first with ON CONFLICT DO UPDATE.
-_KINDS_OF_DOWN = {
-    sqlite3.SQLITE_FULL: StoreFull,
-    sqlite3.SQLITE_IOERR: StoreFull,
-    sqlite3.SQLITE_BUSY: StoreReadOnly,
-    sqlite3.SQLITE_READONLY: StoreReadOnly,
-}
 _DATA = "coalesce(CAST(data AS BLOB), x'')"
 _SUMMARY = "coalesce(CAST(summary AS BLOB), x'')"
 _FORMAT = "CAST(coalesce(format, 0) AS INT)"
@@ -88,17 +42,13 @@ class SqliteStore(Store):
     ) -> None:
         self._path = path
         self._clock = clock
-        self._lossy = lossy
-        self._create = create
-        self._lock = threading.Lock()
-        self._files: OpenFiles | None = None
-        self._long_logs = 0
+        self._database = Database(path, clock, lossy=lossy, create=create)
 
     def commit(
         self, owner: str, writes: Sequence[Save | End], counts: Mapping[str, int]
     ) -> set[str]:
         refused, moves, went_on, dropped = set(), 0, False, Dropped()
-        with self._durably() as db:
+        with self._database.durably() as db:
             for write in writes:
                 outcome = self._write(db, owner, write, dropped)
                 if outcome == "refused":
@@ -113,7 +63,7 @@ class SqliteStore(Store):
         return refused
 
     def claim(self, owner: str, code: str, epoch: int, newest_format: int) -> bytes | None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._database.transaction("IMMEDIATE") as db:
             held = _holder(db, code)
             if held is None or (held[1] != epoch and held != (owner, epoch + 1)):
                 return None
@@ -133,7 +83,7 @@ class SqliteStore(Store):
             return bytes(row[0])
 
     def set_aside(self, code: str, epoch: int, tombstone: Tombstone | None = None) -> None:
-        with self._durably() as db:
+        with self._database.durably() as db:
             if (held := _holder(db, code)) and held[1] == epoch:
                 db.execute(
                     "INSERT INTO set_aside"
@@ -154,7 +104,7 @@ class SqliteStore(Store):
         return Copy.of({part: data or b"" for part, data in rows})
 
     def delete_copy(self, aside: Aside) -> None:
-        with self._durably() as db:
+        with self._database.durably() as db:
             db.execute("DELETE FROM set_aside WHERE code = ? AND at = ?", (aside.code, aside.at))
 
     def renew(
@@ -166,7 +116,7 @@ class SqliteStore(Store):
         *,
         repeat: bool = False,
     ) -> int:
-        with self._transaction("IMMEDIATE") as db:
+        with self._database.transaction("IMMEDIATE") as db:
             stored = "SELECT 1 FROM owners WHERE name = ? AND report = ?"
             if not (repeat and db.execute(stored, (owner, report)).fetchone()):
                 add_counts(db, counts)
@@ -179,11 +129,11 @@ class SqliteStore(Store):
             return int(held.fetchone()[0])
 
     def retire(self, owner: str) -> None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._database.transaction("IMMEDIATE") as db:
             db.execute("DELETE FROM owners WHERE name = ?", (owner,))
 
     def lease_cluster(self, name: str, session: str, seconds: float) -> str:
-        with self._transaction("IMMEDIATE") as db:
+        with self._database.transaction("IMMEDIATE") as db:
             now = self._clock()
             held = "SELECT session FROM clusters WHERE name = ? AND CAST(until AS REAL) > ?"
             (holder,) = db.execute(held, (name, now)).fetchone() or (session,)
@@ -192,7 +142,7 @@ class SqliteStore(Store):
             return str(holder)
 
     def end_leases(self) -> None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._database.transaction("IMMEDIATE") as db:
             db.execute("DELETE FROM owners")
             db.execute("DELETE FROM clusters")
 
@@ -205,7 +155,7 @@ class SqliteStore(Store):
 
     def locate(self, codes: Sequence[str]) -> dict[str, Located | Tombstone]:
         found: dict[str, Located | Tombstone] = {}
-        with self._transaction() as db:
+        with self._database.transaction() as db:
             for code in codes:
                 values = {"now": self._clock(), "code": code}
                 if row := db.execute(_LOCATE + "WHERE code = :code", values).fetchone():
@@ -265,7 +215,7 @@ class SqliteStore(Store):
         return dict(self._read("SELECT CAST(name AS TEXT), CAST(value AS TEXT) FROM marks"))
 
     def mark(self, name: str, value: str | None, *, overwrite: bool = True) -> None:
-        with self._durably() as db:
+        with self._database.durably() as db:
             if value is None:
                 db.execute("DELETE FROM marks WHERE name = ?", (name,))
             else:
@@ -276,35 +226,24 @@ class SqliteStore(Store):
         return dict(self._read("SELECT CAST(name AS TEXT), CAST(value AS INT) FROM counters"))
 
     def add(self, counts: Mapping[str, int]) -> None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._database.transaction("IMMEDIATE") as db:
             add_counts(db, counts)
 
     def drop_counters(self, names: Sequence[str]) -> None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._database.transaction("IMMEDIATE") as db:
             db.executemany("DELETE FROM counters WHERE name = ?", zip(names))
 
     def tidy(self) -> None:
-        with self._transaction("IMMEDIATE") as db:
+        with self._database.transaction("IMMEDIATE") as db:
             db.execute("DELETE FROM owners WHERE until <= ?", (self._clock(),))
             db.execute("DELETE FROM tombstones WHERE until <= ?", (self._clock(),))
             sqlite_saved.delete_lapsed(db, self._clock())
 
     def checkpoint(self) -> None:
-        with self._lock, as_store_down():
-            self._open()  # A new connection must not meet files of which some are gone.
-        # On connections of its own, so that it holds up no other call.
-        with (
-            as_store_down(),
-            closing(connect(self._path, create=False)) as db,
-            closing(connect(self._path, create=False)) as guard,
-        ):
-            checkpoint(db, guard)
+        self._database.checkpoint()
 
     def close(self) -> None:
-        with self._lock:
-            if self._files:
-                self._files.close()
-                self._files = None
+        self._database.close()
 
     def _write(
         self, db: sqlite3.Connection, owner: str, write: Save | End, dropped: Dropped
@@ -358,79 +297,8 @@ class SqliteStore(Store):
         return Tombstone.read(*row) if row else None
 
     def _read(self, query: str, **values: object) -> list[Any]:
-        with self._transaction() as db:
+        with self._database.transaction() as db:
             return db.execute(query, {"now": self._clock(), **values}).fetchall()
-
-    @contextmanager
-    def _transaction(self, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
-        with self._lock, as_store_down(), self._open().db as db:
-            db.execute(f"BEGIN {kind}")
-            yield db
-
-    @contextmanager
-    def _durably(self) -> Iterator[sqlite3.Connection]:
-        with self._transaction("IMMEDIATE") as db:
-            files = self._files
-            yield db
-        assert files is not None
-        with as_store_down():
-            if not self._lossy:
-                files.sync()
-            if files.gone:  # They may have been written back just before this write.
-                raise StoreDown("SQLite: its files were deleted during a write.")
-            before, self._long_logs = self._long_logs, files.log_bytes // _LONG_LOG_BYTES
-        # Nobody has called `checkpoint` for long, or a reader holds the log. This tries once for
-        # each such length, and so a long reader does not make every write try.
-        if self._long_logs > before:
-            with suppress(StoreDown):
-                self.checkpoint()
-
-    def _open(self) -> OpenFiles:
-        if self._files and self._files.gone:
-            if self._files.write_back(self._note_rescue):
-                log.error("The store's files were deleted, and are written back to %s", self._path)
-            self._files.close()
-            self._files = None
-        if self._files is None:
-            self._files = OpenFiles(self._path, connect(self._path, create=self._create))
-        return self._files
-
-    def _note_rescue(self, db: sqlite3.Connection) -> None:
-        add_counts(db, {"store_rescues": 1})
-        db.execute("REPLACE INTO marks VALUES (?, ?)", (RESCUED_MARK, str(self._clock())))
-
-
-def connect(path: str, *, create: bool = True) -> sqlite3.Connection:
-    if sqlite3.sqlite_version_info < _OLDEST_VERSION:
-        needed = ".".join(map(str, _OLDEST_VERSION))
-        raise StoreDown(
-            f"Copas needs SQLite {needed} or later, and this Python has"
-            f" {sqlite3.sqlite_version}. Use a newer Python, or Redis with --store."
-        )
-    if create:
-        make_private(path)
-    db = sqlite3.connect(
-        f"{Path(path).absolute().as_uri()}?mode=rw",
-        uri=True,
-        timeout=TIMEOUT_SECONDS,
-        isolation_level=None,
-        check_same_thread=False,
-    )
-    db.text_factory = partial(str, errors="replace")
-    db.executescript(_SETTINGS + _SCHEMA + sqlite_saved.SCHEMA)
-    return db
-
-
-@contextmanager
-def as_store_down() -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
-        raise  # Our own mistake, which waiting will not cure.
-    except (sqlite3.DatabaseError, OSError) as error:
-        # The low byte is the kind of error, and the rest its detail.
-        kind = _KINDS_OF_DOWN.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, StoreDown)
-        raise kind(f"SQLite: {error}") from error
 
 
 def _holder(db: sqlite3.Connection, code: str) -> tuple[str, int] | None:
@@ -460,14 +328,6 @@ def _save(db: sqlite3.Connection, owner: str, save: Save, over: tuple[int, int])
     for number, data in save.rounds:
         db.execute("INSERT OR REPLACE INTO rounds VALUES (?, ?, ?)", (save.code, number, data))
     return True
-
-
-def add_counts(db: sqlite3.Connection, counts: Mapping[str, int]) -> None:
-    db.executemany(
-        "INSERT INTO counters VALUES (?, ?)"
-        " ON CONFLICT (name) DO UPDATE SET value = value + excluded.value",
-        counts.items(),
-    )
 
 
 def _located(row: Sequence[Any]) -> Located:

@@ -64,9 +64,9 @@ class OnSqlite:
 
     @contextmanager
     def full(self, store: SqliteStore) -> Iterator[None]:
-        store._files.db.execute("PRAGMA max_page_count = 1")
+        store._database._files.db.execute("PRAGMA max_page_count = 1")
         yield
-        store._files.db.execute("PRAGMA max_page_count = 1000000")
+        store._database._files.db.execute("PRAGMA max_page_count = 1000000")
 
     def copy(self) -> sqlite3.Connection:
         with closing(sqlite3.connect(self.path)) as db:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from cluster.store import sqlite
+from cluster.store import sqlite_database
 from cluster.store.checkpoints import checkpoint
 from cluster.store.interface import StoreDown
 from cluster.store.sqlite import SqliteStore
@@ -74,7 +74,9 @@ def test_the_checkpoint_that_a_long_log_falls_to_is_guarded_and_not_tried_by_eve
     store, path, monkeypatch
 ):
     guarded = []
-    monkeypatch.setattr(sqlite, "checkpoint", lambda *connections: guarded.append(connections))
+    monkeypatch.setattr(
+        sqlite_database, "checkpoint", lambda *connections: guarded.append(connections)
+    )
     save_megabytes(store, range(2, 100))
     assert (len(guarded), log_size(path) > 98 * MB) == (1, True)
 

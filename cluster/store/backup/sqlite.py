@@ -26,7 +26,7 @@ from cluster.store.backup.entries import (
     checked,
 )
 from cluster.store.interface import NOBODY
-from cluster.store.sqlite import add_counts, as_store_down, connect
+from cluster.store.sqlite_database import add_counts, as_store_down, connect
 
 _DATA = "coalesce(CAST(data AS BLOB), x'')"
 _HOLDER = "coalesce((SELECT holder FROM holdings WHERE code = saved_matches.code), '')"
