@@ -18,7 +18,7 @@ from benchmarks.bench import Figures
 from benchmarks.saved_matches import _expired, _fill
 from cluster.store.interface import Keeping
 from cluster.store.opening import open_store
-from cluster.store.redis_url import client_for
+from cluster.store.redis.url import client_for
 from copas.client import Client, NewRoom, Player
 from copas.loadtest.own_server import own_server
 from copas.loadtest.plan import microseconds

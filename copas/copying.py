@@ -11,7 +11,7 @@ from platformdirs import user_data_path
 from cluster.store.backup.entries import Damaged, Refused
 from cluster.store.interface import StoreDown
 from cluster.store.opening import REDIS_SCHEMES
-from cluster.store.redis_url import client_for
+from cluster.store.redis.url import client_for
 from copas.signals import stop_as_on_ctrl_c
 from gateway.variables import QuotedValue, read_variable, refuse_quotes
 

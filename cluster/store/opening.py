@@ -13,10 +13,10 @@ def open_store(location: str, *, lossy: bool = False, create: bool = True) -> St
     """
     # Imported here, so that an actor pays for one driver only.
     if location.startswith(REDIS_SCHEMES):
-        from cluster.store.redis import RedisStore
+        from cluster.store.redis.store import RedisStore
 
         return RedisStore(location, lossy=lossy)
-    from cluster.store.sqlite import SqliteStore
+    from cluster.store.sqlite.store import SqliteStore
 
     return SqliteStore(location, lossy=lossy, create=create)
 

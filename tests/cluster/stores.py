@@ -15,7 +15,7 @@ from cluster.store.interface import (
     Tombstone,
 )
 from cluster.store.opening import open_store
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite.store import SqliteStore
 from tests.servers.redis import RedisServer
 
 LONG = 1_000.0

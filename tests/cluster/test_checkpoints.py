@@ -7,10 +7,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from cluster.store import sqlite_database
-from cluster.store.checkpoints import checkpoint
 from cluster.store.interface import StoreDown
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite import database
+from cluster.store.sqlite.checkpoints import checkpoint
+from cluster.store.sqlite.store import SqliteStore
 from tests.cluster.stores import create, save
 from tests.servers.tables import eventually
 
@@ -74,9 +74,7 @@ def test_the_checkpoint_that_a_long_log_falls_to_is_guarded_and_not_tried_by_eve
     store, path, monkeypatch
 ):
     guarded = []
-    monkeypatch.setattr(
-        sqlite_database, "checkpoint", lambda *connections: guarded.append(connections)
-    )
+    monkeypatch.setattr(database, "checkpoint", lambda *connections: guarded.append(connections))
     save_megabytes(store, range(2, 100))
     assert (len(guarded), log_size(path) > 98 * MB) == (1, True)
 

@@ -9,7 +9,7 @@ from cluster.actor.failures import RETRY_MS
 from cluster.protocol.wire import Seed
 from cluster.store import set_aside
 from cluster.store.interface import End, Located, StoreDown, Tombstone
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite.store import SqliteStore
 from engine import coaching, play, snapshot, views
 from engine.commands import AskHint, Control
 from engine.room import Room

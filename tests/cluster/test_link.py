@@ -14,7 +14,7 @@ from cluster.client import link as link_module
 from cluster.client.link import Link
 from cluster.protocol import channel
 from cluster.protocol.wire import INPUTS_A_BATCH, Attach, Detach, Refused, Seed
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite.store import SqliteStore
 from engine.commands import Play, Sit
 from engine.state import Options
 from gateway.limits import MOST_BYTES

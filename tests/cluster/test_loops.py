@@ -8,7 +8,7 @@ import pytest
 from cluster import tasks
 from cluster.client.router import Router
 from cluster.protocol.wire import Dismissed
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite.store import SqliteStore
 from tests.cluster.test_link import Guest
 from tests.servers.tables import eventually
 

@@ -22,7 +22,7 @@ from cluster.protocol.wire import (
     Shown,
 )
 from cluster.store.interface import Located, StoreDown, Tombstone
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite.store import SqliteStore
 from engine.commands import AddBot, Control, Leave, Pass, Sit
 from engine.seating import Seating
 from engine.state import Options

@@ -16,7 +16,7 @@ from cluster.store.interface import (
     Tombstone,
 )
 from cluster.store.opening import open_store
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite.store import SqliteStore
 from engine.commands import Control
 from engine.state import Options
 from tests.cluster.game import CODE, Game

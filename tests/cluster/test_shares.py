@@ -9,7 +9,7 @@ from cluster.directory.shares import WINDOW_SECONDS, Shares, most_at_once
 from cluster.protocol.config import OPERATOR, ClusterConfig, TooFast, TooManyRooms
 from cluster.protocol.wire import Seed
 from cluster.store.interface import End
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite.store import SqliteStore
 from engine.state import Options
 from tests.cluster.stores import create
 

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from cluster.store.interface import StoreDown
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite.store import SqliteStore
 from tests.cluster.stores import create, save
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from cluster.store.interface import Aside, StoreDown, StoreFull, StoreReadOnly
 from cluster.store.opening import open_store
-from cluster.store.redis import RedisStore
+from cluster.store.redis.store import RedisStore
 from tests.cluster.stores import LONG, create, save
 from tests.servers.certificates import self_signed
 from tests.servers.redis import PASSWORD, RedisServer, free_port

@@ -12,7 +12,7 @@ from websockets.asyncio.client import ClientConnection
 from cluster.actor.hosted_room import Peer
 from cluster.actor.room_set import RoomSet
 from cluster.protocol.wire import Attach, Seed
-from cluster.store.sqlite import SqliteStore
+from cluster.store.sqlite.store import SqliteStore
 from copas.client import Client
 from engine.state import Options
 from engine.view_types import Summary

@@ -1,4 +1,4 @@
--- The steps of a backup and of a restore. `../redis_rooms.lua` lists the store's keys.
+-- The steps of a backup and of a restore. `../redis/rooms.lua` lists the store's keys.
 --
 -- A restore builds each key under another name, and renames them all in its last step.
 --

@@ -27,8 +27,8 @@ from cluster.store.backup.entries import (
 )
 from cluster.store.identity import IDENTITY_MARK
 from cluster.store.interface import BACKUP_MARK, NOBODY, TOMBSTONE_SECONDS, StoreDown, StoreReadOnly
-from cluster.store.redis import RedisStore, as_store_down
-from cluster.store.redis_url import client_for, names_sentinels
+from cluster.store.redis.store import RedisStore, as_store_down
+from cluster.store.redis.url import client_for, names_sentinels
 
 _Write: TypeAlias = list[str | bytes | int]
 

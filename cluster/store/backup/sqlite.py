@@ -9,7 +9,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cluster.store import sqlite_saved
 from cluster.store.backup.entries import (
     CLEARED_MARKS,
     Count,
@@ -26,7 +25,8 @@ from cluster.store.backup.entries import (
     checked,
 )
 from cluster.store.interface import NOBODY
-from cluster.store.sqlite_database import add_counts, as_store_down, connect
+from cluster.store.sqlite import saved
+from cluster.store.sqlite.database import add_counts, as_store_down, connect
 
 _DATA = "coalesce(CAST(data AS BLOB), x'')"
 _HOLDER = "coalesce((SELECT holder FROM holdings WHERE code = saved_matches.code), '')"
@@ -129,7 +129,7 @@ def _insert(db: sqlite3.Connection, entry: Entry) -> None:
         case Ended(code, until, reason, data):
             into("tombstones", code, until, reason, data)
         case Saved(code, until, worth, data, holder):
-            sqlite_saved.insert(db, code, worth, until, data, holder)
+            saved.insert(db, code, worth, until, data, holder)
         case SetAside(code, at, parts):
             for part, data in parts.items():
                 into("set_aside", code, at, part, data)

@@ -10,7 +10,7 @@ from cluster.store.backup import redis, sqlite
 from cluster.store.backup.entries import Entry, Saved
 from cluster.store.interface import End, Keeping, Kept, Store, Tombstone
 from cluster.store.opening import open_store
-from cluster.store.redis_url import client_for
+from cluster.store.redis.url import client_for
 from tests.cluster.stores import EVERY_BYTE, EXPIRED, LONG, create
 
 WEEK = Keeping(7 * 86_400, 1000)

@@ -1,11 +1,10 @@
-"""The embedded store: one SQLite file that every process on the machine shares."""
+"""The store's operations, as SQL."""
 
 import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
-from cluster.store import sqlite_saved
 from cluster.store.dropped import Dropped
 from cluster.store.interface import (
     TOMBSTONE_SECONDS,
@@ -19,7 +18,8 @@ from cluster.store.interface import (
     Store,
     Tombstone,
 )
-from cluster.store.sqlite_database import Database, add_counts
+from cluster.store.sqlite import saved
+from cluster.store.sqlite.database import Database, add_counts
 
 _DATA = "coalesce(CAST(data AS BLOB), x'')"
 _SUMMARY = "coalesce(CAST(summary AS BLOB), x'')"
@@ -237,7 +237,7 @@ class SqliteStore(Store):
         with self._database.transaction("IMMEDIATE") as db:
             db.execute("DELETE FROM owners WHERE until <= ?", (self._clock(),))
             db.execute("DELETE FROM tombstones WHERE until <= ?", (self._clock(),))
-            sqlite_saved.delete_lapsed(db, self._clock())
+            saved.delete_lapsed(db, self._clock())
 
     def checkpoint(self) -> None:
         self._database.checkpoint()
@@ -260,8 +260,8 @@ class SqliteStore(Store):
         if isinstance(write, End):
             self._end(db, write.code, write.tombstone)
             if write.kept:
-                sqlite_saved.keep(db, write.code, write.kept, self._clock(), dropped)
-            sqlite_saved.make_space(db, write, self._clock(), self._path, dropped)
+                saved.keep(db, write.code, write.kept, self._clock(), dropped)
+            saved.make_space(db, write, self._clock(), self._path, dropped)
             return "new"
         _save(db, owner, write, (write.seq, write.seq))
         (seq,) = db.execute(
@@ -275,7 +275,7 @@ class SqliteStore(Store):
             return False
         if tombstone:
             db.execute("DELETE FROM tombstones WHERE code = ?", (save.code,))
-            sqlite_saved.delete(db, save.code)
+            saved.delete(db, save.code)
         db.execute("INSERT INTO rooms VALUES (?, ?, ?, x'', NULL)", (save.code, owner, save.epoch))
         db.execute("INSERT INTO snapshots (code, seq) VALUES (?, ?)", (save.code, save.seq))
         return _save(db, owner, save, (save.seq, save.seq))

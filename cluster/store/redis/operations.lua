@@ -1,4 +1,4 @@
--- Every operation of the store. Each takes its arguments in the order that `redis.py` sends them.
+-- Every operation of the store. Each takes its arguments in the order that `store.py` sends them.
 
 -- The two kinds of write. Each takes all of its arguments first, and returns 'new', 'repeated'
 -- or 'refused'.
@@ -200,7 +200,7 @@ function operations.public()
   return found
 end
 
--- Any one command, so that it too gets the checks in `redis_replicas.lua`.
+-- Any one command, so that it too gets the checks in `replicas.lua`.
 function operations.read()
   return call(unpack(ARGV, taken + 1))
 end

@@ -8,8 +8,6 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from cluster.store import sqlite_saved
-from cluster.store.checkpoints import checkpoint
 from cluster.store.identity import RESCUED_MARK
 from cluster.store.interface import (
     TIMEOUT_SECONDS,
@@ -17,7 +15,9 @@ from cluster.store.interface import (
     StoreFull,
     StoreReadOnly,
 )
-from cluster.store.sqlite_file import OpenFiles, make_private
+from cluster.store.sqlite import saved
+from cluster.store.sqlite.checkpoints import checkpoint
+from cluster.store.sqlite.files import OpenFiles, make_private
 
 log = logging.getLogger(__name__)
 
@@ -139,7 +139,7 @@ def connect(path: str, *, create: bool = True) -> sqlite3.Connection:
         check_same_thread=False,
     )
     db.text_factory = partial(str, errors="replace")
-    db.executescript(_SETTINGS + _SCHEMA + sqlite_saved.SCHEMA)
+    db.executescript(_SETTINGS + _SCHEMA + saved.SCHEMA)
     return db
 
 

@@ -1,4 +1,4 @@
--- What ended rooms leave in Redis, and what gives way: `dropped.py` has the order.
+-- What ended rooms leave in Redis, and what gives way: `../dropped.py` has the order.
 --
 -- The release before this one keeps neither the holders nor the bare tombstones. So an entry in
 -- those is checked before anything is dropped for it.

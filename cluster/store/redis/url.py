@@ -11,7 +11,7 @@ from redis.connection import parse_url
 from redis.retry import Retry
 
 from cluster.store.interface import TIMEOUT_SECONDS
-from cluster.store.sentinels import Sentinels
+from cluster.store.redis.sentinels import Sentinels
 
 _SHAPE = (
     "The store's URL must read redis://USER:PASSWORD@HOST:PORT/DATABASE,"

@@ -1,4 +1,4 @@
-"""The shared store: one Redis or Valkey primary. `redis_rooms.lua` lists its keys."""
+"""The store's operations, as calls of one Lua script. `rooms.lua` lists its keys."""
 
 import math
 import re
@@ -30,8 +30,8 @@ from cluster.store.interface import (
     StoreReadOnly,
     Tombstone,
 )
-from cluster.store.redis_risks import is_forbidden, risks_of
-from cluster.store.redis_url import client_for, names_sentinels
+from cluster.store.redis.risks import is_forbidden, risks_of
+from cluster.store.redis.url import client_for, names_sentinels
 
 _Argument: TypeAlias = str | bytes | int
 
@@ -39,8 +39,8 @@ _MOST_SHEDS = 100
 _WAIT_MS = round(800 * TIMEOUT_SECONDS)
 _DURABLE = ("commit", "set_aside", "write")
 _SCRIPT = b"".join(
-    files("cluster.store").joinpath(f"{part}.lua").read_bytes()
-    for part in ("redis_rooms", "redis_saved", "redis_operations", "redis_replicas")
+    files("cluster.store.redis").joinpath(f"{part}.lua").read_bytes()
+    for part in ("rooms", "saved", "operations", "replicas")
 )
 
 

@@ -1,0 +1,1 @@
+"""The shared store: one Redis or Valkey primary, with or without replicas and Sentinels."""
