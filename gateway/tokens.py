@@ -63,7 +63,7 @@ def kept_token_file(data_dir: Path) -> TokenFile:
     path = data_dir / "operator-token"
     with FileLock(path.with_suffix(".lock")):
         path.touch(mode=0o600)
-        if path.is_file() and not path.stat().st_size:
+        if path.is_file() and not path.read_bytes().strip():
             path.write_text(new_token() + "\n")
         return TokenFile(path)
 
