@@ -7,14 +7,14 @@ from random import Random
 from benchmarks.shooters import with_interval
 from copas.arena.contestants import Function, enter
 from copas.arena.duel import play_round
-from engine.advice import AnyReason
 from engine.bots import quick
+from engine.bots.advice import AnyReason
 from engine.bots.hard import player
 from engine.bots.knowledge import Knowledge, seed_of
 from engine.cards import ALL_POINTS, Card
-from engine.coaching import Advice, Choice, Judgement, costliest
+from engine.coach.coaching import Advice, Choice, Judgement, costliest
 from engine.match import Match, shuffled_hands
-from engine.thinking import is_forced
+from engine.room.thinking import is_forced
 
 _EMPTY: AnyReason = "best_odds"
 

@@ -19,11 +19,12 @@ from cluster.store.opening import open_store
 from copas.client import Client, NewRoom
 from copas.loadtest.plan import microseconds
 from copas.loadtest.results import Spread
-from engine import commands, saved_match, snapshot, views
 from engine.cards import SEATS
 from engine.match import shuffled_hands
-from engine.room import Room
-from engine.state import Options
+from engine.room import commands, views
+from engine.room.room import Room
+from engine.room.state import Options
+from engine.saving import saved_match, snapshot
 from gateway import tokens
 
 _KINDS_OF_MATCH = 200

@@ -19,7 +19,7 @@ from copas.client import Client, Closed, CommandError, CopasError, Player, State
 from copas.signals import stop_as_on_ctrl_c, stop_signals
 from engine.bots.knowledge import seed_of
 from engine.cards import SEATS, Card, rank
-from engine.names import person_name
+from engine.room.names import person_name
 
 _RECONNECT_SECONDS = 120
 _LEAVE_SECONDS = 5

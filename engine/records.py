@@ -27,8 +27,8 @@ from pydantic_core import ErrorDetails
 from engine.cards import DECK, RANKS, SEATS, SUITS, Card, by_suit
 from engine.match import Match, Target
 from engine.refusal import Refusal
+from engine.room.state import FinishedRound
 from engine.round import Round
-from engine.state import FinishedRound
 
 RecordErrorCode: TypeAlias = Literal["bad_record", "illegal_pass", "illegal_play", "match_over"]
 

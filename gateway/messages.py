@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
-from engine.advice import AnyReason, Decision, Odds
+from engine.bots.advice import AnyReason, Decision, Odds
 from engine.cards import Card, Level
-from engine.commands import Command, Question
 from engine.match import Target
-from engine.names import clean_name, person_name
 from engine.refusal import RefusalCode
-from engine.view_types import RoomView, Summary, YouView
+from engine.room.commands import Command, Question
+from engine.room.names import clean_name, person_name
+from engine.room.view_types import RoomView, Summary, YouView
 
 PROTOCOL = 1
 

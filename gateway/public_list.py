@@ -11,7 +11,7 @@ from cluster.client.rooms import Rooms
 from cluster.protocol.config import Unavailable
 from cluster.store import summaries
 from cluster.store.interface import Listing, Store, every_listing
-from engine.view_types import Summary
+from engine.room.view_types import Summary
 from gateway.messages import RoomList
 
 PAGE_SIZE = 50

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from engine.advice import Decision, Odds
+from engine.bots.advice import Decision, Odds
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card
-from engine.coaching import Choice, Judgement
+from engine.coach.coaching import Choice, Judgement
 from engine.match import END_SCORE
 from engine.refusal import Refusal
 

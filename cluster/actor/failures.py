@@ -20,7 +20,7 @@ import logging
 import traceback
 from dataclasses import dataclass
 
-from engine.snapshot import Unreadable
+from engine.saving.snapshot import Unreadable
 
 log = logging.getLogger(__name__)
 

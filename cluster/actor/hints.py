@@ -6,14 +6,14 @@ from functools import partial
 from typing import TypeAlias
 
 from cluster.actor.errands import Choose, Cold, Compare, Errand
-from engine import coaching
-from engine.advice import Odds
 from engine.bots import quick
+from engine.bots.advice import Odds
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card
+from engine.coach import coaching
 from engine.refusal import Refusal
-from engine.room import Room
-from engine.thinking import is_allowed, is_forced, patience_ms
+from engine.room.room import Room
+from engine.room.thinking import is_allowed, is_forced, patience_ms
 
 HintReply: TypeAlias = Callable[[coaching.Advice | Refusal], None]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cluster.actor.errands import Errand
 from cluster.actor.hints import HintReply, Hints
 from cluster.actor.reviews import REVIEWS_A_MINUTE, ReviewReply, Reviews, ReviewWatcher
-from engine.room import Room
+from engine.room.room import Room
 
 __all__ = ["REVIEWS_A_MINUTE", "Coach", "HintReply", "ReviewReply"]
 

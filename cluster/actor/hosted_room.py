@@ -33,16 +33,17 @@ from cluster.protocol.wire import (
     Shown,
 )
 from cluster.store.interface import End, Listing, Save, Tombstone
-from engine import saved_match, snapshot, views
 from engine.cards import Card
-from engine.coaching import Advice
-from engine.commands import AddBot, AskHint, AskReview, Leave, RemovePerson, SetBot
+from engine.coach.coaching import Advice
 from engine.match import shuffled_hands
 from engine.refusal import Refusal
-from engine.room import Room
-from engine.room_state import Effects
-from engine.thinking import Thought
-from engine.view_types import Summary
+from engine.room import views
+from engine.room.commands import AddBot, AskHint, AskReview, Leave, RemovePerson, SetBot
+from engine.room.room import Room
+from engine.room.room_state import Effects
+from engine.room.thinking import Thought
+from engine.room.view_types import Summary
+from engine.saving import saved_match, snapshot
 
 _deal = partial(shuffled_hands, SystemRandom())
 _NO_EFFECTS = Effects()

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from cluster.actor.failures import Trouble, log_failure
 from cluster.actor.hosted_room import HostedRoom
 from cluster.store.interface import End, Located, Store, StoreDown, Tombstone
-from engine import snapshot
+from engine.saving import snapshot
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from functools import partial
 from typing import TypeAlias
 
 from cluster.actor.errands import Errand, Findings, Judge, Progress
-from engine import coaching
+from engine.coach import coaching
 from engine.refusal import Refusal
-from engine.room import Room
+from engine.room.room import Room
 
 REVIEWS_A_MINUTE = 6
 """Those that were refused count too, since each read and replayed a round."""

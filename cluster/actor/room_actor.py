@@ -33,8 +33,8 @@ from cluster.protocol.config import ClusterConfig
 from cluster.protocol.wire import Health, Memory, Report, Seed, batching_seconds
 from cluster.store.interface import Keeping, StoreDown
 from cluster.tasks import Tasks, make_collections_rare
-from engine.view_types import RoomView
-from engine.views import room_view
+from engine.room.view_types import RoomView
+from engine.room.views import room_view
 
 log = logging.getLogger(__name__)
 

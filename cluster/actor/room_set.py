@@ -18,7 +18,7 @@ from cluster.actor.loader import Loader, seq_past_any_shown
 from cluster.actor.saving_matches import with_its_match
 from cluster.protocol.wire import Attach, Detach, Input, Moved, Seed
 from cluster.store.interface import End, Keeping, Save, Store, StoreDown, every_room
-from engine.room import Room
+from engine.room.room import Room
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from cluster.actor.hosted_room import HostedRoom
 from cluster.store.interface import End, Keeping, Kept, Store, Tombstone
-from engine import saved_match, snapshot
+from engine.saving import saved_match, snapshot
 
 
 def with_its_match(end: End, hosted: HostedRoom, store: Store, keeping: Keeping) -> End:

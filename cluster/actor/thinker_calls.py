@@ -14,10 +14,11 @@ from cluster.actor.errands import Choose, Cold, Compare, Errand, Findings, Judge
 from cluster.protocol.config import DIRECTORY
 from cluster.protocol.wire import PATIENCE_SECONDS
 from cluster.store.interface import Store, StoreDown
-from engine import coaching, snapshot
-from engine.advice import Odds
+from engine.bots.advice import Odds
 from engine.cards import Card
+from engine.coach import coaching
 from engine.refusal import Refusal
+from engine.saving import snapshot
 
 _REVIEW_SECONDS = 20
 _DIRECTORY_SECONDS = 0.75

@@ -29,7 +29,7 @@ from cluster.protocol.wire import PATIENCE_SECONDS, Seed, Seeker
 from cluster.ray_nodes import live_nodes
 from cluster.store.interface import ACTIVE_MARK, Located, Store, StoreDown, StoreTaken, Tombstone
 from cluster.tasks import Tasks
-from engine.view_types import RoomView
+from engine.room.view_types import RoomView
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from cluster.client.link import Guest, Link
 from cluster.protocol.wire import Dismissed, Request
 from cluster.store.interface import Located, Store, StoreDown, Tombstone
 from cluster.tasks import Tasks
-from engine.snapshot import FORMAT
+from engine.saving.snapshot import FORMAT
 
 _QUICKEST_RETRY_SECONDS = 0.02
 _SLOWEST_RETRY_SECONDS = 0.5

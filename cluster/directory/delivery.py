@@ -12,7 +12,7 @@ from cluster.protocol import calls
 from cluster.protocol.wire import Seed
 from cluster.store.interface import Located, Store, StoreDown
 from cluster.tasks import Tasks
-from engine.snapshot import Unreadable, creator_credentials
+from engine.saving.snapshot import Unreadable, creator_credentials
 
 T = TypeVar("T")
 

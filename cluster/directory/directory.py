@@ -43,7 +43,7 @@ from cluster.store import summaries
 from cluster.store.identity import marks_in_use
 from cluster.store.interface import ACTIVE_MARK, Located, Owner, StoreDown
 from cluster.tasks import Tasks, failing_loops
-from engine.snapshot import FORMAT
+from engine.saving.snapshot import FORMAT
 
 log = logging.getLogger(__name__)
 

@@ -18,7 +18,7 @@ from cluster.protocol.wire import Seed, Seeker
 from cluster.store import summaries
 from cluster.store.interface import Located, Store, every_listing
 from engine.cards import SEATS
-from engine.view_types import Summary
+from engine.room.view_types import Summary
 
 _MOST_TRIES = 20
 _FULL_RANK = "2"

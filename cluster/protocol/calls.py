@@ -22,7 +22,7 @@ from cluster.protocol import channel
 from cluster.protocol.channel import Address
 from cluster.protocol.wire import PATIENCE_SECONDS, Health, Memory, Seed
 from cluster.store.interface import StoreDown
-from engine.view_types import RoomView
+from engine.room.view_types import RoomView
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ can make such a room, so no visitor can fill the store with counters.
 from collections import defaultdict
 from collections.abc import Mapping
 
-from engine.state import Options
+from engine.room.state import Options
 
 NAME_PREFIX = "Load test "
 _SEPARATOR = "|"

@@ -4,11 +4,11 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from engine.advice import AnyReason, Decision, Odds
+from engine.bots.advice import AnyReason, Decision, Odds
 from engine.cards import Card, Level
-from engine.commands import AskHint, AskReview, Command
 from engine.refusal import RefusalCode
-from engine.state import Options, Ticket
+from engine.room.commands import AskHint, AskReview, Command
+from engine.room.state import Options, Ticket
 
 Farewell: TypeAlias = Literal[
     "left",

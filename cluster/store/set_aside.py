@@ -6,8 +6,9 @@ from random import Random
 from msgspec.json import encode
 
 from cluster.store.interface import NOBODY, Aside, Listing, Located, Save, Store, time_in
-from engine import snapshot, views
 from engine.match import shuffled_hands
+from engine.room import views
+from engine.saving import snapshot
 
 KEPT_SECONDS = 30 * 86_400
 _SINCE_MARK = "set_aside_since"

@@ -8,9 +8,10 @@ from msgspec import DecodeError
 from msgspec.json import Decoder
 
 from cluster.store.interface import Located, Store
-from engine import snapshot, views
 from engine.match import shuffled_hands
-from engine.view_types import Summary
+from engine.room import views
+from engine.room.view_types import Summary
+from engine.saving import snapshot
 
 _DECODER = Decoder(Summary)
 

@@ -17,10 +17,10 @@ import ray
 
 from cluster.logs import LogFormat, configure_logs
 from cluster.protocol.config import ThinkerStatus
-from engine.advice import Odds
+from engine.bots.advice import Odds
 from engine.bots.knowledge import Knowledge, seed_of
 from engine.cards import Card
-from engine.coaching import Choice, Judgement
+from engine.coach.coaching import Choice, Judgement
 
 log = logging.getLogger(__name__)
 

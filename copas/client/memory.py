@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card, Played
-from engine.view_types import PlayView, RoomView, YouView
+from engine.room.view_types import PlayView, RoomView, YouView
 
 
 class Memory:

@@ -17,8 +17,8 @@ from copas.client.memory import Memory
 from copas.client.socket import Socket
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card, Level
-from engine.commands import Phrase
-from engine.view_types import RoomView, YouView
+from engine.room.commands import Phrase
+from engine.room.view_types import RoomView, YouView
 
 LARGEST_FRAME = 4096
 _WELCOME_SECONDS = 30

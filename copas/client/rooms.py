@@ -17,7 +17,7 @@ from websockets.asyncio.client import connect
 from copas.client.errors import ApiError
 from copas.client.player import Player, State
 from copas.client.socket import Socket
-from engine.view_types import Summary
+from engine.room.view_types import Summary
 
 _LARGEST_CA_MIB = 16
 

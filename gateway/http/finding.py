@@ -5,9 +5,9 @@ from random import Random
 
 from cluster.protocol.config import Unavailable
 from cluster.store.interface import Located, Store, Tombstone
-from engine import saved_match
 from engine.match import shuffled_hands
-from engine.snapshot import FromNewerVersion, Unreadable, load_remains, recover
+from engine.saving import saved_match
+from engine.saving.snapshot import FromNewerVersion, Unreadable, load_remains, recover
 from gateway import tokens
 from gateway.context import Caller
 from gateway.http.problems import Rejected

@@ -12,7 +12,7 @@ from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Report
 from cluster.store import set_aside, summaries
 from cluster.store.interface import Store
-from engine.view_types import RoomView, Summary
+from engine.room.view_types import RoomView, Summary
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
 from gateway.http.finding import find_room

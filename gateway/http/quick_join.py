@@ -8,9 +8,9 @@ from fastapi import APIRouter
 
 from cluster.protocol.wire import Seed, Seeker
 from cluster.store.interface import Store
-from engine import snapshot
-from engine.people import NO_CREATOR
-from engine.places import PROMISE_MS
+from engine.room.people import NO_CREATOR
+from engine.room.places import PROMISE_MS
+from engine.saving import snapshot
 from gateway import tokens
 from gateway.context import Caller, Identified
 from gateway.http.access import NOT_BLOCKED, require_public_rooms

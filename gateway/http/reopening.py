@@ -15,10 +15,10 @@ from msgspec.structs import replace
 from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Resume, Seed
 from cluster.store.interface import Located, Store, Tombstone
-from engine import saved_match, snapshot
 from engine.match import shuffled_hands
-from engine.room import Room
-from engine.state import Person
+from engine.room.room import Room
+from engine.room.state import Person
+from engine.saving import saved_match, snapshot
 from gateway import tokens
 from gateway.context import Caller
 from gateway.http.finding import find_live_or_expired, require_a_guess, saved_match_of

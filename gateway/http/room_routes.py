@@ -11,9 +11,9 @@ from cluster.protocol.wire import Seed
 from cluster.store import summaries
 from cluster.store.interface import Store
 from engine.records import Record, public_record
-from engine.snapshot import Unreadable, rounds_on_sheet, target_of
-from engine.state import Options
-from engine.view_types import Summary
+from engine.room.state import Options
+from engine.room.view_types import Summary
+from engine.saving.snapshot import Unreadable, rounds_on_sheet, target_of
 from gateway import tokens
 from gateway.context import Caller, Identified
 from gateway.http.access import NOT_BLOCKED, require_public_rooms

@@ -8,7 +8,7 @@ import pytest
 from playwright.async_api import WebSocketRoute, expect
 
 from copas.client import Client
-from engine.advice import Difference, Reason
+from engine.bots.advice import Difference, Reason
 from tests.browser.audit import TIGHTEST, audit, audit_every_size
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
 from tests.browser.table import Table, points, spoken, to_play

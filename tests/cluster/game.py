@@ -21,9 +21,10 @@ from cluster.protocol.wire import (
     Shown,
 )
 from cluster.store.interface import Located
-from engine import records, snapshot
-from engine.commands import AddBot, Control, Pass, Play, Sit
-from engine.state import Options
+from engine import records
+from engine.room.commands import AddBot, Control, Pass, Play, Sit
+from engine.room.state import Options
+from engine.saving import snapshot
 
 CODE = "ROOM"
 

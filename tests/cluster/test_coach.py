@@ -9,10 +9,10 @@ from cluster.actor.errands import Cold, Compare, Findings, Progress, Wake
 from cluster.actor.hints_and_reviews import REVIEWS_A_MINUTE
 from cluster.protocol.wire import Attach, Detach, Hinted, Judging, Refused, Reviewed
 from engine.bots import quick
-from engine.bots.reasons import explain
-from engine.coaching import Judgement
-from engine.commands import AddBot, AskHint, AskReview, Control, Pass, SetBot
+from engine.coach.coaching import Judgement
+from engine.coach.reasons import explain
 from engine.refusal import Refusal
+from engine.room.commands import AddBot, AskHint, AskReview, Control, Pass, SetBot
 from engine.round import Score
 from tests.cluster.test_room_set import Bench
 

@@ -10,11 +10,13 @@ from cluster.protocol.wire import Seed
 from cluster.store import set_aside
 from cluster.store.interface import End, Located, StoreDown, Tombstone
 from cluster.store.sqlite.store import SqliteStore
-from engine import coaching, play, snapshot, views
-from engine.commands import AskHint, Control
-from engine.room import Room
+from engine.coach import coaching
+from engine.room import play, views
+from engine.room.commands import AskHint, Control
+from engine.room.room import Room
+from engine.room.state import Options
 from engine.round import Round
-from engine.state import Options
+from engine.saving import snapshot
 from tests.cluster.game import CODE, Game
 from tests.cluster.stores import create, save
 

@@ -15,8 +15,8 @@ from cluster.client.link import Link
 from cluster.protocol import channel
 from cluster.protocol.wire import INPUTS_A_BATCH, Attach, Detach, Refused, Seed
 from cluster.store.sqlite.store import SqliteStore
-from engine.commands import Play, Sit
-from engine.state import Options
+from engine.room.commands import Play, Sit
+from engine.room.state import Options
 from gateway.limits import MOST_BYTES
 from tests.servers.tables import eventually
 

@@ -5,9 +5,10 @@ import pytest
 from cluster.actor import loader
 from cluster.protocol.wire import Seed
 from cluster.store.interface import Located
-from engine import records, snapshot
-from engine.commands import Control, Play
-from engine.state import Options
+from engine import records
+from engine.room.commands import Control, Play
+from engine.room.state import Options
+from engine.saving import snapshot
 from tests.cluster.game import CODE, Game
 
 

@@ -9,9 +9,9 @@ from cluster.actor.hosted_room import Peer
 from cluster.actor.room_set import RoomSet
 from cluster.protocol.wire import Admitted, Ask, Attach, Detach, OfferTransfer, Seed
 from cluster.store.interface import TOMBSTONE_SECONDS, End, Located, Store, Tombstone
-from engine import snapshot
-from engine.commands import Leave, RemovePerson, Sit
-from engine.state import Options
+from engine.room.commands import Leave, RemovePerson, Sit
+from engine.room.state import Options
+from engine.saving import snapshot
 from tests.cluster.stores import EXPIRED, create, save
 
 OPTIONS = Options(name="Sexta", turn_ms=15_000, hints=True)

@@ -23,9 +23,9 @@ from cluster.protocol.wire import (
 )
 from cluster.store.interface import Located, StoreDown, Tombstone
 from cluster.store.sqlite.store import SqliteStore
-from engine.commands import AddBot, Control, Leave, Pass, Sit
-from engine.seating import Seating
-from engine.state import Options
+from engine.room.commands import AddBot, Control, Leave, Pass, Sit
+from engine.room.seating import Seating
+from engine.room.state import Options
 
 
 class Bench:

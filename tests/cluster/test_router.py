@@ -13,7 +13,7 @@ from cluster.client.router import Router
 from cluster.protocol.calls import NoAnswer
 from cluster.protocol.wire import Dismissed, Seed
 from cluster.store.sqlite.store import SqliteStore
-from engine.state import Options
+from engine.room.state import Options
 from tests.cluster.test_link import Guest
 from tests.servers.tables import eventually
 

@@ -17,8 +17,8 @@ from cluster.store.interface import (
 )
 from cluster.store.opening import open_store
 from cluster.store.sqlite.store import SqliteStore
-from engine.commands import Control
-from engine.state import Options
+from engine.room.commands import Control
+from engine.room.state import Options
 from tests.cluster.game import CODE, Game
 from tests.cluster.stores import EVERY_BYTE, EXPIRED, OnRedis, create, save
 from tests.servers.disk import fill

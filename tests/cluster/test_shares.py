@@ -10,7 +10,7 @@ from cluster.protocol.config import OPERATOR, ClusterConfig, TooFast, TooManyRoo
 from cluster.protocol.wire import Seed
 from cluster.store.interface import End
 from cluster.store.sqlite.store import SqliteStore
-from engine.state import Options
+from engine.room.state import Options
 from tests.cluster.stores import create
 
 

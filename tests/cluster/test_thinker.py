@@ -7,7 +7,7 @@ import pytest
 
 from cluster.thinkers.thinker import MOST_REVIEWS, Thinker
 from engine.bots.knowledge import Knowledge, knowledge_of
-from engine.coaching import Choice
+from engine.coach.coaching import Choice
 from engine.match import Match, shuffled_hands
 
 AMPLE = 600

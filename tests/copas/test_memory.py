@@ -6,7 +6,7 @@ import pytest
 
 from copas.client.memory import Memory
 from engine.bots.knowledge import knowledge_of
-from engine.views import room_view, you_view
+from engine.room.views import room_view, you_view
 from tests.engine.table import SECOND, Table
 
 

@@ -6,12 +6,13 @@ from random import Random
 
 import pytest
 
-from engine import commands, saved_match, snapshot, views
 from engine.cards import SEATS
 from engine.match import shuffled_hands
 from engine.refusal import Refusal
-from engine.room import Room
-from engine.state import Options
+from engine.room import commands, views
+from engine.room.room import Room
+from engine.room.state import Options
+from engine.saving import saved_match, snapshot
 from tests.engine.deals import stacked
 
 SECOND = 1_000

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from msgspec.structs import astuple
 
-from engine import coaching, places, snapshot, views
 from engine.cards import DECK, SEATS, points
+from engine.coach import coaching
 from engine.refusal import Refusal
+from engine.room import places, views
+from engine.saving import snapshot
 from tests.engine.deals import any_hands
 from tests.engine.table import NAMES, SECOND, Table
 

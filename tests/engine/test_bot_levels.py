@@ -4,7 +4,7 @@ import pytest
 
 from engine.bots import quick
 from engine.bots.knowledge import knowledge_of
-from engine.thinking import WARM_UP_MS, Thought
+from engine.room.thinking import WARM_UP_MS, Thought
 from tests.engine.table import Table
 
 

@@ -5,13 +5,14 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
-from engine import coaching, snapshot
 from engine.bots.knowledge import knowledge_of
 from engine.cards import SEATS, by_suit, seat_after
-from engine.coaching import Choice, Judgement
+from engine.coach import coaching
+from engine.coach.coaching import Choice, Judgement
 from engine.records import public_record
+from engine.room.state import FinishedRound
 from engine.round import PASS_STEPS, Round
-from engine.state import FinishedRound
+from engine.saving import snapshot
 from tests.engine.bots.test_medium import OPENING, position
 from tests.engine.table import SECOND, Table, refused
 

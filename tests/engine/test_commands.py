@@ -1,6 +1,6 @@
 """What holds for any command: repeats, stale moves and the order of errors."""
 
-from engine import snapshot
+from engine.saving import snapshot
 from tests.engine.table import SECOND, Table
 
 

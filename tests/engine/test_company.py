@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine import snapshot
+from engine.saving import snapshot
 from tests.engine.table import SECOND, Table, refused
 
 HALF_GRACE, TWICE_GRACE = 15 * SECOND, 60 * SECOND

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from engine import coaching, records, snapshot
-from engine.commands import Rename
+from engine import records
+from engine.coach import coaching
+from engine.room.commands import Rename
+from engine.saving import snapshot
 from tests.engine.table import SECOND, Table, refused
 
 FORMAT_1 = Path(__file__).parent / "snapshots" / "format-1"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.people import REMEMBERED_AFTER_GOING
+from engine.room.people import REMEMBERED_AFTER_GOING
 from tests.engine.table import SECOND, Table, refused
 
 PHASES = ["lobby", "passing", "playing", "collecting", "round_over", "match_over"]

@@ -1,6 +1,6 @@
 """What the server's operator may do to a room, and what a room counts for them."""
 
-from engine import snapshot
+from engine.saving import snapshot
 from tests.engine.table import Table, refused
 
 

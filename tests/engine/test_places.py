@@ -2,10 +2,11 @@
 
 import pytest
 
-from engine import snapshot, views
-from engine.people import NO_CREATOR
-from engine.room import Room
-from engine.state import Options
+from engine.room import views
+from engine.room.people import NO_CREATOR
+from engine.room.room import Room
+from engine.room.state import Options
+from engine.saving import snapshot
 from tests.engine.table import SECOND, Table
 
 PUBLIC = {"public": True, "turn_ms": 30 * SECOND}

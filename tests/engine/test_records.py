@@ -217,6 +217,8 @@ def test_a_long_list_of_wrong_things_makes_one_error(rounds):
 
 
 def test_a_room_does_not_pay_for_importing_pydantic():
-    code = "import sys, engine.snapshot, engine.views; sys.exit('pydantic' in sys.modules)"
+    code = (
+        "import sys, engine.saving.snapshot, engine.room.views; sys.exit('pydantic' in sys.modules)"
+    )
     root = Path(__file__).parents[2]
     assert subprocess.run([sys.executable, "-c", code], cwd=root, check=False).returncode == 0

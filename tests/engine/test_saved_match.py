@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from engine import saved_match, snapshot
-from engine.people import REMEMBERED_AFTER_GOING, TRANSFER_MS
-from engine.state import Ticket
+from engine.room.people import REMEMBERED_AFTER_GOING, TRANSFER_MS
+from engine.room.state import Ticket
+from engine.saving import saved_match, snapshot
 from tests.engine.table import NAMES, SECOND, Table, refused
 
 

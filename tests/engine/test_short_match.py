@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from engine import records, snapshot
+from engine import records
 from engine.bots.knowledge import knowledge_of
+from engine.saving import snapshot
 from tests.engine.table import Table
 
 

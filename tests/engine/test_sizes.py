@@ -7,10 +7,13 @@ from random import Random
 import pytest
 from msgspec.json import encode
 
-from engine import coaching, commands, records, saved_match, snapshot, views
+from engine import records
 from engine.cards import SEATS
-from engine.obeying import MOST_ROUNDS
-from engine.people import NAMED_REMOVALS, REMEMBERED_DEVICES, REMEMBERED_REMOVALS
+from engine.coach import coaching
+from engine.room import commands, views
+from engine.room.handlers import MOST_ROUNDS
+from engine.room.people import NAMED_REMOVALS, REMEMBERED_DEVICES, REMEMBERED_REMOVALS
+from engine.saving import saved_match, snapshot
 from tests.engine.table import SECOND, Table, refused
 
 KB = 1024

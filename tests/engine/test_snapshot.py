@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from engine import snapshot, views
+from engine.room import views
 from engine.round import Round, Score
+from engine.saving import snapshot
 from tests.engine.damage import ODD_VALUES, REMOVED, changed, damaged, paths
 from tests.engine.deals import cards
 from tests.engine.table import SECOND, Table, refused

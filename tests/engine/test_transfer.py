@@ -2,8 +2,8 @@
 
 import pytest
 
-from engine import snapshot
-from engine.people import REMEMBERED_DEVICES, TRANSFER_MS
+from engine.room.people import REMEMBERED_DEVICES, TRANSFER_MS
+from engine.saving import snapshot
 from tests.engine.table import SECOND, Table, refused
 
 

@@ -3,10 +3,10 @@ from random import Random
 import pytest
 from pydantic import TypeAdapter
 
-from engine import views
 from engine.bots.knowledge import knowledge_of
 from engine.cards import points
-from engine.view_types import RoomView, YouView
+from engine.room import views
+from engine.room.view_types import RoomView, YouView
 from tests.engine.deals import cards, one_suit_each
 from tests.engine.table import NAMES, SEAT_ONE_OPENS, SECOND, Table
 

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from copas.client import Client, CloseCode, Closed, CommandError, Player
-from engine.room import RECENT_IDS
+from engine.room.room import RECENT_IDS
 from tests.gateway.wire import close_code, entered, receive, send
 from tests.servers.gateway import Gateway
 from tests.servers.tables import code_of, move, seat_table

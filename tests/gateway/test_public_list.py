@@ -14,8 +14,8 @@ from cluster.actor.room_set import RoomSet
 from cluster.protocol.wire import Attach, Seed
 from cluster.store.sqlite.store import SqliteStore
 from copas.client import Client
-from engine.state import Options
-from engine.view_types import Summary
+from engine.room.state import Options
+from engine.room.view_types import Summary
 from gateway.public_list import PAGE_SIZE, PublicList
 from tests.gateway.wire import receive, send
 from tests.servers.gateway import Gateway

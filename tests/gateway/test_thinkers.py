@@ -10,10 +10,10 @@ import psutil
 import pytest
 
 from copas.client import Client, CommandError, Player, State
-from engine import coaching
 from engine.bots import quick
 from engine.bots.hard import player as hard
 from engine.bots.knowledge import Knowledge, seed_of
+from engine.coach import coaching
 from engine.round import Round, RoundLog
 from tests.servers.gateway import QUICK, Gateway, is_alive
 from tests.servers.tables import code_of, eventually, move, play_round, seat_table

@@ -7,8 +7,8 @@ from typing import Any
 
 from engine.cards import SEATS, seat_after
 from engine.records import Record, replay
+from engine.room.view_types import RoomView, YouView
 from engine.round import PASS_STEPS
-from engine.view_types import RoomView, YouView
 
 _CARD = re.compile(r'"([2-9TJQKA][CDHS])"')
 

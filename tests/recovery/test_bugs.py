@@ -23,7 +23,7 @@ def with_bug(method: str, switch: Path) -> dict[str, str]:
 
 async def test_a_room_whose_timers_fail_waits_with_its_sockets_until_restored(tmp_path, shape):
     switch = tmp_path / "switch"
-    env = with_bug("engine.room:Room.tick", switch)
+    env = with_bug("engine.room.room:Room.tick", switch)
     with embedded(tmp_path, *shape, *PATIENT, env=env) as server:
         # With no pause, a trick is collected as part of the command that completes it.
         async with playing(server, 2, collect_seconds=0.05) as table, server.client() as client:

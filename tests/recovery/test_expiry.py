@@ -9,7 +9,7 @@ import pytest
 
 from cluster.store.interface import Tombstone
 from copas.client import CloseCode, Closed
-from engine.clocks import EXPIRY_FACTOR_AFTER_OUTAGE
+from engine.room.clocks import EXPIRY_FACTOR_AFTER_OUTAGE
 from tests.recovery.deployment import PATIENT, Deployment, clustered, frozen
 from tests.recovery.table import seated
 from tests.servers.gateway import is_alive

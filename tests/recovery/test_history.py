@@ -8,12 +8,12 @@ from functools import partial
 
 import pytest
 
-from engine import commands, views
 from engine.cards import SEATS
 from engine.match import shuffled_hands
 from engine.records import public_record
-from engine.room import Room
-from engine.state import Options
+from engine.room import commands, views
+from engine.room.room import Room
+from engine.room.state import Options
 from tests.recovery.history import Discrepancy, History, Move, Seen, check_match
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from copas.client import ApiError, CloseCode, Closed
-from engine.snapshot import FORMAT
+from engine.saving.snapshot import FORMAT
 from tests.recovery.deployment import PATIENT, Deployment, embedded, frozen
 from tests.recovery.table import playing, seated
 from tests.servers.gateway import is_alive

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.advice import Difference, Odds
+from engine.bots.advice import Difference, Odds
 from engine.bots.hard.belief import ME
 from engine.bots.hard.compiler import Doubles
 from engine.bots.hard.playouts import Outcomes

@@ -11,8 +11,8 @@ from random import Random
 
 import numpy as np
 
-from engine.advice import Odds
 from engine.bots import medium
+from engine.bots.advice import Odds
 from engine.bots.hard.belief import ME
 from engine.bots.hard.compiler import Doubles, Ints
 from engine.bots.hard.contrast import contrast

@@ -11,8 +11,8 @@ from engine.bots.hard.contrast import measures
 from engine.bots.hard.model import shipped
 from engine.bots.hard.playouts import Playouts
 from engine.bots.hard.position import Position, bits_of
-from engine.bots.reasons import all_alike
-from engine.coaching import Advice, Choice, costliest
+from engine.coach.coaching import Advice, Choice, costliest
+from engine.coach.reasons import all_alike
 from engine.match import shuffled_hands
 from tests.engine.bots.positions import MOON_UNDER_WAY, OPENING, position
 from tests.engine.bots.test_hard import decisions

@@ -14,9 +14,9 @@ from engine.bots.hard.position import Position, bits_of
 from engine.bots.hard.table import HAND
 from engine.bots.knowledge import knowledge_of, seed_of
 from engine.cards import DECK, SEATS
-from engine.coaching import Advice, Choice, costliest
+from engine.coach.coaching import Advice, Choice, costliest
 from engine.match import Match
-from engine.thinking import is_allowed
+from engine.room.thinking import is_allowed
 from tests.engine.bots.positions import MOON_UNDER_WAY, OPENING, position
 from tests.engine.deals import any_hands
 

@@ -3,10 +3,10 @@ from typing import get_args
 
 import pytest
 
-from engine.advice import Reason
+from engine.bots.advice import Reason
 from engine.bots.knowledge import knowledge_of
-from engine.bots.reasons import explain
 from engine.cards import points, suit
+from engine.coach.reasons import explain
 from engine.match import Match
 from engine.round import Round, winning
 from tests.engine.bots.test_medium import MOON_UNDER_WAY, OPENING, position

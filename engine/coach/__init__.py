@@ -1,0 +1,1 @@
+"""Hints and reviews: which positions may have one, and the reasons that they give."""

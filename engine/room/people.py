@@ -1,0 +1,224 @@
+"""Who belongs to a room, and which of them hosts it."""
+
+from collections.abc import Iterator
+from hmac import compare_digest
+
+from msgspec import Struct, field
+
+from engine.refusal import Refusal
+from engine.room.state import Barred, Person, Ticket, Transfer
+
+CREATOR = "p1"
+NO_CREATOR = ""
+"""The creator's credential in a room that the server opened for strangers."""
+# Every move saves these lists, so they are bounded. The oldest entries are forgotten first.
+REMEMBERED_AFTER_GOING = 32
+REMEMBERED_REMOVALS = 64
+"""Credentials, or two for each person that the room can hold, if that is more."""
+NAMED_REMOVALS = 10
+"""The latest of those credentials, whose owners the host is shown and can readmit."""
+REMEMBERED_DEVICES = 6
+TRANSFER_MS = 300_000
+RENAME_MS = 60_000
+PHRASE_MS = 3_000
+
+
+class People(Struct):
+    by_id: dict[str, Person]
+    """In order of entry."""
+    host: str | None = CREATOR
+    creator_may_reclaim: bool = True
+    """False once the creator has left on purpose or been removed."""
+    removed: list[str] = field(default_factory=list)
+    """Credentials that are refused."""
+    ever: int = 1
+    transfers: list[Transfer] = field(default_factory=list)
+    """At most one a person."""
+    played: list[str] = field(default_factory=list)
+    """Those who have been dealt cards in this match."""
+    lost_seats: list[str] = field(default_factory=list)
+    """Those who have lost a seat or a reservation by absence in this match."""
+    caretaker: str | None = None
+    """Whoever resumed the match or nudged the host away, until the creator is back."""
+    rename_ms: dict[str, int] = field(default_factory=dict)
+    """How long those who have just changed their names must wait to do so again."""
+    quiet_ms: dict[str, int] = field(default_factory=dict)
+    """The same for phrases and nudges, by what was done."""
+    nudgers: list[str] = field(default_factory=list)
+    """Of the host, who has not answered, in order."""
+    creator_idle: bool = False
+    """They lost the hosting to a nudge, so a tab that merely reconnects does not win it back."""
+    barred: list[Barred] = field(default_factory=list)
+    """Whose the latest `removed` credentials are, and all those that an operator removed."""
+    promised_ms: dict[str, int] = field(default_factory=dict)
+    """By credential: how much longer a place is kept for a stranger (`engine.room.places`)."""
+
+    @classmethod
+    def created_by(cls, credential: str) -> "People":
+        if credential == NO_CREATOR:
+            nobody = Person(CREATOR, credential, status="left")
+            return cls({CREATOR: nobody}, host=None, creator_may_reclaim=False)
+        return cls({CREATOR: Person(CREATOR, credential)})
+
+    def here(self) -> Iterator[Person]:
+        return (person for person in self.by_id.values() if person.status == "here")
+
+    def present(self, person_id: str) -> Person:
+        """A command may already be on its way when its sender leaves or is removed."""
+        person = self.by_id.get(person_id)
+        if person is None or person.status != "here":
+            raise Refusal("no_person", "You are no longer in this room.")
+        return person
+
+    def another(self, asker: Person, person_id: str) -> Person:
+        person = self.by_id.get(person_id)
+        if person is None or person is asker or person.status != "here":
+            raise Refusal("no_person", "No other person in the room has that id.")
+        return person
+
+    def find(self, credential: str) -> Person | None:
+        for person in self.by_id.values():
+            if any(_same(own, credential) for own in person.credentials):
+                return person
+        return None
+
+    def offer_transfer(self, person: Person, secret: str, ticket: Ticket | None = None) -> None:
+        self._withdraw_transfer(person)
+        self.transfers.append(Transfer(person.id, secret, TRANSFER_MS, ticket))
+
+    def transfer_of(self, secret: str) -> Transfer | None:
+        return next((t for t in self.transfers if t.left_ms and _same(t.secret, secret)), None)
+
+    def offering(self, secret: str) -> Person | None:
+        transfer = self.transfer_of(secret)
+        return self.by_id[transfer.person] if transfer else None
+
+    def expecting(self, credential: str) -> Person | None:
+        """The person whose transfer has a ticket for this credential."""
+        for transfer in self.transfers:
+            if (
+                transfer.left_ms
+                and transfer.ticket
+                and _same(transfer.ticket.credential, credential)
+            ):
+                return self.by_id[transfer.person]
+        return None
+
+    def complete_transfer(self, person: Person, credential: str) -> None:
+        self._withdraw_transfer(person)
+        person.devices = [*person.devices, credential][-REMEMBERED_DEVICES:]
+
+    def forget_lapsed_transfers(self) -> None:
+        if self.transfers:
+            self.transfers = [transfer for transfer in self.transfers if transfer.left_ms]
+
+    def was_removed(self, credential: str) -> bool:
+        return any(_same(removed, credential) for removed in self.removed)
+
+    def creator_credentials(self) -> list[str]:
+        creator = self.by_id[CREATOR]
+        gone = creator.credential == NO_CREATOR or self.was_removed(creator.credential)
+        return [] if gone else creator.credentials
+
+    def always_has_space(self, person: Person) -> bool:
+        return person.id == CREATOR or person.id in self.lost_seats
+
+    def passes_a_lock(self, person: Person) -> bool:
+        expected = person.status == "invited" or person.id == self.host
+        playing = person.id in self.played and person.status != "left"
+        return expected or playing or self.always_has_space(person)
+
+    def is_due_to_host(self, person_id: str) -> bool:
+        return person_id == CREATOR and self.creator_may_reclaim
+
+    def is_caretaker(self, person_id: str) -> bool:
+        return person_id == self.caretaker == self.host and self.creator_may_reclaim
+
+    def add(self, credential: str) -> Person:
+        gone = [p for p in self.by_id.values() if p.status != "here" and p.id != CREATOR]
+        for person in gone[:-REMEMBERED_AFTER_GOING]:
+            awaited = person.status == "absent" and person.id in (*self.played, *self.lost_seats)
+            if person.id != self.host and not awaited:
+                self.forget(person)
+        self.ever += 1
+        person = self.by_id[f"p{self.ever}"] = Person(f"p{self.ever}", credential)
+        return person
+
+    def forget(self, person: Person) -> None:
+        del self.by_id[person.id]
+        self._withdraw_transfer(person)
+        self.rename_ms.pop(person.id, None)
+        self.quiet_ms = {
+            deed: ms for deed, ms in self.quiet_ms.items() if person.id not in deed.split()
+        }
+        self.nudgers = [each for each in self.nudgers if each != person.id]
+        self.lost_seats = [each for each in self.lost_seats if each != person.id]
+
+    def admit(self, person: Person, name: str) -> None:
+        person.name, person.status = name, "here"
+        self.by_id[person.id] = self.by_id.pop(person.id)
+
+    def rename(self, person: Person, name: str) -> None:
+        if person.id in self.rename_ms:
+            raise Refusal("rate_limited", "A name can be changed once a minute.")
+        person.name, self.rename_ms[person.id] = name, RENAME_MS
+
+    def space_out(self, deed: str, ms: int) -> None:
+        if deed in self.quiet_ms:
+            raise Refusal("rate_limited", "That was done a moment ago.")
+        self.quiet_ms[deed] = ms
+
+    def note_lost_seat(self, person: Person) -> None:
+        others = [each for each in self.lost_seats if each != person.id]
+        self.lost_seats = [*others, person.id][-REMEMBERED_AFTER_GOING:]
+
+    def see_off(self, person: Person) -> None:
+        person.status = "left"
+        self.lost_seats = [each for each in self.lost_seats if each != person.id]
+        self._withdraw_transfer(person)
+        if self.host == person.id:
+            self.host = None
+        self.nudgers = [each for each in self.nudgers if each != person.id and self.host]
+        if person.id == CREATOR:
+            self.creator_may_reclaim = False
+
+    def bar(self, person: Person, max_people: int, *, by_operator: bool = False) -> None:
+        """Refuses their tokens. An operator's removals are counted apart from the hosts', so
+        that no host can push one out."""
+        most = max(REMEMBERED_REMOVALS, 2 * max_people)
+        name = "" if by_operator else person.name
+        barred = [each for each in self.barred if each.id != person.id]
+        barred.append(Barred(person.id, name, person.credentials, by_operator))
+        expelled = [c for each in barred if each.by_operator for c in each.credentials]
+        by_hosts = [c for c in (*self.removed, *person.credentials) if c not in expelled]
+        self.removed = expelled[-most:] + by_hosts[-most:]
+        named = {*expelled[-most:], *by_hosts[-NAMED_REMOVALS:]}
+        self.barred = [each for each in barred if each.credentials[-1] in named]
+        unnamed = {each.id for each in barred if each not in self.barred} - {CREATOR}
+        for gone in [p for p in self.by_id.values() if p.id in unnamed and p.status == "left"]:
+            self.forget(gone)
+
+    def removed_by_hosts(self) -> list[Barred]:
+        return [each for each in self.barred if not each.by_operator]
+
+    def was_expelled(self, credential: str) -> bool:
+        return any(each.by_operator and credential in each.credentials for each in self.barred)
+
+    def readmit(self, person_id: str) -> None:
+        """They are expected, under their old id, so that not even a lock stops them."""
+        barred = next((each for each in self.removed_by_hosts() if each.id == person_id), None)
+        if barred is None:
+            raise Refusal("no_person", "Nobody with that id was removed.")
+        self.barred.remove(barred)
+        self.removed = [each for each in self.removed if each not in barred.credentials]
+        first, *devices = barred.credentials
+        person = Person(barred.id, first, barred.name, devices=devices)
+        self.by_id.setdefault(barred.id, person).status = "invited"
+
+    def _withdraw_transfer(self, person: Person) -> None:
+        self.transfers = [transfer for transfer in self.transfers if transfer.person != person.id]
+
+
+def _same(credential: str, other: str) -> bool:
+    # As bytes, because `compare_digest` raises on text that is not ASCII.
+    return compare_digest(credential.encode(), other.encode())

@@ -1,0 +1,226 @@
+"""The shape of what a person is shown. `engine.room.views` fills it in."""
+
+from typing import Literal, NotRequired, TypeAlias
+
+from typing_extensions import TypedDict
+
+from engine.cards import Card, Level
+from engine.match import Phase
+from engine.room.commands import Phrase
+from engine.round import Duty, PassTo
+
+EventKind: TypeAlias = Literal[
+    "entered", "left", "removed", "absent", "timed_out", "host_changed", "new_match"
+]
+"""The manual promises that these will not grow. Add a signal."""
+SignalKind: TypeAlias = Literal["sat", "stood", "renamed", "resumed", "unseated", "said", "nudged"]
+
+
+class SeatView(TypedDict):
+    seat: int
+    kind: Literal["free", "human", "bot"]
+    name: str | None
+    person: str | None
+    """The public id of the person in this seat."""
+    level: Level | None
+    connected: bool
+    """True for a bot, false for a free seat."""
+    reserved_by: str | None
+    """The name of whoever takes this seat at the result."""
+    leaving: bool
+    """A bot that goes at the result: the host removed it, or it is a stand-in."""
+    stand_in: bool
+    """A bot that finishes the round for someone. It does not count toward the three."""
+    passed: bool
+    """Whether this seat has confirmed its pass in this round."""
+    cards: int
+    """How many cards the seat holds."""
+    points: int
+    """Points collected so far in this round."""
+    total: int
+    deadline_ms: int | None
+    """Time left for a person's pass or play when the state was made. Frozen during a pause."""
+
+
+class PersonView(TypedDict):
+    id: str
+    name: str
+    seat: int | None
+    reserved: int | None
+    connected: bool
+    host: bool
+
+
+class PlayView(TypedDict):
+    seat: int
+    card: Card
+
+
+class TrickView(TypedDict):
+    cards: list[PlayView]
+    winner: int
+
+
+class ScoreView(TypedDict):
+    points: list[int]
+    """One entry a seat, after any moon."""
+    moon: int | None
+
+
+class PlayerView(TypedDict):
+    """Whoever was dealt a seat's cards. They may since have moved or left."""
+
+    name: str | None
+    """As it was at the deal. Null if an earlier release finished the round."""
+    person: str | None
+    """Null for a bot."""
+    finished_by_bot: bool
+
+
+class ResultView(ScoreView):
+    cards: list[list[Card]]
+    """The point cards that each seat collected."""
+    players: list[PlayerView]
+
+
+class EventView(TypedDict):
+    """Something that happened and cannot be read off the table."""
+
+    seq: int
+    """The state in which it happened. Events of one state share it."""
+    kind: EventKind
+    name: str
+    """The person whom it concerns."""
+    person: NotRequired[str]
+    by_operator: NotRequired[bool]
+    """With `removed`: it was the server's operator, and not the host."""
+
+
+class SignalView(TypedDict):
+    """Like an event, but there will be more kinds. Ignore those that you do not know."""
+
+    seq: int
+    kind: SignalKind
+    name: str
+    person: str
+    seat: NotRequired[int]
+    """The one that they took or gave up."""
+    from_seat: NotRequired[int]
+    old_name: NotRequired[str]
+    phrase: NotRequired[Phrase]
+    by: NotRequired[str]
+    """Who nudged this person."""
+
+
+class AwaitedView(TypedDict):
+    person: str
+    nudge_ms: int
+    """Time left, when the room last changed, until they may be nudged."""
+
+
+class RemovedView(TypedDict):
+    id: str
+    name: str
+
+
+class RoomView(TypedDict):
+    """What everyone in the room may see."""
+
+    code: str
+    name: str
+    public: bool
+    locked: bool
+    bot_only: bool
+    target_score: int
+    turn_seconds: int | None
+    bot_seconds: float
+    collect_seconds: float
+    hints_allowed: bool
+    """The host's choice."""
+    hints: bool
+    """Whether hints work now: the host allows them, or only one person is seated."""
+    warming_up: NotRequired[bool]
+    """There only while a hard bot's move waits for the server to get that bot ready."""
+    phase: Phase
+    paused: bool
+    pause_reason: Literal["host", "empty"] | None
+    match: int
+    """Counts the room's matches from 1."""
+    match_id: str
+    """Unlike `match`, it never repeats when the room is reopened."""
+    round: int
+    pass_to: PassTo
+    turn: int | None
+    hearts_broken: bool
+    queen_taken_by: int | None
+    """The seat that has collected the queen of spades in this round."""
+    seats: list[SeatView]
+    people: list[PersonView]
+    """In order of entry."""
+    awaited: list[AwaitedView]
+    """The people on whom the table is waiting."""
+    nudger: str | None
+    """Who has nudged the host, and gets the hosting unless the host sends a command."""
+    due_to_host: str | None
+    """The creator, while they are due to get the hosting back. They cannot be removed."""
+    trick: list[PlayView]
+    trick_winner: int | None
+    """Who takes the full trick on the table, while collecting."""
+    tricks_collected: int
+    last_trick: TrickView | None
+    result: ResultView | None
+    sheet: list[ScoreView]
+    """The match's finished rounds."""
+    winner: int | None
+    events: list[EventView]
+    """The latest few, oldest first."""
+    signals: list[SignalView]
+    """The latest few, oldest first."""
+
+
+class YouView(TypedDict):
+    """What only this person may see."""
+
+    person: str
+    seat: int | None
+    host: bool
+    reserved: int | None
+    must: Duty | None
+    hand: list[Card]
+    legal: list[Card]
+    passed: list[Card]
+    """One's own confirmed pass in this round."""
+    received: list[Card]
+    may_autoplay: bool
+    """Seated in a round whose 26 points have all been collected."""
+    autoplay: bool
+    """The server is playing this person's remaining cards."""
+    creator: bool
+    caretaker: bool
+    """Hosts by a nudge or a resume, and so may not end the match, lock, or remove anyone."""
+    may_nudge: bool
+    removed: NotRequired[list[RemovedView]]
+    """For the host alone: those who were removed last, and can be readmitted."""
+    may_resume: bool
+    """Was dealt cards in the match under way."""
+    devices: int
+    """How many tokens this person has: one, and one more for each transfer."""
+
+
+class Summary(TypedDict):
+    """A room as the public list shows it."""
+
+    code: str
+    name: str
+    phase: Phase
+    people: int
+    """People connected, watchers included."""
+    free_seats: int
+    """Seats that nobody holds or has reserved, counting those that a bot leaves at the result."""
+    bot_seats: NotRequired[int]
+    """Further seats that a newcomer could take from a bot."""
+    turn_seconds: int | None
+    target_score: NotRequired[int]
+    locked: NotRequired[bool]
+    places: NotRequired[int]
+    """How many strangers a quick join would send here now."""

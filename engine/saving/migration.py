@@ -1,0 +1,39 @@
+"""Fills in what a room that an earlier release stored lacks, where a default cannot."""
+
+from engine.cards import SEATS
+from engine.room import play
+from engine.room.people import People
+from engine.room.room import Room
+from engine.room.state import Barred, Player, short_id
+
+
+def bring_up_to_date(room: Room) -> None:
+    if not room.people.barred:
+        _name_the_removed(room.people)
+    if room.match.round and not room.players:
+        _work_out_who_played(room)
+    for person in room.people.by_id.values():
+        person.recent_ids = list(map(short_id, person.recent_ids))
+
+
+def _name_the_removed(people: People) -> None:
+    """Only their credentials were stored."""
+    people.barred = [
+        Barred(person.id, person.name, person.credentials)
+        for person in people.by_id.values()
+        if person.credential in people.removed
+    ]
+
+
+def _work_out_who_played(room: Room) -> None:
+    """Seats do not change hands during a round, except to a bot, but after one they may have."""
+    people = room.people.by_id
+    play.credit_the_seated(room)
+    for person_id, own in room.own_moves.items():
+        if person_id in people and room.seating[own.seat].bot:
+            room.players[own.seat - 1] = Player(people[person_id].name, person_id, True)
+    if not room.match.in_round:
+        room.players = [Player() for _ in SEATS]
+    unseated = [p.id for p in people.values() if p.former_seat and p.id not in room.people.played]
+    room.people.played += unseated
+    room.people.lost_seats = [each for each in unseated if people[each].status == "absent"]
