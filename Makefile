@@ -26,6 +26,7 @@ test-long: dev
 	REHEARSAL_ROOMS=100 REHEARSAL_ROOMS_PER_ACTOR=1 $(BIN)/pytest tests/deploy/test_rehearsal.py
 	REHEARSAL_ROOMS=2000 $(BIN)/pytest tests/deploy/test_rehearsal.py
 	EVERY_UPGRADE=1 $(BIN)/pytest tests/deploy/test_upgrade.py
+	POWER_CUTS=20 $(BIN)/pytest -s tests/recovery/test_power_cuts.py
 	$(BIN)/python -m tests.failover.measure
 	$(BIN)/python -m tests.hosts.silent_node
 	$(BIN)/python -m tests.hosts.chaos --kills 1000
