@@ -153,7 +153,10 @@ def test_a_room_whose_write_fails_takes_no_neighbour_with_it(sqlite, monkeypatch
     game.actor.create(Seed("BAD", Options(bot_ms=100, lifetime_ms=600_000), "operator"))
     game.settle()
     Bug(
-        monkeypatch, SqliteStore, "_write", when=lambda store, db, owner, write: write.code == "BAD"
+        monkeypatch,
+        SqliteStore,
+        "_write",
+        when=lambda store, db, owner, write, _: write.code == "BAD",
     ).left = ALWAYS
     game.finish()
     assert ([aside.code for aside in sqlite.asides()], game.stored.epoch) == (["BAD"], 1)

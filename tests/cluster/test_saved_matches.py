@@ -135,7 +135,8 @@ def test_a_full_redis_drops_tombstones_and_then_matches_so_that_live_rooms_are_s
         with short_of(redis_server, 300_000):
             assert store.commit("owner", [save("LIVE", seq=2)], {}) == set()
         assert (store.count_saved(), [*store.locate(["T0", "T399"])]) == (201, ["T399"])
-        assert store.counters() == {"dropped_tombstones": 200}
+        assert [*store.counters()] == ["dropped_tombstones"]
+        assert store.counters()["dropped_tombstones"] < 120  # It takes about 70.
         with short_of(redis_server, 2_500_000):
             assert store.commit("owner", [save("LIVE", seq=3)], {}) == set()
         assert (store.saved_match("R0"), store.snapshot("LIVE")) == (None, b"LIVE at 3")
@@ -155,6 +156,19 @@ def test_on_a_disk_that_is_nearly_full_tombstones_go_before_matches(disk):
         assert (store.count_saved(), store.counters()) == (14, {"dropped_tombstones": 8})
         expire(store, "LARGE", 2, data=os.urandom(20_000))
         assert store.counters() == {"dropped_tombstones": 10, "dropped_matches": 1}
+
+
+def test_on_such_a_disk_resuming_again_and_again_pushes_out_no_more_matches(disk):
+    with closing(SqliteStore(str(disk / "rooms.sqlite"))) as store:
+        for number in range(30):
+            expire(store, f"OLD{number}", holder=str(number))
+        fill(disk / "other", leaving=8_000_000)
+        kept = Kept(os.urandom(4000), 99, KEEPING, "visitor")
+        create(store, "owner")
+        for epoch in range(1, 21):
+            store.commit("owner", [End("ROOM", epoch, EXPIRED, kept=kept)], {})
+            store.commit("owner", [save(epoch=epoch + 1, new=True, replaces=EXPIRED.data)], {})
+        assert store.count_saved() == 29
 
 
 @pytest.mark.slow

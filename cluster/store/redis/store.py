@@ -168,14 +168,15 @@ class RedisStore(Store):
         self._redis.close()
 
     def _run(self, operation: str, *arguments: _Argument) -> Any:
-        """When the server is full, what ended rooms have left gives way to those that play."""
+        """When the server is full, what ended rooms have left gives way to those that play:
+        a little at first, and more at each try."""
         # One connection, because WAIT is about its own writes, and another may lead elsewhere.
         with as_store_down(self._redis), self._redis.client() as client:  # type: ignore[no-untyped-call]
-            for _ in range(_MOST_SHEDS):
+            for tries in range(1, _MOST_SHEDS):
                 try:
                     return self._run_on(client, operation, *arguments)
                 except redis.OutOfMemoryError:
-                    if not self._run_on(client, "shed", DROPPED_A_WRITE, TOMBSTONE_SECONDS):
+                    if not self._run_on(client, "shed", tries, TOMBSTONE_SECONDS):
                         raise
             return self._run_on(client, operation, *arguments)
 

@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS holdings (
 CREATE INDEX IF NOT EXISTS holdings_by_holder ON holdings (holder, worth, until);
 CREATE TABLE IF NOT EXISTS holders (holder TEXT PRIMARY KEY, matches INT NOT NULL) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS holders_by_matches ON holders (matches, holder);
+CREATE TABLE IF NOT EXISTS full_disk (most_matches INT NOT NULL);
 CREATE TRIGGER IF NOT EXISTS holding_added AFTER INSERT ON holdings BEGIN
     INSERT INTO holders VALUES (new.holder, 1)
     ON CONFLICT (holder) DO UPDATE SET matches = matches + 1;
@@ -66,18 +67,29 @@ def keep(db: sqlite3.Connection, code: str, kept: Kept, now: float, dropped: Dro
 
 
 def make_space(db: sqlite3.Connection, end: End, now: float, path: str, dropped: Dropped) -> None:
-    """On a disk that is nearly full, what a room leaves takes the place of what others left."""
+    """On a disk that is nearly full, what a room leaves takes the place of what others left.
+
+    The matches stay as many as they were when the disk filled. So one that is resumed and saved
+    again takes its own place, and nobody else's.
+    """
     disk = shutil.disk_usage(Path(path).parent)
     if disk.free >= min(_BYTES_LEFT_FOR_ROOMS, disk.total / 2):
+        db.execute("DELETE FROM full_disk")
         return
-    needed = sum(len(left.data) + _BYTES_A_ROW for left in (end.tombstone, end.kept) if left)
+    count = _count(db)
+    (most,) = db.execute("SELECT max(most_matches) FROM full_disk").fetchone()
+    most = max(most or 1, count - bool(end.kept))
+    left = [end.tombstone, end.kept if count > most else None]
+    needed = sum(len(each.data) + _BYTES_A_ROW for each in left if each)
     for code, size in db.execute(_NEXT_TOMBSTONES, (now + TOMBSTONE_SECONDS, end.code)).fetchall():
         if needed > 0:
             db.execute("DELETE FROM tombstones WHERE code = ?", (code,))
             dropped.tombstones.append(code)
             needed -= (size or 0) + _BYTES_A_ROW
-    if needed > 0 and end.kept and _count(db) > 1:
+    if needed > 0 and count > most:
         _drop_a_match(db, now, dropped)
+    most = max(most, _count(db))
+    db.execute("REPLACE INTO full_disk (rowid, most_matches) VALUES (1, ?)", (most,))
 
 
 def delete(db: sqlite3.Connection, code: str) -> None:
