@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import get_args
 
-import msgspec
 from prometheus_client import (
     CollectorRegistry,
     Counter,
@@ -29,7 +28,7 @@ from prometheus_client.registry import Collector
 from cluster.client.rooms import Rooms
 from cluster.memory import own_memory
 from cluster.protocol.config import Unavailable
-from cluster.protocol.wire import Report
+from cluster.protocol.wire import read_report
 from cluster.store.identity import LOST_MARK
 from cluster.store.interface import BACKUP_MARK, Store, histogram, time_in
 from engine.match import Phase
@@ -95,7 +94,7 @@ class Metrics:
 
 class _Cluster(Collector):
     def __init__(self, store: Store, rooms: Rooms) -> None:
-        stored = (msgspec.json.decode(owner.report, type=Report) for owner in store.owners())
+        stored = (read_report(owner.report) for owner in store.owners())
         reports = {report.actor_id: report for report in stored}
         self._counters = Tally(store.counters())
         # A store that takes no writes cannot count its own failures, or keep the actors' reports.

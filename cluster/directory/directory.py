@@ -12,7 +12,6 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-import msgspec
 import ray
 
 from cluster.directory.actor_pool import Pool
@@ -38,7 +37,7 @@ from cluster.protocol.config import (
     NodeStatus,
     Unavailable,
 )
-from cluster.protocol.wire import Report, Seed, Seeker
+from cluster.protocol.wire import Seed, Seeker, read_report
 from cluster.store import summaries
 from cluster.store.identity import marks_in_use
 from cluster.store.interface import ACTIVE_MARK, Located, Owner, StoreDown
@@ -174,7 +173,7 @@ class Directory:
         pool.nodes = await asyncio.to_thread(survey, pool.config.room_resource, draining)
         pool.refill()
         self._thinkers.refill()
-        for gone in draining - pool.nodes.keys():
+        for gone in () if self._rival else draining - pool.nodes.keys():  # A rival's are not gone.
             await asyncio.to_thread(self._store.mark, DRAIN_MARK + gone, None)
         leaving = pool.misplaced()
         if not self._active:
@@ -289,7 +288,7 @@ class Directory:
         except (ValueError, calls.NoAnswer):
             await self._bury(owner.name)
             return
-        node_id = msgspec.json.decode(owner.report, type=Report).node_id
-        if not self._pool.knows(owner.name):
+        node_id = read_report(owner.report).node_id
+        if node_id and not self._pool.knows(owner.name):
             used = owner.rooms > 0
             self._pool.add(Member(owner.name, handle, node_id, owner.rooms, used, address=address))

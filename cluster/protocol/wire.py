@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
 from engine.bots.advice import AnyReason, Decision, Odds
 from engine.cards import Card, Level
@@ -191,6 +191,14 @@ class Report(Struct):
     people: int
     renewals: int = 0
     memory_bytes: int = 0
+
+
+def read_report(data: bytes) -> Report:
+    """A damaged one says nothing, and is replaced at the next renewal."""
+    try:
+        return json.decode(data, type=Report)
+    except (DecodeError, UnicodeError):
+        return Report("", "", 0, {"people": {}, "bot_only": {}}, 0)
 
 
 class Health(Struct):

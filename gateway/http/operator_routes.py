@@ -4,12 +4,11 @@ import time
 from datetime import UTC, datetime
 from typing import Annotated
 
-import msgspec
 from fastapi import APIRouter, Query
 from pydantic import Field
 
 from cluster.protocol.config import Unavailable
-from cluster.protocol.wire import Report
+from cluster.protocol.wire import read_report
 from cluster.store import set_aside, summaries
 from cluster.store.interface import Store
 from engine.room.view_types import RoomView, Summary
@@ -134,7 +133,7 @@ async def get_placement(caller: Identified, code: str) -> Placement:
     room = await find_room(caller, code)
     for owner in await caller.gateway.rooms.read(lambda store: store.owners()):
         if owner.name == room.owner:
-            report = msgspec.json.decode(owner.report, type=Report)
+            report = read_report(owner.report)
             return Placement(
                 actor_id=report.actor_id, node_id=report.node_id, pid=report.pid, seq=room.seq
             )

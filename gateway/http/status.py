@@ -3,13 +3,12 @@
 import os
 import time
 
-import msgspec
 from fastapi import APIRouter
 from pydantic import Field
 
 from cluster.protocol import load_tests
 from cluster.protocol.config import Condition, DirectoryStatus, NodeStatus, Unavailable
-from cluster.protocol.wire import Report
+from cluster.protocol.wire import read_report
 from cluster.store.identity import warnings_of
 from cluster.tasks import failing_loops
 from gateway.context import Identified
@@ -71,7 +70,7 @@ async def get_status(caller: Identified) -> ClusterStatus:
     counters, tests = load_tests.split(counters)
     warnings += _failures(gateway.rooms.condition)
     warnings += gateway.orders.proxies.warnings(gateway.orders.blocks)
-    reports = [msgspec.json.decode(owner.report, type=Report) for owner in owners]
+    reports = [read_report(owner.report) for owner in owners]
     return ClusterStatus(
         version=release(),
         commit=COMMIT,

@@ -1,16 +1,18 @@
 """A damaged value in the store costs no other room, and no game that can still be read."""
 
 import json
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
+from cluster.protocol.wire import read_report
 from cluster.store import summaries
 from cluster.store.interface import Keeping, every_listing
 from gateway.http.finding import saved_match_of
 from gateway.public_list import PublicList
 from tests.cluster.game import CODE, Game
-from tests.cluster.stores import LONG, create, save
+from tests.cluster.stores import LONG, OnRedis, create, save
 
 DAMAGE = [None, b"", b"\xff\xfe", b'{"code": "RO', b"[]", b'{"people": "two"}']
 
@@ -48,6 +50,27 @@ def test_a_room_with_a_damaged_field_is_recovered_and_plays_on(store, backend, f
     game.new_actor()
     game.play_until(lambda room: room["round"] == 2)
     assert summaries.read(game.stored.summary)["people"] == 2
+    game.lease.renew()
+    assert store.orphans(9, 2) == []
+
+
+@pytest.mark.parametrize("key", [f"rounds:{CODE}", f"tombstone:{CODE}", "counters", "reports"])
+def test_a_redis_key_of_the_wrong_type_stops_no_game(redis_server, key):
+    with closing(OnRedis(redis_server).open()) as store:
+        game = Game(store, Keeping(LONG, 10))
+        redis_server.client.set(f"copas:{key}", "x")
+        assert (store.rounds(CODE), store.counters().get("rounds")) == ([], None)
+        game.play_to_mid_trick(2)
+        game.lease.renew()
+        assert (len(store.rounds(CODE)), store.counters()["rounds"]) == (1, 1)
+        game.go_away()
+        game.wait(600_000)
+        assert saved_match_of(store, CODE, game.stored)
+
+
+@pytest.mark.parametrize("damage", DAMAGE[1:])
+def test_a_damaged_report_counts_nobody(damage):
+    assert read_report(damage).people == 0
 
 
 def test_a_damaged_counter_stops_no_save_and_starts_again(store, backend):

@@ -177,7 +177,9 @@ function operations.orphans()
     if not leased(owner) then
       for _, code in ipairs(call('SMEMBERS', 'copas:owned:' .. owner)) do
         if #found >= limit then return found end
-        if number(read(code, 'format')) <= newest then found[#found + 1] = located(code) or nil end
+        -- A room whose owner was damaged has stayed in that one's set since it was claimed.
+        local room = located(code)
+        if room and room[4] == 0 and room[5] <= newest then found[#found + 1] = room end
       end
     end
   end

@@ -25,7 +25,18 @@
 --
 -- A full server refuses a script at its first write or not at all, so none is left half done.
 
-local call = redis.call
+local CREATES = { HSET = true, HSETNX = true, HINCRBY = true, SADD = true, ZADD = true }
+
+-- A key of the wrong type is as good as missing: it reads as empty, and a write replaces it.
+local function call(command, key, ...)
+  local reply = redis.pcall(command, key, ...)
+  if type(reply) ~= 'table' or not reply.err then return reply end
+  if reply.err:find('WRONGTYPE') then
+    if CREATES[command] then redis.call('DEL', key) else key = 'copas:nothing' end
+  end
+  return redis.call(command, key, ...)
+end
+
 local taken = 0
 
 local function take()
@@ -42,18 +53,18 @@ local function take_pairs()
   return list
 end
 
-local time = call('TIME')
+local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local function leased(owner)
   return tonumber(call('ZSCORE', 'copas:leases', owner) or 0) > now
 end
 
--- A key of the wrong type reads as if it were missing, and a damaged number as 0.
 local function fields(key, ...)
-  return unpack(redis.pcall('HMGET', key, ...))
+  return unpack(call('HMGET', key, ...))
 end
 
+-- A damaged one is 0.
 local function number(text)
   return tonumber(text and text:match('^-?%d+$') or 0)
 end
