@@ -10,6 +10,7 @@ import os
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 import ray
@@ -90,7 +91,7 @@ class Directory:
             self._tasks.keep("directory's watch", self._watch.look_for_ever)
             self._tasks.keep("measuring of the load", self._admission.measure_for_ever)
             self._tasks.keep("moving of rooms", lambda: move_rooms_for_ever(self._pool))
-            self._tasks.keep("forgetting of addresses", self._forget_shares_for_ever)
+            self._tasks.keep("counting of shares", self._keep_shares_for_ever)
             Upkeep(self._store).start(self._tasks)
         await self._started.wait()
 
@@ -251,11 +252,18 @@ class Directory:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._sweep_now.wait(), _SWEEP_SECONDS)
 
-    async def _forget_shares_for_ever(self) -> None:
-        while True:
-            await asyncio.sleep(_FORGET_SHARES_SECONDS)
+    async def _keep_shares_for_ever(self) -> None:
+        """While this cluster stands by, it is another that opens the rooms."""
+        await self._started.wait()
+        counted = False
+        for seconds in count(1):
             with suppress(StoreDown):
-                await self._shares.forget_the_idle()
+                if (active := self._active) and not counted:
+                    await self._shares.recount()
+                counted = active
+                if seconds % _FORGET_SHARES_SECONDS == 0:
+                    await self._shares.forget_the_idle()
+            await asyncio.sleep(1)
 
     async def _sweep(self) -> None:
         await self._count_members()

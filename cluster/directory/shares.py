@@ -1,19 +1,20 @@
 """How many rooms one address may have, and how fast it may open them, in the whole cluster.
 
-An address is known here only by its keyed hash, `Options.holder`. A new directory starts its
-counts afresh.
+An address is known here only by its keyed hash, `Options.holder`. Rooms outlive a directory, so a
+new one counts them again from the store.
 """
 
 import asyncio
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from cluster.protocol.config import OPERATOR, ClusterConfig, TooFast, TooManyRooms
 from cluster.protocol.wire import Seed
-from cluster.store.interface import Located, Store
+from cluster.store.interface import Located, Store, every_room
+from engine.saving import snapshot
 
 WINDOW_SECONDS = 600
 _MORE_THAN_AT_ONCE = 100
@@ -66,12 +67,23 @@ class Shares:
             share.opening -= Counter([seed.code])
             share.rooms.add(seed.code)  # After an error too, since it may have been opened.
 
+    async def recount(self) -> None:
+        for holder, code in await asyncio.to_thread(lambda: [*self._holders()]):
+            self._shares[holder].rooms.add(code)
+
     async def forget_the_idle(self) -> None:
         for holder, share in list(self._shares.items()):
             if not self._opened_lately(share):
                 await self._weed(share)
                 if not (share.size or share.opened_at):
                     del self._shares[holder]
+
+    def _holders(self) -> Iterator[tuple[str, str]]:
+        for room in every_room(self._store):
+            with suppress(snapshot.Unreadable):
+                holder = snapshot.options_of(self._store.snapshot(room.code) or b"").holder
+                if holder not in ("", OPERATOR):
+                    yield holder, room.code
 
     def _opened_lately(self, share: _Share) -> int:
         since = self._clock() - WINDOW_SECONDS

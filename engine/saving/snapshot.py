@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from engine.cards import DECK, SEATS
-from engine.match import END_SCORE, Dealer, Match, Target
+from engine.match import END_SCORE, Dealer, Match
 from engine.refusal import Refusal
 from engine.room import places
 from engine.room.people import CREATOR, People
@@ -37,6 +37,10 @@ class _Damage(Exception):
 
 class _Header(Struct):
     format: int
+
+
+class _WithOptions(Struct):
+    options: Options
 
 
 class _Snapshot(Struct):
@@ -148,9 +152,9 @@ def promised_in(data: bytes) -> list[str]:
         return list(msgspec.json.decode(data, type=_Snapshot).people.promised_ms)
 
 
-def target_of(data: bytes) -> Target:
+def options_of(data: bytes) -> Options:
     with _reading("snapshot"):
-        return msgspec.json.decode(data, type=_Snapshot).options.target
+        return msgspec.json.decode(data, type=_WithOptions).options
 
 
 def remains_of(room: Room, epoch: int, *, saved: bool = False) -> bytes | None:

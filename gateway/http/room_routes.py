@@ -13,7 +13,7 @@ from cluster.store.interface import Store
 from engine.records import Record, public_record
 from engine.room.state import Options
 from engine.room.view_types import Summary
-from engine.saving.snapshot import Unreadable, rounds_on_sheet, target_of
+from engine.saving import snapshot
 from gateway import tokens
 from gateway.context import Caller, Identified
 from gateway.http.access import NOT_BLOCKED, require_public_rooms
@@ -68,10 +68,10 @@ def _record(store: Store, code: str) -> str:
     if data is None:
         raise Rejected("no_room", "This room has just ended.")
     try:
-        totals, rounds = rounds_on_sheet(data, store.rounds(code))
-    except Unreadable:
+        totals, rounds = snapshot.rounds_on_sheet(data, store.rounds(code))
+    except snapshot.Unreadable:
         raise Unavailable("This release cannot read that room.") from None
-    return public_record(rounds, totals, target_of(data)).model_dump_json()
+    return public_record(rounds, totals, snapshot.options_of(data).target).model_dump_json()
 
 
 async def create_rooms(

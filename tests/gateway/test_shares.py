@@ -45,3 +45,15 @@ async def test_a_visitor_who_floods_the_saved_matches_loses_only_their_own(tmp_p
         await eventually(lambda: server.output.count("is dropped") == 5)
         stored = b"".join(file.read_bytes() for file in tmp_path.glob("rooms.sqlite*"))
     assert VISITOR.encode() not in stored + server.output.encode()
+
+
+async def test_an_address_gets_no_new_share_of_max_rooms_from_a_restart(tmp_path):
+    with Gateway(tmp_path, "--max-rooms", "5", "--rooms-per-actor", "50") as server:
+        async with server.client() as client:
+            for _ in range(2):
+                await client.create_room()
+            server.stop()
+            server.start()
+            await eventually(lambda: server.metric("copas_rooms") == 2)
+            with pytest.raises(ApiError, match="2 rooms open"):
+                await client.create_room()
