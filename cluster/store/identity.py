@@ -43,12 +43,16 @@ def identify(store: Store, *, emptied: bool = False) -> str:
     return marks.get(IDENTITY_MARK, "")
 
 
+def note_loss(store: Store, now: float) -> None:
+    store.mark(LOST_MARK, str(now))
+    identify(store, emptied=True)
+
+
 def marks_in_use(store: Store, now: float) -> dict[str, str]:
     """For a running server. It gave the store an identity, so one that has none was emptied."""
     if IDENTITY_MARK not in (marks := store.marks()):
         log.error(_WARNINGS[LOST_MARK])
-        store.mark(LOST_MARK, str(now))
-        identify(store, emptied=True)
+        note_loss(store, now)
         marks = store.marks()
     return marks
 
