@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cluster.store.backup import file, redis, sqlite
 from cluster.store.backup.contents import Contents, contents_of
-from cluster.store.backup.entries import OTHER_STORES_MARK, Entry, Mark, Refused
+from cluster.store.backup.entries import OTHER_STORES_MARK, Damaged, Entry, Mark, Refused
 from cluster.store.backup.folder import Folder, new_name, same_store, stamp
 from cluster.store.identity import IDENTITY_MARK, LOST_MARK, identify, identity_in
 from cluster.store.interface import BACKUP_MARK, StoreDown
@@ -36,7 +36,7 @@ def _back_up(args: argparse.Namespace) -> int:
     place = path if dated else path.parent
     with file.draft_in(place) as draft:
         with closing(kind.dump(location)) as entries:
-            readable = contents.noting(entries)
+            readable = contents.opening(contents.noting(entries))
             file.write(draft, _with_identity(readable, contents, location))
         if contents_of(draft).counts != contents.counts:
             raise Refused("the copy does not read back as it was written.")
@@ -68,7 +68,7 @@ def _with_identity(entries: Iterable[Entry], contents: Contents, location: str) 
 def _make_way(path: Path, new: Contents, location: str) -> None:
     """An older file is replaced only by a copy that can stand in for it."""
     try:
-        old = contents_of(path, new.damaged)
+        old = contents_of(path, new)
     except file.NewerFormat:
         raise
     except (Refused, FileNotFoundError):
@@ -77,11 +77,11 @@ def _make_way(path: Path, new: Contents, location: str) -> None:
         _report_loss(location, new, {old.identity: f"{path} ({old})"})
         raise Refused(f"{path} is a copy of another store, so it is not replaced. Name another.")
     if old.whole:
-        _report_spared(path.rename(path.with_name(f"{path.name}.until-{stamp()}")))
+        _report_spared(path.rename(path.with_name(f"{path.name}.until-{stamp()}")), old)
 
 
 def _look_after_folder(path: Path, new: Contents, location: str, keep: int | None) -> None:
-    folder = Folder(path.parent, new.damaged)
+    folder = Folder(path.parent, new)
     for fault in folder.faults:
         warn(f"neither counted nor deleted: {fault}")
     if path not in folder.copies:
@@ -95,7 +95,7 @@ def _look_after_folder(path: Path, new: Contents, location: str, keep: int | Non
             print(f"Another store's copies stay: {folder.describe(copies)}.")
     if keep:
         for spared in folder.prune(path, keep):
-            _report_spared(spared)
+            _report_spared(spared, folder.copies[spared])
 
 
 def _report_loss(location: str, new: Contents, others: dict[str, str]) -> None:
@@ -111,8 +111,9 @@ def _report_loss(location: str, new: Contents, others: dict[str, str]) -> None:
     _mark(location, OTHER_STORES_MARK, " ".join([*known, *news]))
 
 
-def _report_spared(copy: Path) -> None:
-    warn(f"{copy} is kept, as the last copy of something that is damaged now.")
+def _report_spared(copy: Path, contents: Contents) -> None:
+    names = ", ".join(str(Damaged(*about)) for about in sorted(contents.whole))
+    warn(f"{copy} is kept, as the last copy of something that is damaged now: {names}.")
 
 
 def _mark(location: str, name: str, value: str, *, overwrite: bool = True) -> None:

@@ -1,13 +1,14 @@
 """What a backup file holds, found by reading all of it as a restore does."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cluster.store.backup import file
 from cluster.store.backup.entries import Damaged, Ended, Entry, Mark, Room, Saved, SetAside, subject
 from cluster.store.identity import IDENTITY_MARK, UPGRADED
+from engine.saving import saved_match, snapshot
 
 _KINDS = {Room: "rooms", Saved: "saved matches", Ended: "ended rooms", SetAside: "set aside"}
 
@@ -17,8 +18,10 @@ class Contents:
     counts: Counter[type] = field(default_factory=Counter)
     marks: dict[str, str] = field(default_factory=dict)
     damaged: list[Damaged] = field(default_factory=list)
+    unopenable: set[tuple[str, str]] = field(default_factory=set)
+    """The subjects of games that are copied as they are, but that this release cannot open."""
     whole: set[tuple[str, str]] = field(default_factory=set)
-    """The subjects that are whole here, of those that `contents_of` was asked about."""
+    """The subjects that are whole here, of those that are damaged in a newer copy."""
 
     @property
     def identity(self) -> str:
@@ -36,14 +39,34 @@ class Contents:
                 self.marks[entry.name] = entry.value
             yield entry
 
+    def opening(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            if not _opens(entry):
+                self.unopenable.add(subject(entry))
+            yield entry
+
     def __str__(self) -> str:
         return ", ".join(f"{name}: {self.counts[kind]:,}" for kind, name in _KINDS.items())
 
 
-def contents_of(path: Path, missing: Collection[Damaged] = ()) -> Contents:
+def contents_of(path: Path, newer: Contents | None = None) -> Contents:
     """Raises `Refused` or OSError if the file could not be restored."""
-    contents, wanted = Contents(), set(map(subject, missing))
+    contents, newer = Contents(), newer or Contents()
+    missing = set(map(subject, newer.damaged))
     with file.read(path) as entries:
-        subjects = map(subject, contents.noting(entries))
-        contents.whole = {each for each in subjects if each in wanted}
+        for entry in contents.noting(entries):
+            about = subject(entry)
+            if about in missing or (about in newer.unopenable and _opens(entry)):
+                contents.whole.add(about)
     return contents
+
+
+def _opens(entry: Entry) -> bool:
+    try:
+        if isinstance(entry, Room):
+            snapshot.options_of(entry.snapshot)
+        elif isinstance(entry, Saved):
+            saved_match.load(entry.data)
+    except snapshot.Unreadable:
+        return False
+    return True

@@ -6,12 +6,11 @@ so that a release which cannot tell stores apart deletes none of these copies.
 
 import re
 import time
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from cluster.store.backup.contents import Contents, contents_of
-from cluster.store.backup.entries import Damaged, Refused
+from cluster.store.backup.entries import Refused
 from cluster.store.identity import UPGRADED
 
 _NAME = re.compile(r"copas-(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z(-[a-z0-9-]*)?\.backup")
@@ -20,8 +19,7 @@ _NAME = re.compile(r"copas-(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z(-[a-z0-9-]*)?
 class Folder:
     """Its dated files, each read to the end."""
 
-    def __init__(self, path: Path, missing: Collection[Damaged] = ()) -> None:
-        """`missing` is what the newest copy had to leave out."""
+    def __init__(self, path: Path, newest: Contents | None = None) -> None:
         self.copies: dict[Path, Contents] = {}
         """Those that can be restored, oldest first."""
         self.faults: list[str] = []
@@ -29,7 +27,7 @@ class Folder:
         dated = (file for file in path.iterdir() if _NAME.fullmatch(file.name))
         for file in sorted(dated, key=_age):
             try:
-                self.copies[file] = contents_of(file, missing)
+                self.copies[file] = contents_of(file, newest)
             except Refused as error:
                 self.faults.append(str(error))
             except OSError as error:
@@ -69,7 +67,7 @@ class Folder:
 
     def prune(self, newest: Path, keep: int) -> list[Path]:
         """Deletes only copies of the same store. Gives those that stay beyond `keep`, as the last
-        to have whole what is missing. `newest` stays whatever its name, since the clock may have
+        to have whole what is damaged. `newest` stays whatever its name, since the clock may have
         been put back."""
         older = [file for file in reversed(self.copies_like(newest)) if file != newest]
         covered, spared = set[tuple[str, str]](), []

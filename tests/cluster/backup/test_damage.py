@@ -9,7 +9,9 @@ from msgspec import msgpack
 from cluster.store.backup import file
 from cluster.store.backup.entries import Saved
 from cluster.store.identity import identify
+from cluster.store.interface import Keeping
 from tests.cluster.backup.places import filled, many
+from tests.cluster.game import Game
 
 NOT_UTF_8 = "CAST(x'41ff' AS TEXT)"
 IN_SQLITE = [
@@ -72,6 +74,24 @@ def test_the_rest_is_copied_and_the_one_is_named(place, copas, tmp_path, kind, d
     with file.read(copy) as entries:
         assert len(list(entries)) >= before - 1
     copas("restore", copy, *place("redis" if kind == "sqlite" else "sqlite").flags)
+
+
+@pytest.mark.parametrize("table", ["snapshots", "saved_matches"])
+def test_the_last_copy_in_which_a_game_still_opens_is_kept(place, copas, tmp_path, table):
+    source, folder = place("sqlite"), tmp_path / "copies"
+    game = Game(source.store, Keeping(1000, 10))
+    game.play_to_mid_trick(1)
+    if table == "saved_matches":
+        game.go_away()
+        game.wait(600_000)
+    folder.mkdir()
+    copas("backup", folder, "--keep", 1, *source.flags)
+    [good] = folder.glob("*.backup")
+    source.change(f"UPDATE {table} SET data = substr(data, 1, 200)")
+    for _ in range(2):
+        said = copas("backup", folder, "--keep", 1, *source.flags)
+    assert (good.exists(), len([*folder.glob("*.backup")])) == (True, 2)
+    assert "damaged now: room 'ROOM'" in said
 
 
 def test_a_damaged_entry_that_the_last_release_copied_costs_only_itself(target, copas, tmp_path):
