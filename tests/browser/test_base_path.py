@@ -26,7 +26,9 @@ async def test_links_sockets_and_the_way_home_stay_under_the_prefix(
         finally:
             problems = await devices.close()
     assert problems == []
-    assert "gateway.http" not in server.output
+    # The browsers really are at the proxy's own address, and nothing else is wrong.
+    [advice] = (line for line in server.output.splitlines() if "gateway.http" in line)
+    assert "gave 127.0.0.1 as the visitor's address" in advice
 
 
 async def visit(devices: Devices, home: str) -> None:
