@@ -30,6 +30,7 @@ async def test_a_round_is_played_on_a_store_that_only_the_mounted_ca_vouches_for
         release.network.names["database"] = database.address
         options = ["--port", 0, "--tls-port", 6379, "--tls-auth-clients", "no", "--save", ""]
         options += ["--protected-mode", "no", "--tls-cert-file", signed, "--tls-key-file", key]
+        options += ["--appendonly", "yes", "--appendfsync", "always", "--dir", tmp_path]
         store = subprocess.Popen(database.inside(server_program(), *options))  # noqa: ASYNC220
         await release.start("blue-head")
         _, gateway = await release.start("blue-worker", "blue-gateway")
