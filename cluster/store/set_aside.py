@@ -1,12 +1,8 @@
 """The rooms that were set aside: how long their copies are kept, and putting one back."""
 
-from functools import partial
-from random import Random
-
 from msgspec.json import encode
 
 from cluster.store.interface import NOBODY, Aside, Listing, Located, Save, Store, time_in
-from engine.match import shuffled_hands
 from engine.room import views
 from engine.saving import snapshot
 
@@ -51,7 +47,7 @@ def restore(store: Store, code: str) -> None:
     if store.saved_match(code):
         raise CannotRestore(f"Room {code} has a saved match, which its players can resume.")
     try:
-        room = snapshot.recover(copy.snapshot, partial(shuffled_hands, Random()), 0)
+        room = snapshot.inspect(copy.snapshot)
     except snapshot.Unreadable as error:
         raise CannotRestore(f"Room {code} cannot be read: {error}.") from None
     except Exception as error:

@@ -1,14 +1,11 @@
 """Reads rooms' stored summaries. A damaged one is mended when its room's summary next changes."""
 
 from contextlib import suppress
-from functools import partial
-from random import Random
 
 from msgspec import DecodeError
 from msgspec.json import Decoder
 
 from cluster.store.interface import Located, Store
-from engine.match import shuffled_hands
 from engine.room import views
 from engine.room.view_types import Summary
 from engine.saving import snapshot
@@ -28,5 +25,5 @@ def of_room(store: Store, room: Located) -> Summary | None:
         return summary
     with suppress(snapshot.Unreadable):
         data = store.snapshot(room.code) or b""
-        return views.summary(snapshot.recover(data, partial(shuffled_hands, Random()), 0))
+        return views.summary(snapshot.inspect(data))
     return None

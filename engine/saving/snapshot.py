@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from random import Random
 
 import msgspec
 from msgspec import Struct, field
 
 from engine.cards import DECK, SEATS
-from engine.match import END_SCORE, Dealer, Match
+from engine.match import END_SCORE, Dealer, Match, shuffled_hands
 from engine.refusal import Refusal
 from engine.room import places
 from engine.room.people import CREATOR, People
@@ -136,6 +138,11 @@ def recover(data: bytes, dealer: Dealer, now: int, *, moved: bool = False) -> Ro
     if moved and expiry_ms is not None:
         room.clocks.expiry_ms = expiry_ms
     return room
+
+
+def inspect(data: bytes) -> Room:
+    """The room, to look at and never to play: its deals would not be secure."""
+    return recover(data, partial(shuffled_hands, Random()), 0)
 
 
 def creator_credentials(data: bytes) -> list[str]:

@@ -1,13 +1,9 @@
 """Looks a room up by its code, within the caller's limit on guesses."""
 
-from functools import partial
-from random import Random
-
 from cluster.protocol.config import Unavailable
 from cluster.store.interface import Located, Store, Tombstone
-from engine.match import shuffled_hands
 from engine.saving import saved_match
-from engine.saving.snapshot import FromNewerVersion, Unreadable, load_remains, recover
+from engine.saving.snapshot import FromNewerVersion, Unreadable, inspect, load_remains
 from gateway import tokens
 from gateway.context import Caller
 from gateway.http.problems import Rejected
@@ -30,7 +26,7 @@ def saved_match_of(store: Store, code: str, tombstone: Tombstone) -> bytes | Non
     try:
         # An earlier release that reopens a room leaves its saved match behind, but not this mark.
         if load_remains(tombstone.data).saved and (data := store.saved_match(code)):
-            recover(saved_match.load(data).snapshot, partial(shuffled_hands, Random()), 0)
+            inspect(saved_match.load(data).snapshot)
     except FromNewerVersion:
         pass
     except Unreadable:

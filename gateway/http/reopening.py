@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from random import Random
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -15,7 +14,6 @@ from msgspec.structs import replace
 from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Resume, Seed
 from cluster.store.interface import Located, Store, Tombstone
-from engine.match import shuffled_hands
 from engine.room.room import Room
 from engine.room.state import Person
 from engine.saving import saved_match, snapshot
@@ -91,7 +89,7 @@ def _may_resume(code: str, found: Located | Tombstone, request: Reopen, store: S
         return none_kept if store.locate([code]).get(code) == found else None
     if data is None:
         return None
-    room = snapshot.recover(data, partial(shuffled_hands, Random()), 0)
+    room = snapshot.inspect(data)
     if not room.match.under_way:
         return none_kept
     for person, token in _askers(room, request):
