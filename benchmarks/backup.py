@@ -16,7 +16,7 @@ import uvloop
 
 from benchmarks.bench import Figures
 from benchmarks.saved_matches import _expired, _fill
-from cluster.store.interface import Keeping
+from cluster.store.interface import Retention
 from cluster.store.opening import open_store
 from cluster.store.redis.url import client_for
 from copas.client import Client, NewRoom, Player
@@ -30,8 +30,8 @@ _KEPT = 8
 
 
 async def measure(matches: int, url: str | None, into: str | None, scratch: Path) -> Figures:
-    keeping, chance = Keeping(86_400, matches), Random(1)
-    kinds = [_expired(NewRoom("FILLER", "token"), chance, keeping) for _ in range(200)]
+    retention, chance = Retention(86_400, matches), Random(1)
+    kinds = [_expired(NewRoom("FILLER", "token"), chance, retention) for _ in range(200)]
     copy, latencies = scratch / "copy", Counter[int]()
     async with (
         own_server(store=url, rooms_per_actor=5000) as (target, folder),

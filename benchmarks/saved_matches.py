@@ -14,7 +14,7 @@ from typing import Any
 import redis
 
 from benchmarks.bench import Bench, Figures, wait_for_spares
-from cluster.store.interface import End, Keeping, Kept, Save, Store, Tombstone
+from cluster.store.interface import End, MatchToSave, Retention, Save, Store, Tombstone
 from cluster.store.opening import open_store
 from copas.client import Client, NewRoom
 from copas.loadtest.plan import microseconds
@@ -35,8 +35,10 @@ _A_WRITE = 200
 async def saved_matches(bench: Bench, matches: int, *, packed: bool) -> Figures:
     """Times the same calls on one server, before and after its store is filled."""
     matches, tries = bench.scaled(matches), 60 if packed else 12
-    keeping, chance = Keeping(86_400, matches + tries), Random(1)
-    kinds = [_expired(NewRoom("FILLER", "token"), chance, keeping) for _ in range(_KINDS_OF_MATCH)]
+    retention, chance = Retention(86_400, matches + tries), Random(1)
+    kinds = [
+        _expired(NewRoom("FILLER", "token"), chance, retention) for _ in range(_KINDS_OF_MATCH)
+    ]
     async with (
         bench.server(packed=packed) as (target, folder),
         Client(target.url, operator_token=target.operator_token) as client,
@@ -45,7 +47,7 @@ async def saved_matches(bench: Bench, matches: int, *, packed: bool) -> Figures:
 
             async def measure() -> Figures:
                 rooms = [NewRoom(tokens.new_code(), tokens.new_token()) for _ in range(tries)]
-                _save(store, [_expired(room, chance, keeping) for room in rooms])
+                _save(store, [_expired(room, chance, retention) for room in rooms])
                 return await _time_calls(client, rooms)
 
             await measure()  # A process's first calls are slow.
@@ -53,7 +55,7 @@ async def saved_matches(bench: Bench, matches: int, *, packed: bool) -> Figures:
             await asyncio.to_thread(_fill, store, kinds, matches)
             used = _bytes_used(bench, store, folder) - before
             full, held = await measure(), store.count_saved()
-    sizes = [len(end.kept.data) for end in kinds if end.kept]
+    sizes = [len(end.match.data) for end in kinds if end.match]
     return {
         "saved_matches": held,
         "data_bytes": {"mean": sum(sizes) // len(sizes), "max": max(sizes)},
@@ -63,7 +65,7 @@ async def saved_matches(bench: Bench, matches: int, *, packed: bool) -> Figures:
     }
 
 
-def _expired(of: NewRoom, chance: Random, keeping: Keeping) -> End:
+def _expired(of: NewRoom, chance: Random, retention: Retention) -> End:
     """One to four people, who stop at any point of a match."""
     dealer, now, ids = partial(shuffled_hands, chance), 0, map(str, count())
     room = Room(of.code, Options(), tokens.credential(of.token), dealer, now)
@@ -90,8 +92,10 @@ def _expired(of: NewRoom, chance: Random, keeping: Keeping) -> End:
             room.apply(you["person"], commands.Play(id=id_, card=chance.choice(you["legal"])), now)
     room.ended = "expired"
     data = saved_match.dump(room, [snapshot.dump_round(each) for each in room.finished_rounds])
-    tombstone = Tombstone("expired", snapshot.remains_of(room, 1, saved=True) or b"")
-    return End(of.code, 1, tombstone, kept=Kept(data, saved_match.cards_played(room), keeping))
+    tombstone = Tombstone("expired", snapshot.dump_expired(room, 1, saved=True) or b"")
+    return End(
+        of.code, 1, tombstone, match=MatchToSave(data, saved_match.cards_played(room), retention)
+    )
 
 
 def _save(store: Store, ends: list[End]) -> None:
@@ -102,7 +106,7 @@ def _save(store: Store, ends: list[End]) -> None:
 def _fill(store: Store, kinds: list[End], matches: int) -> None:
     while (missing := matches - store.count_saved()) > 0:
         some = kinds[: min(missing, _A_WRITE)]
-        _save(store, [End(tokens.new_code(), 1, end.tombstone, kept=end.kept) for end in some])
+        _save(store, [End(tokens.new_code(), 1, end.tombstone, match=end.match) for end in some])
         time.sleep(0.02)  # The server's own processes must get to write too.
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cluster.store.backup import file, redis, sqlite
 from cluster.store.backup.contents import Contents, contents_of
-from cluster.store.backup.entries import OTHER_STORES_MARK, Damaged, Entry, Mark, Refused
+from cluster.store.backup.entries import OTHER_STORES_MARK, BackupError, Damaged, Entry, MarkEntry
 from cluster.store.backup.folder import Folder, new_name, same_store, stamp
 from cluster.store.identity import IDENTITY_MARK, LOST_MARK, identify, identity_in
 from cluster.store.interface import BACKUP_MARK, StoreDown
@@ -39,7 +39,7 @@ def _back_up(args: argparse.Namespace) -> int:
             readable = contents.opening(contents.noting(entries))
             file.write(draft, _with_identity(readable, contents, location))
         if contents_of(draft).counts != contents.counts:
-            raise Refused("the copy does not read back as it was written.")
+            raise BackupError("the copy does not read back as it was written.")
         status = report_damaged(contents.damaged)
         with file.alone_in(place):
             if dated:
@@ -62,7 +62,7 @@ def _with_identity(entries: Iterable[Entry], contents: Contents, location: str) 
         if not any(each.name == IDENTITY_MARK for each in contents.damaged):
             with suppress(StoreDown, UnicodeError), closing(open_store(location)) as store:
                 identity = identify(store)
-        yield from contents.noting([Mark(IDENTITY_MARK, identity)])
+        yield from contents.noting([MarkEntry(IDENTITY_MARK, identity)])
 
 
 def _make_way(path: Path, new: Contents, location: str) -> None:
@@ -71,11 +71,13 @@ def _make_way(path: Path, new: Contents, location: str) -> None:
         old = contents_of(path, new)
     except file.NewerFormat:
         raise
-    except (Refused, FileNotFoundError):
+    except (BackupError, FileNotFoundError):
         return
     if not same_store(old.identity, new.identity):
         _report_loss(location, new, {old.identity: f"{path} ({old})"})
-        raise Refused(f"{path} is a copy of another store, so it is not replaced. Name another.")
+        raise BackupError(
+            f"{path} is a copy of another store, so it is not replaced. Name another."
+        )
     if old.whole:
         _report_spared(path.rename(path.with_name(f"{path.name}.until-{stamp()}")), old)
 
@@ -85,7 +87,7 @@ def _look_after_folder(path: Path, new: Contents, location: str, keep: int | Non
     for fault in folder.faults:
         warn(f"neither counted nor deleted: {fault}")
     if path not in folder.copies:
-        raise Refused("the new copy can no longer be read, so none was deleted.")
+        raise BackupError("the new copy can no longer be read, so none was deleted.")
     # A store that has copies here and was never backed up was restored, which was someone's choice.
     restored = BACKUP_MARK not in new.marks and len(folder.copies_like(path)) > 1
     if not restored:
@@ -125,14 +127,14 @@ def _mark(location: str, name: str, value: str, *, overwrite: bool = True) -> No
 def _destination(given: str, keep: int | None) -> Path:
     path = Path(given)
     if given == "-":
-        raise Refused("FILE must be a file or a folder, and cannot be standard output.")
+        raise BackupError("FILE must be a file or a folder, and cannot be standard output.")
     if keep is not None and keep < 1:
-        raise Refused("--keep must be 1 or more.")
+        raise BackupError("--keep must be 1 or more.")
     if path.is_dir():
         return path
     if keep or given.endswith("/"):
-        raise Refused(f"{path} is not a folder. Make it first.")
+        raise BackupError(f"{path} is not a folder. Make it first.")
     if not path.parent.is_dir():
-        raise Refused(f"{path.parent} is not a folder. Make it first.")
+        raise BackupError(f"{path.parent} is not a folder. Make it first.")
     file.require_replaceable(path)
     return path.resolve()

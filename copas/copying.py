@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from cluster.store.backup.entries import Damaged, Refused
+from cluster.store.backup.entries import BackupError, Damaged
 from cluster.store.interface import StoreDown
 from cluster.store.opening import REDIS_SCHEMES
 from cluster.store.redis.url import client_for
@@ -39,11 +39,13 @@ def store_of(args: argparse.Namespace) -> tuple[str, str]:
         file = str(Path(os.path.realpath(os.path.expanduser(given)), "rooms.sqlite"))  # noqa: PTH111
         return file, file
     if not url.startswith(REDIS_SCHEMES):
-        raise Refused(f"--store must start with {' or '.join(REDIS_SCHEMES)}. Or use --data-dir.")
+        raise BackupError(
+            f"--store must start with {' or '.join(REDIS_SCHEMES)}. Or use --data-dir."
+        )
     try:
         client_for(url).close()
     except ValueError as error:
-        raise Refused(f"--store: {error}") from None
+        raise BackupError(f"--store: {error}") from None
     return url, "Redis at " + url.partition("?")[0].split("//")[1].split("@")[-1]
 
 
@@ -74,7 +76,7 @@ def attempt(work: Callable[[], int], failed: str) -> int:
     except KeyboardInterrupt:
         warn(f"{failed}: it was interrupted.")
         return 130
-    except (Refused, QuotedValue, StoreDown, OSError) as error:
+    except (BackupError, QuotedValue, StoreDown, OSError) as error:
         warn(f"{failed}: {_reason(error)}")
         return 1
 

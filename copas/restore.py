@@ -11,7 +11,15 @@ from pydantic import TypeAdapter
 from cluster.protocol.config import DRAIN_MARK
 from cluster.store.backup import file, redis, sqlite
 from cluster.store.backup.contents import Contents
-from cluster.store.backup.entries import CLEARED_MARKS, Damaged, Ended, Entry, Mark, Refused, Saved
+from cluster.store.backup.entries import (
+    CLEARED_MARKS,
+    BackupError,
+    Damaged,
+    Entry,
+    MarkEntry,
+    MatchEntry,
+    TombstoneEntry,
+)
 from cluster.store.backup.folder import Folder
 from cluster.store.identity import IDENTITY_MARK, UPGRADED
 from cluster.store.interface import ACTIVE_MARK
@@ -54,7 +62,7 @@ def _accepts_loss(args: argparse.Namespace) -> bool:
     try:
         return TypeAdapter(bool).validate_python(given)  # As the server reads it.
     except ValueError:
-        raise Refused("lossy-store must be true or false.") from None
+        raise BackupError("lossy-store must be true or false.") from None
 
 
 def _source(path: Path) -> Path:
@@ -64,17 +72,17 @@ def _source(path: Path) -> Path:
     for fault in folder.faults:
         warn(f"passed over: {fault}")
     if not (stores := folder.stores()):
-        raise Refused(f"{path} has no dated backup that can be restored. Name the file itself.")
+        raise BackupError(f"{path} has no dated backup that can be restored. Name the file itself.")
     if len(stores) > 1:
         choices = "".join(f"\n  {folder.describe(copies)}" for copies in stores)
-        raise Refused(f"{path} has copies of {len(stores)} stores. Name one file:{choices}")
+        raise BackupError(f"{path} has copies of {len(stores)} stores. Name one file:{choices}")
     return stores[0][-1]
 
 
 def _to_restore(entries: Iterable[Entry | Damaged]) -> Iterator[Entry | Damaged]:
-    identity = Mark(IDENTITY_MARK, UPGRADED)
+    identity = MarkEntry(IDENTITY_MARK, UPGRADED)
     for entry in entries:
-        if isinstance(entry, Mark) and entry.name == IDENTITY_MARK:
+        if isinstance(entry, MarkEntry) and entry.name == IDENTITY_MARK:
             identity = entry
         elif _still_holds(entry):
             yield entry
@@ -82,8 +90,8 @@ def _to_restore(entries: Iterable[Entry | Damaged]) -> Iterator[Entry | Damaged]
 
 
 def _still_holds(entry: Entry | Damaged) -> bool:
-    if isinstance(entry, Mark):
+    if isinstance(entry, MarkEntry):
         # A new cluster would stand by for the old one.
         about_the_cluster = entry.name == ACTIVE_MARK or entry.name.startswith(DRAIN_MARK)
         return not about_the_cluster and entry.name not in CLEARED_MARKS
-    return not isinstance(entry, Ended | Saved) or entry.until > time.time()
+    return not isinstance(entry, TombstoneEntry | MatchEntry) or entry.until > time.time()

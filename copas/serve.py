@@ -19,8 +19,8 @@ import psutil
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from cluster import boot, ray_files
 from cluster.logs import configure_logs
+from cluster.ray_internals import boot, ray_files
 from cluster.store.interface import StoreDown
 from copas import data_folder
 from copas.serve_flags import add_arguments, flag_of
@@ -184,7 +184,7 @@ def _connect_to_ray(settings: Settings, stack: ExitStack) -> ray_files.NeededFil
         boot.join_ray(settings.ray_address, settings.data_dir)
     except Exception as error:  # Ray's errors have no narrower base.
         raise CannotStart(f"cannot join Ray at {settings.ray_address}: {error}") from None
-    from cluster.ray_nodes import spans_machines  # Imports Ray, so only now.
+    from cluster.ray_internals.nodes import spans_machines  # Imports Ray, so only now.
 
     if spans_machines():
         _require_shared_settings(settings)

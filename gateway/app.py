@@ -61,7 +61,7 @@ async def metrics(caller: Identified) -> Response:
 def create_app(
     settings: Settings, operator_token: str | TokenFile, on_ray_lost: Callable[[], None]
 ) -> FastAPI:
-    """Ray must already be connected (see `cluster.boot`)."""
+    """Ray must already be connected (see `cluster.ray_internals.boot`)."""
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -26,9 +26,9 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 
 from cluster.client.rooms import Rooms
-from cluster.memory import own_memory
 from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import read_report
+from cluster.ray_internals.memory import own_memory
 from cluster.store.identity import LOST_MARK
 from cluster.store.interface import BACKUP_MARK, Store, histogram, time_in
 from engine.match import Phase

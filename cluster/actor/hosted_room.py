@@ -18,6 +18,7 @@ from cluster.protocol.wire import (
     Attach,
     Detach,
     Dismissed,
+    ErrorReply,
     Farewell,
     Hinted,
     Input,
@@ -26,10 +27,9 @@ from cluster.protocol.wire import (
     Offered,
     OfferTransfer,
     Output,
-    Refused,
     Request,
     Reviewed,
-    Seed,
+    RoomSpec,
     Shown,
 )
 from cluster.store.interface import End, Listing, Save, Tombstone
@@ -107,20 +107,20 @@ class HostedRoom:
         self._coach: Coach | None = None
 
     @classmethod
-    def create(cls, seed: Seed, now: int) -> "HostedRoom":
-        if seed.remains is None:
-            return cls(Room(seed.code, seed.options, seed.creator_credential, _deal, now), 1, None)
-        remains = snapshot.load_remains(seed.remains)
+    def create(cls, spec: RoomSpec, now: int) -> "HostedRoom":
+        if spec.tombstone is None:
+            return cls(Room(spec.code, spec.options, spec.creator_credential, _deal, now), 1, None)
+        expired = snapshot.load_expired(spec.tombstone)
         rounds = []
-        if seed.resume:
-            saved = saved_match.load(seed.resume.saved_match)
+        if spec.resume:
+            saved = saved_match.load(spec.resume.saved_match)
             room, rounds = snapshot.recover(saved.snapshot, _deal, now), saved.rounds
-            room.resume(seed.resume.opener, time.time_ns() // 1_000_000)
+            room.resume(spec.resume.opener, time.time_ns() // 1_000_000)
         else:
-            room = snapshot.reopen(seed.code, remains, _deal, now)
+            room = snapshot.reopen(spec.code, expired, _deal, now)
         # The epochs go on counting, so that no owner of the earlier room can write to this one.
-        hosted = cls(room, remains.epoch + 1, None)
-        hosted._replaces, hosted._resumed_rounds = seed.remains, rounds
+        hosted = cls(room, expired.epoch + 1, None)
+        hosted._replaces, hosted._resumed_rounds = spec.tombstone, rounds
         return hosted
 
     @classmethod
@@ -212,8 +212,8 @@ class HostedRoom:
         if room.ended:
             for connection in list(self.connections):
                 self._drop(connection, Dismissed(connection.id, room.ended))
-            remains = snapshot.remains_of(room, self.epoch)
-            tombstone = Tombstone("expired", remains) if remains else Tombstone("closed", b"")
+            expired = snapshot.dump_expired(room, self.epoch)
+            tombstone = Tombstone("expired", expired) if expired else Tombstone("closed", b"")
             left = None if room.options.bot_only else tombstone
             return End(room.code, self.epoch, left, effects.moves)
         if self.connections:
@@ -260,7 +260,7 @@ class HostedRoom:
 
     def refuse_for_a_fault(self, peer: Peer, message: Input) -> None:
         if isinstance(message, Ask):
-            refusal = Refused(message.connection, message.command.id, "internal_error", _FAULT)
+            refusal = ErrorReply(message.connection, message.command.id, "internal_error", _FAULT)
             peer.outbox.append(refusal)
         elif isinstance(message, Attach):
             peer.outbox.append(Dismissed(message.connection, "fault"))
@@ -277,7 +277,9 @@ class HostedRoom:
     def refuse_open_questions(self) -> bool:
         for connection in self.connections:
             for id_ in connection.questions:
-                connection.peer.outbox.append(Refused(connection.id, id_, "internal_error", _FAULT))
+                connection.peer.outbox.append(
+                    ErrorReply(connection.id, id_, "internal_error", _FAULT)
+                )
         return any(connection.questions for connection in self.connections)
 
     def abandon(self) -> None:
@@ -339,9 +341,9 @@ class HostedRoom:
             self._tell(connection, review)
 
     def _refuse(self, connection: Connection, id_: str, refusal: Refusal) -> None:
-        self._tell(connection, Refused(connection.id, id_, refusal.code, refusal.message))
+        self._tell(connection, ErrorReply(connection.id, id_, refusal.code, refusal.message))
 
-    def _tell(self, connection: Connection, output: Answer | Refused) -> None:
+    def _tell(self, connection: Connection, output: Answer | ErrorReply) -> None:
         connection.questions = tuple(id_ for id_ in connection.questions if id_ != output.id)
         if connection in self.connections:  # It may have gone while a thinker worked.
             self._untold.append((connection.peer, output))

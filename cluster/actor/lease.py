@@ -6,8 +6,8 @@ from collections.abc import Callable
 from msgspec.json import encode
 
 from cluster.actor.room_set import RoomSet
-from cluster.memory import own_memory
 from cluster.protocol.wire import Report
+from cluster.ray_internals.memory import own_memory
 from cluster.store.interface import Store
 
 LEASE_SECONDS = 6.0

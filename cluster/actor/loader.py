@@ -90,7 +90,7 @@ class Loader:
 
     def before_the_end(self, hosted: HostedRoom, end: End) -> None:
         room = hosted.room
-        lost = room.match.under_way and not (room.options.bot_only or end.kept)
+        lost = room.match.under_way and not (room.options.bot_only or end.match)
         if end.code in self.troubles and room.ended == "expired" and lost:
             self._set_aside(end.code, end.epoch, end.tombstone, "it expired just after a failure")
         self.troubles.pop(end.code, None)

@@ -14,8 +14,6 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import Any
 
 import ray
 
@@ -26,12 +24,13 @@ from cluster.actor.peers import Peers
 from cluster.actor.room_set import RoomSet
 from cluster.actor.thinker_calls import ThinkerCalls
 from cluster.logs import configure_logs
-from cluster.memory import used_and_total
 from cluster.protocol import calls
 from cluster.protocol.channel import Address
 from cluster.protocol.config import ClusterConfig
-from cluster.protocol.wire import Health, Memory, Report, Seed, batching_seconds
-from cluster.store.interface import Keeping, StoreDown
+from cluster.protocol.wire import Health, Memory, Report, RoomSpec, batching_seconds
+from cluster.ray_internals.memory import used_and_total
+from cluster.ray_internals.worker_logs import delete_own_logs
+from cluster.store.interface import Retention, StoreDown
 from cluster.tasks import Tasks, make_collections_rare
 from engine.room.view_types import RoomView
 from engine.room.views import room_view
@@ -53,8 +52,8 @@ class RoomActor:
     def __init__(self, name: str, config: ClusterConfig) -> None:
         configure_logs(config.log_format)
         self._store = config.open_store()
-        keeping = Keeping(config.saved_match_seconds, config.max_saved_matches)
-        self._room_set = RoomSet(name, self._store, _now, keeping)
+        retention = Retention(config.saved_match_seconds, config.max_saved_matches)
+        self._room_set = RoomSet(name, self._store, _now, retention)
         self._thinkers = ThinkerCalls(self._store)
         self._errands = Tasks()
         overflow = math.inf if config.overflow_rooms is None else config.overflow_rooms
@@ -93,15 +92,15 @@ class RoomActor:
     async def memory(self) -> Memory:
         return Memory(*used_and_total())
 
-    async def create(self, seeds: list[Seed]) -> list[str] | None:
+    async def create(self, specs: list[RoomSpec]) -> list[str] | None:
         """The codes that are now rooms here, or None if this actor has no space.
 
         This and the next three raise `StoreDown` while the rooms hold still.
         """
-        fresh = [seed for seed in seeds if seed.code not in self._room_set.rooms]
-        if not await self._take([partial(self._room_set.create, seed) for seed in fresh]):
+        fresh = [spec for spec in specs if spec.code not in self._room_set.rooms]
+        if not await self._take([partial(self._room_set.create, spec) for spec in fresh]):
             return None
-        return [seed.code for seed in fresh if seed.code in self._room_set.rooms]
+        return [spec.code for spec in fresh if spec.code in self._room_set.rooms]
 
     async def adopt(self, epochs: dict[str, int], *, moving: bool = False) -> list[str] | None:
         """Like `create`, for orphans, or rooms that are `moving`, if still at these epochs."""
@@ -209,7 +208,7 @@ class RoomActor:
             await calls.publish(self._room_set.name, for_calls)
             await self._run()
             await asyncio.sleep(_GOODBYE_SECONDS)  # The last replies are on their way.
-            _delete_own_logs()
+            delete_own_logs()
         except Exception:
             log.exception("Actor %s failed; its rooms will be recovered", self._room_set.name)
         finally:
@@ -295,14 +294,3 @@ class RoomActor:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later((when - now) / 1000, self._woken.set)
         return when
-
-
-def _delete_own_logs() -> None:
-    """Ray keeps a dead worker's logs for ever, which with an actor a room fills the disk."""
-    node: Any = ray._private.worker.global_worker.node
-    logs = Path(node.get_logs_dir_path())
-    errors = list(logs.glob(f"worker-*-{os.getpid()}.err"))
-    said = [line for path in errors for line in path.read_text(errors="replace").splitlines()]
-    if all(line.startswith(":") for line in said):  # Ray's own markers, and nothing of ours.
-        for path in logs.rglob(f"*[-_]{os.getpid()}.*"):
-            path.unlink(missing_ok=True)

@@ -16,8 +16,8 @@ from cluster.actor.failures import log_failure
 from cluster.actor.hosted_room import HostedRoom, Peer
 from cluster.actor.loader import Loader, seq_past_any_shown
 from cluster.actor.saving_matches import with_its_match
-from cluster.protocol.wire import Attach, Detach, Input, Moved, Seed
-from cluster.store.interface import End, Keeping, Save, Store, StoreDown, every_room
+from cluster.protocol.wire import Attach, Detach, Input, Moved, RoomSpec
+from cluster.store.interface import End, Retention, Save, Store, StoreDown, every_room
 from engine.room.room import Room
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ _HEARD_LATELY_MS = 500
 
 class RoomSet:
     def __init__(
-        self, name: str, store: Store, clock: Callable[[], int], keeping: Keeping | None = None
+        self, name: str, store: Store, clock: Callable[[], int], retention: Retention | None = None
     ) -> None:
         self.name = name
         self.rooms: dict[str, HostedRoom] = {}
@@ -43,7 +43,7 @@ class RoomSet:
         """For the caller to clear, run, and bring back to `conclude`."""
         self._store = store
         self._clock = clock
-        self._keeping = keeping or Keeping()
+        self._retention = retention or Retention()
         self._loader = Loader(name, store, clock, self.counts)
         self._released = False
         self._timers: list[tuple[int, str]] = []
@@ -66,18 +66,18 @@ class RoomSet:
 
     # Rooms come and go
 
-    def create(self, seed: Seed) -> None:
-        if seed.code in self.rooms:  # Two pages may reopen a room at once.
+    def create(self, spec: RoomSpec) -> None:
+        if spec.code in self.rooms:  # Two pages may reopen a room at once.
             return
         try:
-            hosted = HostedRoom.create(seed, self._clock())
+            hosted = HostedRoom.create(spec, self._clock())
         except Exception as error:
-            log_failure(seed.code, error)
+            log_failure(spec.code, error)
             self.counts["faults"] += 1
             return
-        if seed.resume:
+        if spec.resume:
             hosted.room.counts["resumed_matches"] += 1
-        if seed.remains:
+        if spec.tombstone:
             hosted.room.skip_to(seq_past_any_shown(hosted.room.seq))
         self._run(hosted)
 
@@ -283,7 +283,7 @@ class RoomSet:
             if hosted.load_test and write.moves:
                 tests_moves[hosted.load_test + "moves"] += write.moves
             if isinstance(write, End):
-                write = with_its_match(write, hosted, self._store, self._keeping)
+                write = with_its_match(write, hosted, self._store, self._retention)
                 self._loader.before_the_end(hosted, write)
             writes.append(write)
         began = self._clock()

@@ -2,7 +2,7 @@
 
 One batch is in flight at a time, which bounds what an actor must queue and lets a busy link
 gather more. What timers and other gateways cause comes unasked. A link is never repaired: after
-any failure its guests attach over a new one and ask again, which is safe because a repeated
+any failure its sockets attach over a new one and ask again, which is safe because a repeated
 command is not applied twice.
 """
 
@@ -36,7 +36,7 @@ from cluster.tasks import Tasks
 log = logging.getLogger(__name__)
 
 
-class Guest(Protocol):
+class Socket(Protocol):
     """One connection to a room, as its gateway keeps it."""
 
     number: int
@@ -91,12 +91,12 @@ class Link:
     def __init__(
         self,
         owner: str,
-        on_moved: Callable[[Guest], None],
+        on_moved: Callable[[Socket], None],
         on_end: Callable[["Link"], None],
         find: Callable[[str], Awaitable[Address]] = address_of,
     ) -> None:
         self.owner = owner
-        self.guests: dict[int, Guest] = {}
+        self.sockets: dict[int, Socket] = {}
         self.ended = asyncio.Event()
         self.reached = False
         """Whether the actor has ever replied on it."""
@@ -109,24 +109,24 @@ class Link:
         self._tasks = Tasks()
         self._tasks.spawn(self._run(find))
 
-    def attach(self, guest: Guest) -> None:
-        self.guests[guest.number] = guest
-        self._send(guest.hello())
-        for command in guest.unanswered():
-            self.ask(guest, command)
+    def attach(self, socket: Socket) -> None:
+        self.sockets[socket.number] = socket
+        self._send(socket.hello())
+        for command in socket.unanswered():
+            self.ask(socket, command)
         if self._stalled:
-            guest.set_stalled(True)
+            socket.set_stalled(True)
 
-    def ask(self, guest: Guest, command: Request) -> None:
-        self._send(Ask(guest.number, command))
+    def ask(self, socket: Socket, command: Request) -> None:
+        self._send(Ask(socket.number, command))
 
-    def detach(self, guest: Guest, *, outage: bool) -> None:
-        del self.guests[guest.number]
-        if self._stalled and self._is_unannounced(guest):
+    def detach(self, socket: Socket, *, outage: bool) -> None:
+        del self.sockets[socket.number]
+        if self._stalled and self._is_unannounced(socket):
             # Or a long outage would pile up the hellos of all who came and gave up.
-            self._inputs = [each for each in self._inputs if each.connection != guest.number]
+            self._inputs = [each for each in self._inputs if each.connection != socket.number]
         else:
-            self._send(Detach(guest.number, outage))
+            self._send(Detach(socket.number, outage))
 
     def end(self) -> None:
         if self.ended.is_set():
@@ -134,11 +134,11 @@ class Link:
         self.ended.set()
         self._tasks.cancel()
         self._on_end(self)
-        for guest in self.guests.values():
-            self._on_moved(guest)
+        for socket in self.sockets.values():
+            self._on_moved(socket)
 
-    def _is_unannounced(self, guest: Guest) -> bool:
-        return any(isinstance(i, Attach) and i.connection == guest.number for i in self._inputs)
+    def _is_unannounced(self, socket: Socket) -> bool:
+        return any(isinstance(i, Attach) and i.connection == socket.number for i in self._inputs)
 
     def _send(self, message: Input) -> None:
         self._inputs.append(message)
@@ -160,19 +160,19 @@ class Link:
 
     async def _send_batches(self, writer: asyncio.StreamWriter) -> None:
         loop = asyncio.get_running_loop()
-        while self.guests or self._inputs:
+        while self.sockets or self._inputs:
             size = 0 if self._stalled else INPUTS_A_BATCH
             batch, self._inputs[:size] = self._inputs[:size], []
             if self._stalled or not self._inputs:
                 self._send_now.clear()
-            next_batch = loop.time() + batching_seconds(len(self.guests) // 4)
+            next_batch = loop.time() + batching_seconds(len(self.sockets) // 4)
             self._answered.clear()
             channel.write_batch(writer, batch)
             async with asyncio.timeout(PATIENCE_SECONDS):
                 await self._answered.wait()
             if next_batch > loop.time() and len(self._inputs) < INPUTS_A_BATCH:
                 await asyncio.sleep(next_batch - loop.time())
-            if (self.guests or self._inputs) and not self._send_now.is_set():
+            if (self.sockets or self._inputs) and not self._send_now.is_set():
                 beat = loop.call_later(BEAT_SECONDS, self._send_now.set)
                 await self._send_now.wait()
                 beat.cancel()
@@ -190,19 +190,19 @@ class Link:
     def _deliver(self, reply: Reply) -> None:
         self.reached = True
         for output in reply.outputs:
-            guest = self.guests.get(output.connection)
-            if guest is None:
+            socket = self.sockets.get(output.connection)
+            if socket is None:
                 continue
             if isinstance(output, Shown):
-                guest.show(output)
+                socket.show(output)
                 continue
             if isinstance(output, Moved | Dismissed):
-                del self.guests[guest.number]
+                del self.sockets[socket.number]
                 self._send_now.set()  # So that an emptied link ends.
             if isinstance(output, Moved):
-                self._on_moved(guest)
+                self._on_moved(socket)
             else:
-                guest.receive(output)
+                socket.receive(output)
         if reply.answers:
             self._answered.set()
         if reply.probe:
@@ -210,5 +210,5 @@ class Link:
         if reply.stalled != self._stalled:
             self._stalled = reply.stalled
             self._send_now.set()
-            for guest in self.guests.values():
-                guest.set_stalled(reply.stalled)
+            for socket in self.sockets.values():
+                socket.set_stalled(reply.stalled)

@@ -13,7 +13,6 @@ from ray.exceptions import RayError, RayTaskError
 
 from cluster.client.router import Router
 from cluster.directory.directory import Directory
-from cluster.memory import note_death, take_kills
 from cluster.protocol import calls
 from cluster.protocol.config import (
     CLUSTER_LEASE_SECONDS,
@@ -25,8 +24,9 @@ from cluster.protocol.config import (
     DirectoryStatus,
     Unavailable,
 )
-from cluster.protocol.wire import PATIENCE_SECONDS, Seed, Seeker
-from cluster.ray_nodes import live_nodes
+from cluster.protocol.wire import PATIENCE_SECONDS, RoomSpec, Seeker
+from cluster.ray_internals.memory import note_death, take_kills
+from cluster.ray_internals.nodes import live_nodes
 from cluster.store.interface import ACTIVE_MARK, Located, Store, StoreDown, StoreTaken, Tombstone
 from cluster.tasks import Tasks
 from engine.room.view_types import RoomView
@@ -121,11 +121,11 @@ class Rooms:
     async def locate(self, code: str) -> Located | Tombstone | None:
         return (await self.read(lambda store: store.locate([code]))).get(code)
 
-    async def create(self, seeds: list[Seed], seconds: float) -> list[str]:
+    async def create(self, specs: list[RoomSpec], seconds: float) -> list[str]:
         """Those that became rooms in time. Raises `ClusterFull`, `TooManyRooms`, `Unavailable`."""
         if self.condition and (cause := self.condition.status.refusal):
             raise ClusterFull(cause)  # A server that is too busy should spend little on saying so.
-        codes: list[str] = await self._ask("create", seeds, seconds, seconds=seconds + 5)
+        codes: list[str] = await self._ask("create", specs, seconds, seconds=seconds + 5)
         return codes
 
     async def find_place(self, seeker: Seeker, seconds: float) -> str:

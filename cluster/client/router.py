@@ -1,11 +1,11 @@
-"""Keeps each of a gateway's guests attached to its room, wherever the room is or goes."""
+"""Keeps each of a gateway's sockets attached to its room, wherever the room is or goes."""
 
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from cluster.client.link import Guest, Link
+from cluster.client.link import Link, Socket
 from cluster.protocol.wire import Dismissed, Request
 from cluster.store.interface import Located, Store, StoreDown, Tombstone
 from cluster.tasks import Tasks
@@ -19,7 +19,7 @@ _OUT_OF_REACH_SECONDS = 8.0
 
 
 class _Misses(NamedTuple):
-    """A guest's links in a row that never reached their actor."""
+    """A socket's links in a row that never reached their actor."""
 
     owner: str
     first: float
@@ -32,7 +32,7 @@ class Router:
         self._hurry = hurry
         self._links: dict[str, Link] = {}
         self._link_of: dict[int, Link] = {}
-        self._lost: dict[int, tuple[Guest, float]] = {}
+        self._lost: dict[int, tuple[Socket, float]] = {}
         """Guests in search of their room, and when to look next."""
         self._lost_since: dict[int, float] = {}
         self._misses: dict[int, _Misses] = {}
@@ -40,25 +40,25 @@ class Router:
         self._tasks = Tasks()
         self._tasks.keep("router", self._search_for_ever)
 
-    def connect(self, guest: Guest) -> None:
-        self._search(guest, 0)
+    def connect(self, socket: Socket) -> None:
+        self._search(socket, 0)
 
-    def ask(self, guest: Guest, command: Request) -> None:
-        """A guest that has no link now keeps the command among its unanswered ones."""
-        if link := self._link_of.get(guest.number):
-            link.ask(guest, command)
+    def ask(self, socket: Socket, command: Request) -> None:
+        """A socket that has no link now keeps the command among its unanswered ones."""
+        if link := self._link_of.get(socket.number):
+            link.ask(socket, command)
 
-    def arrived(self, guest: Guest) -> None:
-        self._lost_since.pop(guest.number, None)
-        self._misses.pop(guest.number, None)
+    def arrived(self, socket: Socket) -> None:
+        self._lost_since.pop(socket.number, None)
+        self._misses.pop(socket.number, None)
 
-    def disconnect(self, guest: Guest, *, outage: bool) -> None:
-        self._lost.pop(guest.number, None)
-        self._lost_since.pop(guest.number, None)
-        self._misses.pop(guest.number, None)
-        link = self._link_of.pop(guest.number, None)
-        if link and guest.number in link.guests:
-            link.detach(guest, outage=outage)
+    def disconnect(self, socket: Socket, *, outage: bool) -> None:
+        self._lost.pop(socket.number, None)
+        self._lost_since.pop(socket.number, None)
+        self._misses.pop(socket.number, None)
+        link = self._link_of.pop(socket.number, None)
+        if link and socket.number in link.sockets:
+            link.detach(socket, outage=outage)
 
     async def close(self, seconds: float) -> None:
         """Lets the links deliver their last batches."""
@@ -70,19 +70,19 @@ class Router:
         for link in list(self._links.values()):
             link.end()
 
-    def _search_again(self, guest: Guest) -> None:
-        """Waits longer the longer the guest has been lost, so a short outage stays short."""
-        self._link_of.pop(guest.number, None)
+    def _search_again(self, socket: Socket) -> None:
+        """Waits longer the longer the socket has been lost, so a short outage stays short."""
+        self._link_of.pop(socket.number, None)
         now = asyncio.get_running_loop().time()
-        lost_for = now - self._lost_since.setdefault(guest.number, now)
+        lost_for = now - self._lost_since.setdefault(socket.number, now)
         if lost_for > _SAY_STALLED_SECONDS:
-            guest.set_stalled(True)
+            socket.set_stalled(True)
         self._search(
-            guest, now + min(_QUICKEST_RETRY_SECONDS + lost_for / 4, _SLOWEST_RETRY_SECONDS)
+            socket, now + min(_QUICKEST_RETRY_SECONDS + lost_for / 4, _SLOWEST_RETRY_SECONDS)
         )
 
-    def _search(self, guest: Guest, when: float) -> None:
-        self._lost[guest.number] = guest, when
+    def _search(self, socket: Socket, when: float) -> None:
+        self._lost[socket.number] = socket, when
         self._search_now.set()
 
     async def _search_for_ever(self) -> None:
@@ -90,7 +90,7 @@ class Router:
         while True:
             self._search_now.clear()
             now = loop.time()
-            if due := [guest for guest, when in self._lost.values() if when <= now + 0.005]:
+            if due := [socket for socket, when in self._lost.values() if when <= now + 0.005]:
                 await self._find(due)
                 continue
             with suppress(TimeoutError):
@@ -99,43 +99,43 @@ class Router:
                 ):
                     await self._search_now.wait()
 
-    async def _find(self, guests: list[Guest]) -> None:
+    async def _find(self, sockets: list[Socket]) -> None:
         try:
-            found = await asyncio.to_thread(self._store.locate, list({g.code for g in guests}))
+            found = await asyncio.to_thread(self._store.locate, list({g.code for g in sockets}))
         except StoreDown:
             found = None
         orphans: dict[str, Located] = {}
-        for guest in guests:
-            if guest.number not in self._lost:
+        for socket in sockets:
+            if socket.number not in self._lost:
                 continue  # It went meanwhile.
-            room = found.get(guest.code) if found else None
-            if found is not None and self._settle(guest, room):
-                self._lost.pop(guest.number, None)
+            room = found.get(socket.code) if found else None
+            if found is not None and self._settle(socket, room):
+                self._lost.pop(socket.number, None)
                 continue
-            self._search_again(guest)
+            self._search_again(socket)
             # A newer format waits for a release that can read it.
             if isinstance(room, Located) and room.format <= FORMAT:
                 orphans[room.code] = room
         if orphans:
             self._hurry(list(orphans.values()))
 
-    def _settle(self, guest: Guest, room: Located | Tombstone | None) -> bool:
-        """Attaches or dismisses the guest, unless the room has no actor now but may get one."""
+    def _settle(self, socket: Socket, room: Located | Tombstone | None) -> bool:
+        """Attaches or dismisses the socket, unless the room has no actor now but may get one."""
         if isinstance(room, Located):
-            if room.leased and self._is_out_of_reach(guest, room.owner):
-                guest.receive(Dismissed(guest.number, "fault"))  # Its client connects again.
+            if room.leased and self._is_out_of_reach(socket, room.owner):
+                socket.receive(Dismissed(socket.number, "fault"))  # Its client connects again.
             elif room.leased:
-                link = self._link_of[guest.number] = self._link_to(room.owner)
-                link.attach(guest)
+                link = self._link_of[socket.number] = self._link_to(room.owner)
+                link.attach(socket)
             return room.leased
         reason = room.reason if room else "no_room"
         if reason == "set_aside":
             return False
-        guest.receive(Dismissed(guest.number, reason))
+        socket.receive(Dismissed(socket.number, reason))
         return True
 
-    def _is_out_of_reach(self, guest: Guest, owner: str) -> bool:
-        misses = self._misses.get(guest.number)
+    def _is_out_of_reach(self, socket: Socket, owner: str) -> bool:
+        misses = self._misses.get(socket.number)
         if misses is None or misses.owner != owner:
             return False
         return misses.last - misses.first > _OUT_OF_REACH_SECONDS
@@ -148,7 +148,7 @@ class Router:
     def _forget(self, link: Link) -> None:
         del self._links[link.owner]
         now = asyncio.get_running_loop().time()
-        for number in link.guests:
+        for number in link.sockets:
             before = self._misses.pop(number, None)
             if not link.reached:
                 first = before.first if before and before.owner == link.owner else now

@@ -15,8 +15,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from cluster.actor.process import RoomActorProcess
 from cluster.directory.placement import (
+    ActorInfo,
     Layout,
-    Member,
     Node,
     actor_for_room,
     actor_to_share,
@@ -25,9 +25,9 @@ from cluster.directory.placement import (
     to_shun,
 )
 from cluster.directory.pressure import Pressure
-from cluster.memory import note_death
 from cluster.protocol import calls
 from cluster.protocol.config import ClusterConfig
+from cluster.ray_internals.memory import note_death
 from cluster.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ _RemoteRoomActor = ray.remote(RoomActorProcess)
 class Pool:
     def __init__(self, config: ClusterConfig, on_death: Callable[[str], Awaitable[None]]) -> None:
         self.config = config
-        self.members: dict[str, Member] = {}
+        self.actors: dict[str, ActorInfo] = {}
         self.nodes: dict[str, Node] = {}
         self.pressure = Pressure()
         # An actor's name says which Ray cluster it was in: in this one, Ray knows if it is dead.
@@ -56,13 +56,13 @@ class Pool:
     @property
     def layout(self) -> Layout:
         shunned = to_shun(self._shunned_until, self.nodes.values(), time.monotonic())
-        members, starting = self.members.values(), self._starting.values()
+        actors, starting = self.actors.values(), self._starting.values()
         shunned |= self.pressure.out_of_memory
         strained = self.pressure.strained(self.nodes)
-        return Layout(self.config, self.nodes, members, starting, shunned, strained)
+        return Layout(self.config, self.nodes, actors, starting, shunned, strained)
 
     @property
-    def spares(self) -> list[Member]:
+    def spares(self) -> list[ActorInfo]:
         return self.layout.spares
 
     @property
@@ -73,37 +73,37 @@ class Pool:
     def capacity(self) -> int:
         return self.layout.capacity
 
-    def misplaced(self) -> list[Member]:
+    def misplaced(self) -> list[ActorInfo]:
         return misplaced(self.layout)
 
-    async def reserve(self, rooms: int, *, urgent: bool) -> tuple[Member, int]:
+    async def reserve(self, rooms: int, *, urgent: bool) -> tuple[ActorInfo, int]:
         """Waits for an actor with space, and says how many of the rooms it will take."""
         self._waiting[urgent] += rooms
         try:
-            while (member := self._choose(urgent)) is None:
+            while (actor := self._choose(urgent)) is None:
                 self._start_spares()
                 await self._changed.wait()
         finally:
             self._waiting[urgent] -= rooms
-        space = self.config.rooms_per_actor - member.rooms
+        space = self.config.rooms_per_actor - actor.rooms
         taken = min(rooms, space if space > 0 else self.layout.overflow_left)
-        self.take(member, taken)
-        return member, taken
+        self.take(actor, taken)
+        return actor, taken
 
-    def take(self, member: Member, rooms: int) -> None:
+    def take(self, actor: ActorInfo, rooms: int) -> None:
         """Counts rooms as on their way to the actor, until `release`."""
-        member.rooms += rooms
-        member.placing += 1
-        member.used = True
+        actor.rooms += rooms
+        actor.placing += 1
+        actor.used = True
 
     async def changed(self) -> None:
         """Returns at the next change of the layout, or at the directory's next sweep."""
         await self._changed.wait()
 
-    def release(self, member: Member, unused: int) -> None:
-        member.rooms -= unused
-        member.placing -= 1
-        member.placed_at = asyncio.get_running_loop().time()
+    def release(self, actor: ActorInfo, unused: int) -> None:
+        actor.rooms -= unused
+        actor.placing -= 1
+        actor.placed_at = asyncio.get_running_loop().time()
         # Only now, because starting a process would have slowed the call that was waiting.
         self.refill()
 
@@ -113,28 +113,28 @@ class Pool:
         self._start_spares()
 
     def knows(self, name: str) -> bool:
-        return name in self.members or name in self._starting
+        return name in self.actors or name in self._starting
 
-    def add(self, member: Member) -> None:
-        self.members[member.name] = member
-        self._tasks.spawn(self._await_death(member))
+    def add(self, actor: ActorInfo) -> None:
+        self.actors[actor.name] = actor
+        self._tasks.spawn(self._await_death(actor))
         self.refill()
 
     def discard(self, name: str) -> None:
-        if self.members.pop(name, None):
+        if self.actors.pop(name, None):
             self.refill()
 
-    def replace(self, member: Member) -> None:
+    def replace(self, actor: ActorInfo) -> None:
         """Kills an actor. Its node may be at fault, so for a while new ones start elsewhere."""
-        self._shun(member.node_id)
-        self.discard(member.name)
-        self._tasks.spawn(asyncio.to_thread(ray.kill, member.handle))
+        self._shun(actor.node_id)
+        self.discard(actor.name)
+        self._tasks.spawn(asyncio.to_thread(ray.kill, actor.handle))
 
     def _shun(self, node_id: str) -> None:
         still = {node: until for node, until in self._shunned_until.items() if node in self.nodes}
         self._shunned_until = still | {node_id: time.monotonic() + _SHUN_SECONDS}
 
-    def _choose(self, urgent: bool) -> Member | None:
+    def _choose(self, urgent: bool) -> ActorInfo | None:
         layout = self.layout
         own = actor_for_room(layout, urgent=urgent, people_wait=self._waiting[True] > 0)
         return own or actor_to_share(layout)
@@ -153,19 +153,19 @@ class Pool:
             options["scheduling_strategy"] = NodeAffinitySchedulingStrategy(node_id, soft=False)
         elif draining := [node.id for node in self.nodes.values() if node.draining]:
             options["label_selector"] = {"ray.io/node-id": f"!in({','.join(draining)})"}
-        actor: Any = _RemoteRoomActor.options(**options)
-        handle, member, why = None, None, "it could not reach the store"
+        remote: Any = _RemoteRoomActor.options(**options)
+        handle, actor, why = None, None, "it could not reach the store"
         try:
-            handle = await asyncio.to_thread(actor.remote, name, self.config)
+            handle = await asyncio.to_thread(remote.remote, name, self.config)
             if started_on := await asyncio.wait_for(handle.start.remote(), _START_SECONDS):
-                member = Member(name, handle, started_on, address=await calls.find(name))
+                actor = ActorInfo(name, handle, started_on, address=await calls.find(name))
         except (RayError, TimeoutError, calls.NoAnswer) as error:
             note_death("a room actor", error)
             why = type(error).__name__
         finally:
             del self._starting[name]
-        if member:
-            self.add(member)
+        if actor:
+            self.add(actor)
             return
         log.warning("A room actor did not start: %s", why)  # The next sweep tries again.
         self._shun(node_id)
@@ -173,13 +173,13 @@ class Pool:
             await asyncio.to_thread(ray.kill, handle)
             await calls.withdraw(name)
 
-    async def _await_death(self, member: Member) -> None:
+    async def _await_death(self, actor: ActorInfo) -> None:
         try:
             while True:
                 with suppress(ActorUnavailableError):
-                    await member.handle.outlive.remote()
+                    await actor.handle.outlive.remote()
                 await asyncio.sleep(0.02)
         except RayError as error:
             note_death("a room actor", error)
-        self.discard(member.name)
-        await self._on_death(member.name)
+        self.discard(actor.name)
+        await self._on_death(actor.name)

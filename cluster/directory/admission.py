@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from cluster.directory.actor_pool import Pool
-from cluster.directory.placement import Member
+from cluster.directory.placement import ActorInfo
 from cluster.protocol import calls
 from cluster.protocol.config import ClusterFull
 from cluster.store.interface import Store, StoreDown, count_with, histogram
@@ -62,7 +62,7 @@ class Admission:
         while True:
             await asyncio.gather(self._read_lateness(), asyncio.sleep(_READING_SECONDS))
             # Any actor can tell of its node's memory.
-            witnesses = {member.node_id: member for member in self._pool.members.values()}
+            witnesses = {actor.node_id: actor for actor in self._pool.actors.values()}
             await asyncio.gather(*map(self._read_memory, witnesses.values()))
             for gone in self._pool.pressure.memory.keys() - witnesses.keys():
                 del self._pool.pressure.memory[gone]
@@ -76,9 +76,9 @@ class Admission:
             if self._timed_before is not None:
                 pool.pressure.note_moves(timed - self._timed_before)
             self._timed_before = timed
-        pool.pressure.take_reading(sum(each.rooms for each in pool.members.values()), pool.cores)
+        pool.pressure.take_reading(sum(each.rooms for each in pool.actors.values()), pool.cores)
 
-    async def _read_memory(self, member: Member) -> None:
+    async def _read_memory(self, actor: ActorInfo) -> None:
         with suppress(calls.NoAnswer, TimeoutError):
-            memory = await calls.ask(member.address, calls.GetMemory(), _READING_SECONDS / 2)
-            self._pool.pressure.memory[member.node_id] = memory
+            memory = await calls.ask(actor.address, calls.GetMemory(), _READING_SECONDS / 2)
+            self._pool.pressure.memory[actor.node_id] = memory

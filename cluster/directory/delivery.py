@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import TypeAlias, TypeVar
 
 from cluster.directory.actor_pool import Pool
-from cluster.directory.placement import Member
+from cluster.directory.placement import ActorInfo
 from cluster.directory.watch import Watch
 from cluster.protocol import calls
-from cluster.protocol.wire import Seed
+from cluster.protocol.wire import RoomSpec
 from cluster.store.interface import Located, Store, StoreDown
 from cluster.tasks import Tasks
 from engine.saving.snapshot import Unreadable, creator_credentials
@@ -34,16 +34,16 @@ class Delivery:
         pool = self._pool
         return min(pool.config.rooms_per_actor + max(0, pool.layout.overflow_left), _ROOMS_A_CALL)
 
-    async def create(self, seeds: list[Seed], urgent: bool, seconds: float) -> list[str]:
-        """The codes that are now these seeds' rooms. No other seed is left to become a room."""
-        asked: list[tuple[Member, list[Seed]]] = []
+    async def create(self, specs: list[RoomSpec], urgent: bool, seconds: float) -> list[str]:
+        """The codes that are now these specs' rooms. No other spec is left to become a room."""
+        asked: list[tuple[ActorInfo, list[RoomSpec]]] = []
 
-        def call(actor: Member, some: list[Seed]) -> _Placing:
+        def call(actor: ActorInfo, some: list[RoomSpec]) -> _Placing:
             asked.append((actor, some))
             return calls.Create(some)
 
-        placed = await self._place(seeds, call, urgent, seconds)
-        missing = {seed.code: seed for seed in seeds}
+        placed = await self._place(specs, call, urgent, seconds)
+        missing = {spec.code: spec for spec in specs}
         for code in placed:
             del missing[code]
         if missing:
@@ -52,9 +52,9 @@ class Delivery:
             with suppress(StoreDown):
                 found = await asyncio.to_thread(self._are_ours, missing)
             placed += [code for code, ours in found.items() if ours]
-            unwanted = {code for code, seed in missing.items() if not seed.remains} - found.keys()
+            unwanted = {code for code, spec in missing.items() if not spec.tombstone} - found.keys()
             for actor, some in asked:
-                if codes := [seed.code for seed in some if seed.code in unwanted]:
+                if codes := [spec.code for spec in some if spec.code in unwanted]:
                     self._tasks.spawn(self._close(actor, codes))
         return placed
 
@@ -66,24 +66,24 @@ class Delivery:
             seconds,
         )
 
-    async def _close(self, actor: Member, codes: list[str]) -> None:
+    async def _close(self, actor: ActorInfo, codes: list[str]) -> None:
         with suppress(calls.NoAnswer, TimeoutError):
             await calls.ask(actor.address, calls.Close(codes), _CLOSE_SECONDS)
 
-    def _are_ours(self, seeds: dict[str, Seed]) -> dict[str, bool]:
-        """For each code that is in use, whether its room came from that seed."""
+    def _are_ours(self, specs: dict[str, RoomSpec]) -> dict[str, bool]:
+        """For each code that is in use, whether its room came from that spec."""
         ours = {}
-        for code, room in self._store.locate(list(seeds)).items():
+        for code, room in self._store.locate(list(specs)).items():
             ours[code] = False
             if isinstance(room, Located) and (data := self._store.snapshot(code)):
                 with suppress(Unreadable):
-                    ours[code] = seeds[code].creator_credential in creator_credentials(data)
+                    ours[code] = specs[code].creator_credential in creator_credentials(data)
         return ours
 
     async def _place(
         self,
         rooms: list[T],
-        call: Callable[[Member, list[T]], _Placing],
+        call: Callable[[ActorInfo, list[T]], _Placing],
         urgent: bool,
         seconds: float,
     ) -> list[str]:
@@ -94,8 +94,8 @@ class Delivery:
         async def place_groups() -> None:
             while groups and not self._watch.store_fault:
                 group = groups.pop()
-                member, taken = await self._pool.reserve(len(group), urgent=urgent)
-                codes = await self._await_answer(member, taken, call(member, group[:taken]))
+                actor, taken = await self._pool.reserve(len(group), urgent=urgent)
+                codes = await self._await_answer(actor, taken, call(actor, group[:taken]))
                 placed.extend(codes or ())
                 if left := group if codes is None else group[taken:]:
                     groups.append(left)
@@ -108,14 +108,14 @@ class Delivery:
                     workers.create_task(place_groups())
         return placed
 
-    async def _await_answer(self, member: Member, rooms: int, call: _Placing) -> list[str] | None:
+    async def _await_answer(self, actor: ActorInfo, rooms: int, call: _Placing) -> list[str] | None:
         """None if the actor did not take the rooms."""
         codes: list[str] | None = None
         try:
             with suppress(calls.NoAnswer, TimeoutError):
-                codes = await calls.ask(member.address, call)
+                codes = await calls.ask(actor.address, call)
         finally:
-            self._pool.release(member, rooms - len(codes or ()))
+            self._pool.release(actor, rooms - len(codes or ()))
         if codes is None and not await self._watch.probe():
-            self._pool.discard(member.name)  # If it lives, a sweep finds it again by its lease.
+            self._pool.discard(actor.name)  # If it lives, a sweep finds it again by its lease.
         return codes

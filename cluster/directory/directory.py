@@ -21,13 +21,12 @@ from cluster.directory.delivery import Delivery
 from cluster.directory.matchmaker import Matchmaker
 from cluster.directory.moving import move_rooms_for_ever
 from cluster.directory.nodes import survey
-from cluster.directory.placement import Member
+from cluster.directory.placement import ActorInfo
 from cluster.directory.shares import Shares
 from cluster.directory.thinker_pool import ThinkerPool
 from cluster.directory.upkeep import Upkeep
 from cluster.directory.watch import Watch
 from cluster.logs import configure_logs
-from cluster.memory import own_memory, take_kills
 from cluster.protocol import calls
 from cluster.protocol.config import (
     CLUSTER_LEASE_SECONDS,
@@ -38,7 +37,8 @@ from cluster.protocol.config import (
     NodeStatus,
     Unavailable,
 )
-from cluster.protocol.wire import Seed, Seeker, read_report
+from cluster.protocol.wire import RoomSpec, Seeker, read_report
+from cluster.ray_internals.memory import own_memory, take_kills
 from cluster.store import summaries
 from cluster.store.identity import marks_in_use
 from cluster.store.interface import ACTIVE_MARK, Located, Owner, StoreDown
@@ -98,8 +98,8 @@ class Directory:
     async def status(self) -> DirectoryStatus:
         pool = self._pool
         rooms: Counter[str] = Counter()
-        for member in pool.members.values():
-            rooms[member.node_id] += member.rooms
+        for actor in pool.actors.values():
+            rooms[actor.node_id] += actor.rooms
         return DirectoryStatus(
             pid=os.getpid(),
             node_id=ray.get_runtime_context().get_node_id(),
@@ -108,12 +108,12 @@ class Directory:
                 NodeStatus(node.id, node.address, node.hostname, node.draining, rooms[node.id])
                 for node in pool.nodes.values()
             ],
-            actors=sum(member.used for member in pool.members.values()),
+            actors=sum(actor.used for actor in pool.actors.values()),
             spares=len(pool.spares),
             max_rooms=self._admission.most_rooms(for_people=True),
             max_bot_only_rooms=self._admission.most_rooms(for_people=False),
             thinkers=[thinker.status for thinker in self._thinkers.ready],
-            shared_rooms=sum(member.rooms for member in pool.layout.crowded),
+            shared_rooms=sum(actor.rooms for actor in pool.layout.crowded),
             refusal=self._admission.refusal,
             memory_bytes=own_memory(),
             nodes_memory_bytes=sum(memory.used for memory in pool.pressure.memory.values()),
@@ -133,17 +133,17 @@ class Directory:
         """Those that are ready, which a room actor then calls by itself."""
         return self._thinkers.want()
 
-    async def create(self, seeds: list[Seed], seconds: float) -> list[str]:
+    async def create(self, specs: list[RoomSpec], seconds: float) -> list[str]:
         """The codes that became rooms. The others were taken, or found no actor in time."""
-        for_people = not any(seed.options.bot_only for seed in seeds)
-        codes = Counter(seed.code for seed in seeds)
+        for_people = not any(spec.options.bot_only for spec in specs)
+        codes = Counter(spec.code for spec in specs)
         await self._check_available()
         async with (
             # Only an operator creates several at once.
-            self._shares.space_for(seeds[0], self._pool.config),
+            self._shares.space_for(specs[0], self._pool.config),
             self._admission.space_for(codes, for_people=for_people),
         ):
-            created = await self._delivery.create(seeds, for_people, seconds)
+            created = await self._delivery.create(specs, for_people, seconds)
         if not created and (fault := self._watch.store_fault):
             raise Unavailable(fault.for_visitors)
         return created
@@ -178,11 +178,11 @@ class Directory:
             await asyncio.to_thread(self._store.mark, DRAIN_MARK + gone, None)
         leaving = pool.misplaced()
         if not self._active:
-            leaving += [member for member in pool.members.values() if member.used]
-        for member in leaving:
-            if member.name not in self._leaving:
-                self._leaving.add(member.name)
-                self._tasks.spawn(self._send_off(member))
+            leaving += [actor for actor in pool.actors.values() if actor.used]
+        for actor in leaving:
+            if actor.name not in self._leaving:
+                self._leaving.add(actor.name)
+                self._tasks.spawn(self._send_off(actor))
 
     @property
     def _active(self) -> bool:
@@ -196,14 +196,14 @@ class Directory:
             holder = await asyncio.to_thread(self._store.lease_cluster, *lease)
             self._rival = holder != self._session
 
-    async def _send_off(self, member: Member) -> None:
+    async def _send_off(self, actor: ActorInfo) -> None:
         try:
             with suppress(calls.NoAnswer, TimeoutError):
-                await calls.ask(member.address, calls.HandOver())
-                self._pool.discard(member.name)
+                await calls.ask(actor.address, calls.HandOver())
+                self._pool.discard(actor.name)
                 self._sweep_now.set()
         finally:
-            self._leaving.remove(member.name)
+            self._leaving.remove(actor.name)
 
     async def _check_available(self) -> None:
         if not self._active:
@@ -215,8 +215,8 @@ class Directory:
 
     async def _revive(self, orphans: list[Located], *, urgent: bool) -> None:
         """An owner that is still in the pool may yet renew its lease. If not, `Watch` ends it."""
-        members = self._pool.members
-        codes = {room.code for room in orphans if room.owner not in members} - self._reviving
+        actors = self._pool.actors
+        codes = {room.code for room in orphans if room.owner not in actors} - self._reviving
         if not (codes and self._active):
             return
         self._reviving |= codes
@@ -226,7 +226,7 @@ class Directory:
             epochs = {
                 room.code: room.epoch
                 for room in found.values()
-                if isinstance(room, Located) and not room.leased and room.owner not in members
+                if isinstance(room, Located) and not room.leased and room.owner not in actors
             }
             if await self._delivery.adopt(epochs, urgent, 30):
                 self._sweep_now.set()
@@ -266,7 +266,7 @@ class Directory:
             await asyncio.sleep(1)
 
     async def _sweep(self) -> None:
-        await self._count_members()
+        await self._count_actors()
         await self.heed_marks()
         size = self._delivery.rooms_a_call
         if self._active and not self._reviving:
@@ -278,15 +278,15 @@ class Directory:
         if kills := take_kills():
             await asyncio.to_thread(self._store.add, kills)
 
-    async def _count_members(self) -> None:
+    async def _count_actors(self) -> None:
         pool, asked_at = self._pool, asyncio.get_running_loop().time()
         owners = {owner.name: owner for owner in await asyncio.to_thread(self._store.owners)}
         for name, owner in owners.items():
             if name.startswith(pool.prefix) and not pool.knows(name):
                 await self._meet(owner)
-        for member in pool.members.values():
-            if member.name in owners and not member.placing and member.placed_at < asked_at:
-                member.rooms = owners[member.name].rooms
+        for actor in pool.actors.values():
+            if actor.name in owners and not actor.placing and actor.placed_at < asked_at:
+                actor.rooms = owners[actor.name].rooms
 
     async def _meet(self, owner: Owner) -> None:
         """An actor that an earlier directory started."""
@@ -299,4 +299,6 @@ class Directory:
         node_id = read_report(owner.report).node_id
         if node_id and not self._pool.knows(owner.name):
             used = owner.rooms > 0
-            self._pool.add(Member(owner.name, handle, node_id, owner.rooms, used, address=address))
+            self._pool.add(
+                ActorInfo(owner.name, handle, node_id, owner.rooms, used, address=address)
+            )

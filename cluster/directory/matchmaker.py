@@ -14,7 +14,7 @@ from itertools import count, takewhile
 from cluster.directory.actor_pool import Pool
 from cluster.protocol import calls
 from cluster.protocol.config import TooManyRooms, Unavailable
-from cluster.protocol.wire import Seed, Seeker
+from cluster.protocol.wire import RoomSpec, Seeker
 from cluster.store import summaries
 from cluster.store.interface import Located, Store, every_listing
 from engine.cards import SEATS
@@ -37,7 +37,10 @@ class _Table:
 
 class Matchmaker:
     def __init__(
-        self, store: Store, pool: Pool, create: Callable[[list[Seed], float], Awaitable[list[str]]]
+        self,
+        store: Store,
+        pool: Pool,
+        create: Callable[[list[RoomSpec], float], Awaitable[list[str]]],
     ) -> None:
         self._store = store
         self._pool = pool
@@ -78,11 +81,11 @@ class Matchmaker:
         best = min(offers, default=None)
         return best[2] if best else None
 
-    def _open(self, seed: Seed, seconds: float) -> str:
-        opening = asyncio.ensure_future(self._create([seed], seconds))
-        self._tables[seed.code] = _Table(len(SEATS), opening=opening)
-        self._opened.add(seed.code)
-        return seed.code
+    def _open(self, spec: RoomSpec, seconds: float) -> str:
+        opening = asyncio.ensure_future(self._create([spec], seconds))
+        self._tables[spec.code] = _Table(len(SEATS), opening=opening)
+        self._opened.add(spec.code)
+        return spec.code
 
     async def _promise(self, code: str, credential: str, seconds: float) -> bool:
         table = self._tables[code]
@@ -92,10 +95,10 @@ class Matchmaker:
             if table.opening and not await asyncio.shield(table.opening):
                 raise Unavailable("No actor was ready in time.")
             room = (await asyncio.to_thread(self._store.locate, [code])).get(code)
-            if isinstance(room, Located) and (member := self._pool.members.get(room.owner)):
+            if isinstance(room, Located) and (actor := self._pool.actors.get(room.owner)):
                 with suppress(calls.NoAnswer):
                     promise = calls.PromisePlace(code, credential)
-                    return await calls.ask(member.address, promise, seconds)
+                    return await calls.ask(actor.address, promise, seconds)
             return False
         except TimeoutError:
             # Not a refusal: to open another table would only add to the load.

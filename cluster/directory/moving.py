@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from cluster.directory.actor_pool import Pool
-from cluster.directory.placement import Member, next_move
+from cluster.directory.placement import ActorInfo, next_move
 from cluster.protocol import calls
 
 
@@ -15,7 +15,7 @@ async def move_rooms_for_ever(pool: Pool) -> None:
                 break
 
 
-async def _move(pool: Pool, crowded: Member, spare: Member) -> bool:
+async def _move(pool: Pool, crowded: ActorInfo, spare: ActorInfo) -> bool:
     """The spare takes rooms over as it would orphans. So if either actor dies on the way,
     the store still names one owner, and recovery does the rest."""
     with suppress(calls.NoAnswer, TimeoutError):

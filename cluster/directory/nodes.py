@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 
 from cluster.directory.placement import Node
-from cluster.ray_nodes import live_nodes
+from cluster.ray_internals.nodes import live_nodes
 
 # Measured costs, with some headroom.
 _BYTES_AN_ACTOR = 70 * 2**20

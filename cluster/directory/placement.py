@@ -27,7 +27,7 @@ class Node:
 
 
 @dataclass(slots=True, eq=False)
-class Member:
+class ActorInfo:
     """A room actor, as the directory knows it."""
 
     name: str
@@ -46,7 +46,7 @@ class Member:
 class Layout:
     config: ClusterConfig
     nodes: Mapping[str, Node]
-    members: Collection[Member]
+    actors: Collection[ActorInfo]
     starting: Collection[str] = ()
     """The node of each actor that is starting."""
     shunned: Collection[str] = ()
@@ -59,13 +59,13 @@ class Layout:
         return [node for node in self.nodes.values() if not node.draining]
 
     @property
-    def usable(self) -> list[Member]:
+    def usable(self) -> list[ActorInfo]:
         draining = {node.id for node in self.nodes.values() if node.draining}
-        return [member for member in self.members if member.node_id not in draining]
+        return [actor for actor in self.actors if actor.node_id not in draining]
 
     @property
-    def spares(self) -> list[Member]:
-        return [member for member in self.usable if not member.used]
+    def spares(self) -> list[ActorInfo]:
+        return [actor for actor in self.usable if not actor.used]
 
     @property
     def cores(self) -> int:
@@ -79,14 +79,14 @@ class Layout:
         return min(rooms, sum(node.most_rooms for node in nodes))
 
     @property
-    def crowded(self) -> list[Member]:
+    def crowded(self) -> list[ActorInfo]:
         """Actors that overflow, the fullest first."""
-        over = (member for member in self.members if member.rooms > self.config.rooms_per_actor)
-        return sorted(over, key=lambda member: -member.rooms)
+        over = (actor for actor in self.actors if actor.rooms > self.config.rooms_per_actor)
+        return sorted(over, key=lambda actor: -actor.rooms)
 
     @property
     def overflow_left(self) -> int:
-        over = sum(member.rooms - self.config.rooms_per_actor for member in self.crowded)
+        over = sum(actor.rooms - self.config.rooms_per_actor for actor in self.crowded)
         return self._most_overflow - over
 
     @property
@@ -95,7 +95,7 @@ class Layout:
 
     @property
     def load(self) -> Counter[str]:
-        return Counter([*(member.node_id for member in self.members), *self.starting])
+        return Counter([*(actor.node_id for actor in self.actors), *self.starting])
 
 
 def to_shun(shunned_until: Mapping[str, float], nodes: Collection[Node], now: float) -> set[str]:
@@ -108,31 +108,31 @@ def to_shun(shunned_until: Mapping[str, float], nodes: Collection[Node], now: fl
     return shunned
 
 
-def actor_for_room(layout: Layout, *, urgent: bool, people_wait: bool) -> Member | None:
+def actor_for_room(layout: Layout, *, urgent: bool, people_wait: bool) -> ActorInfo | None:
     """None if the room must wait for an actor to start. An urgent room is one for people."""
     limit = layout.config.rooms_per_actor
-    open_ = [member for member in layout.usable if 0 < member.rooms < limit]
+    open_ = [actor for actor in layout.usable if 0 < actor.rooms < limit]
     spares = layout.spares
     if not urgent:
         # The last spare is kept for people, unless there will never be another.
         last = len(spares) == 1 and (layout.starting or _best_node(layout))
         spares = [] if people_wait or last else spares
     if spares and len(open_) < layout.cores:  # An actor uses one core, so each core gets one.
-        busy = Counter(member.node_id for member in layout.members if member.used)
+        busy = Counter(actor.node_id for actor in layout.actors if actor.used)
         return min(spares, key=lambda m: (m.node_id in layout.shunned, busy[m.node_id]))
-    return min(open_, key=lambda member: member.rooms, default=None)
+    return min(open_, key=lambda actor: actor.rooms, default=None)
 
 
-def actor_to_share(layout: Layout) -> Member | None:
+def actor_to_share(layout: Layout) -> ActorInfo | None:
     """For a room that would otherwise wait. As few actors overflow as keep every core in use."""
-    in_use = [member for member in layout.usable if member.rooms]
+    in_use = [actor for actor in layout.usable if actor.rooms]
     if layout.overflow_left <= 0 or not in_use:
         return None
     fullest = sorted(in_use, key=lambda m: (m.node_id in layout.shunned, -m.rooms))
     return min(fullest[: layout.cores], key=lambda m: (m.node_id in layout.shunned, m.rooms))
 
 
-def next_move(layout: Layout) -> list[tuple[Member, Member]]:
+def next_move(layout: Layout) -> list[tuple[ActorInfo, ActorInfo]]:
     """Each actor that a room could leave now, with the spare for it. Only a full stock of spares
     gives one up, so the processes for these rooms start one at a time."""
     spares = layout.spares
@@ -156,13 +156,13 @@ def node_for_spare(layout: Layout, waiting_rooms: int) -> str | None:
     return ANY_NODE if config.room_resource and may_grow else None
 
 
-def misplaced(layout: Layout) -> list[Member]:
+def misplaced(layout: Layout) -> list[ActorInfo]:
     """Actors that should hand over and exit now."""
     usable = set(layout.usable)
-    draining = [member for member in layout.members if member not in usable]
-    idle = [member for member in draining if not member.used]
+    draining = [actor for actor in layout.actors if actor not in usable]
+    idle = [actor for actor in draining if not actor.used]
     # No faster than spares can take over, so that no room waits for a process to start.
-    busy = [member for member in draining if member.used][: len(layout.spares)]
+    busy = [actor for actor in draining if actor.used][: len(layout.spares)]
     if layout.config.room_resource and (best := _best_node(layout)):
         # Any actor keeps its node from being scaled away, so spares move to nodes in use.
         rank = _ranking(layout)
@@ -188,7 +188,7 @@ def _slots(layout: Layout, node: Node) -> int:
 
 def _ranking(layout: Layout) -> Callable[[str], tuple[bool, bool, float, str]]:
     """Least loaded first. An autoscaled cluster takes up its empty nodes last, one by one."""
-    load, in_use = layout.load, {member.node_id for member in layout.members if member.used}
+    load, in_use = layout.load, {actor.node_id for actor in layout.actors if actor.used}
 
     def rank(node_id: str) -> tuple[bool, bool, float, str]:
         node, shunned = layout.nodes.get(node_id), node_id in layout.shunned

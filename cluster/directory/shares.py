@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 from cluster.protocol.config import OPERATOR, ClusterConfig, TooFast, TooManyRooms
-from cluster.protocol.wire import Seed
+from cluster.protocol.wire import RoomSpec
 from cluster.store.interface import Located, Store, every_room
 from engine.saving import snapshot
 
@@ -44,28 +44,28 @@ class Shares:
         self._shares: defaultdict[str, _Share] = defaultdict(_Share)
 
     @asynccontextmanager
-    async def space_for(self, seed: Seed, config: ClusterConfig) -> AsyncIterator[None]:
+    async def space_for(self, spec: RoomSpec, config: ClusterConfig) -> AsyncIterator[None]:
         """Holds it while the room is created. Raises `TooManyRooms`."""
-        holder, most = seed.options.holder, most_at_once(config)
+        holder, most = spec.options.holder, most_at_once(config)
         if holder == OPERATOR:
             yield
             return
         if self._shares[holder].size >= most:
             await self._weed(self._shares[holder])
         share = self._shares[holder]
-        if share.size >= most and seed.code not in share.rooms | share.opening.keys():
+        if share.size >= most and spec.code not in share.rooms | share.opening.keys():
             raise TooManyRooms(f"One address may have {most} rooms open at once.")
         lately = config.rooms_per_address + _MORE_THAN_AT_ONCE
         if self._opened_lately(share) + share.opening.total() >= lately:
             minutes = WINDOW_SECONDS // 60
             raise TooFast(f"One address may open {lately} rooms in {minutes} minutes.")
-        share.opening[seed.code] += 1
+        share.opening[spec.code] += 1
         try:
             yield
             share.opened_at.append(self._clock())
         finally:
-            share.opening -= Counter([seed.code])
-            share.rooms.add(seed.code)  # After an error too, since it may have been opened.
+            share.opening -= Counter([spec.code])
+            share.rooms.add(spec.code)  # After an error too, since it may have been opened.
 
     async def recount(self) -> None:
         for holder, code in await asyncio.to_thread(lambda: [*self._holders()]):

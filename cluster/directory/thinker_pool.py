@@ -15,8 +15,8 @@ from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from cluster.directory.actor_pool import Pool
-from cluster.memory import note_death
 from cluster.protocol.config import ThinkerStatus
+from cluster.ray_internals.memory import note_death
 from cluster.tasks import Tasks
 from cluster.thinkers.thinker import Thinker
 

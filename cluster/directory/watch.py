@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import ray
 
 from cluster.directory.actor_pool import Pool
-from cluster.directory.placement import Member
+from cluster.directory.placement import ActorInfo
 from cluster.protocol import calls
 from cluster.protocol.wire import Health
 from cluster.store.interface import Store, StoreDown
@@ -56,7 +56,7 @@ class Watch:
         self._store = store
         self._pool = pool
         self._works_since = time.monotonic()
-        self._suspects: dict[Member, _Suspect] = {}
+        self._suspects: dict[ActorInfo, _Suspect] = {}
         self._strays: set[str] = set()
         self._tasks = Tasks()
 
@@ -87,7 +87,7 @@ class Watch:
                 # We were held up ourselves, perhaps with the whole machine.
                 self._suspects.clear()
                 self._works_since = time.monotonic()
-            self._judge([m for m in self._pool.members.values() if m.name not in leased])
+            self._judge([m for m in self._pool.actors.values() if m.name not in leased])
             if looks % _LOOKS_A_SEARCH == 0 and not self.store_fault:
                 await self._end_strays(leased)
 
@@ -98,22 +98,22 @@ class Watch:
             owners, self.store_fault = [], error
         return {owner.name for owner in owners}
 
-    def _judge(self, unleased: list[Member]) -> None:
+    def _judge(self, unleased: list[ActorInfo]) -> None:
         now = time.monotonic()
         works = 0 if self.store_fault else now - self._works_since
         self._suspects = {m: self._suspects.get(m) or _Suspect(now) for m in unleased}
-        for member, suspect in self._suspects.items():
+        for actor, suspect in self._suspects.items():
             silent = now - (suspect.asked_at or now)
             if why := verdict(now - suspect.unleased_since, silent, works):
-                log.warning("Room actor %s is %s, and will be replaced", member.name, why)
-                self._pool.replace(member)
+                log.warning("Room actor %s is %s, and will be replaced", actor.name, why)
+                self._pool.replace(actor)
             elif suspect.asked_at is None:
                 suspect.asked_at = now
-                self._tasks.spawn(self._ask(member, suspect))
+                self._tasks.spawn(self._ask(actor, suspect))
 
-    async def _ask(self, member: Member, suspect: _Suspect) -> None:
+    async def _ask(self, actor: ActorInfo, suspect: _Suspect) -> None:
         with suppress(calls.NoAnswer, TimeoutError):
-            suspect.health = await calls.ask(member.address, calls.GetHealth(), _ASK_SECONDS)
+            suspect.health = await calls.ask(actor.address, calls.GetHealth(), _ASK_SECONDS)
             suspect.asked_at = None
 
     async def _end_strays(self, leased: set[str]) -> None:

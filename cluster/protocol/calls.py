@@ -20,7 +20,7 @@ from ray.experimental import internal_kv
 
 from cluster.protocol import channel
 from cluster.protocol.channel import Address
-from cluster.protocol.wire import PATIENCE_SECONDS, Health, Memory, Seed
+from cluster.protocol.wire import PATIENCE_SECONDS, Health, Memory, RoomSpec
 from cluster.store.interface import StoreDown
 from engine.room.view_types import RoomView
 
@@ -43,7 +43,7 @@ class Call(Struct, Generic[T]):
 
 class Create(Call[list[str] | None], tag="create"):
     answer = list[str] | None
-    seeds: list[Seed]
+    specs: list[RoomSpec]
 
 
 class Adopt(Call[list[str] | None], tag="adopt"):

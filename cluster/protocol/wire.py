@@ -33,16 +33,16 @@ class Resume(Struct):
     opener: str
 
 
-class Seed(Struct):
+class RoomSpec(Struct):
     """A room to be created."""
 
     code: str
     options: Options
     creator_credential: str
-    remains: bytes | None = None
+    tombstone: bytes | None = None
     """To reopen an expired room: its tombstone's data."""
     resume: Resume | None = None
-    """With `remains`, to go on with its match."""
+    """With `tombstone`, to go on with its match."""
 
 
 class Seeker(Struct):
@@ -50,7 +50,7 @@ class Seeker(Struct):
 
     credential: str
     avoid: list[str]
-    new_table: Seed
+    new_table: RoomSpec
     """To open if no table has a place."""
 
 
@@ -112,7 +112,7 @@ class Shown(Message):
     you: bytes
 
 
-class Refused(Message):
+class ErrorReply(Message):
     connection: int
     id: str
     code: RefusalCode | Literal["internal_error"]
@@ -166,7 +166,7 @@ class Moved(Message):
 
 
 Answer: TypeAlias = Hinted | Reviewed | Offered
-Told: TypeAlias = Admitted | Refused | Answer | Judging | Dismissed
+Told: TypeAlias = Admitted | ErrorReply | Answer | Judging | Dismissed
 Output: TypeAlias = Shown | Told | Moved
 
 

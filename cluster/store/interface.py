@@ -107,20 +107,20 @@ class Tombstone(Struct, frozen=True):
         return cls("expired" if data else "closed", data)
 
 
-class Keeping(Struct, frozen=True):
+class Retention(Struct, frozen=True):
     """How long matches are saved for, and how many. The default is to save none."""
 
     seconds: float = 0
     most: int = 0
 
 
-class Kept(Struct, frozen=True):
+class MatchToSave(Struct, frozen=True):
     """A match to save. Its room's tombstone lasts for at least as long as it does."""
 
     data: bytes
     worth: int
     """`cluster.store.dropped` says which go first when there are too many."""
-    keeping: Keeping
+    retention: Retention
     holder: str = ""
     """Whose share it counts against (`Options.holder`), if that is known."""
 
@@ -132,10 +132,10 @@ class End(Struct, frozen=True):
     epoch: int
     tombstone: Tombstone | None
     moves: int = 0
-    kept: Kept | None = None
+    match: MatchToSave | None = None
 
 
-class Aside(Struct, frozen=True):
+class CopyId(Struct, frozen=True):
     """Names the copy of a room that was set aside."""
 
     code: str
@@ -143,12 +143,12 @@ class Aside(Struct, frozen=True):
     """In seconds since 1970."""
 
 
-class Copy(Struct, frozen=True):
+class RoomCopy(Struct, frozen=True):
     snapshot: bytes
     rounds: list[tuple[int, bytes]]
 
     @classmethod
-    def of(cls, parts: Mapping[str, bytes]) -> "Copy":
+    def of(cls, parts: Mapping[str, bytes]) -> "RoomCopy":
         """Both stores call the parts `snapshot`, `round 1`, `round 2` and so on."""
         rounds = [(int(name[6:]), data) for name, data in parts.items() if name[:6] == "round "]
         return cls(parts.get("snapshot", b""), sorted(rounds))
@@ -194,14 +194,14 @@ class Store(ABC):
         """Ends a room, keeping a copy of its snapshot and rounds for an operator to restore."""
 
     @abstractmethod
-    def asides(self) -> list[Aside]:
+    def copies(self) -> list[CopyId]:
         """Oldest first."""
 
     @abstractmethod
-    def copy_of(self, aside: Aside) -> Copy: ...
+    def read_copy(self, copy_id: CopyId) -> RoomCopy: ...
 
     @abstractmethod
-    def delete_copy(self, aside: Aside) -> None: ...
+    def delete_copy(self, copy_id: CopyId) -> None: ...
 
     @abstractmethod
     def renew(

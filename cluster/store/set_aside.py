@@ -2,7 +2,7 @@
 
 from msgspec.json import encode
 
-from cluster.store.interface import NOBODY, Aside, Listing, Located, Save, Store, time_in
+from cluster.store.interface import NOBODY, CopyId, Listing, Located, Save, Store, time_in
 from engine.room import views
 from engine.saving import snapshot
 
@@ -18,28 +18,28 @@ class CannotRestore(Exception):
     """The copy is still kept."""
 
 
-def kept_until(store: Store, now: float) -> dict[Aside, float]:
+def kept_until(store: Store, now: float) -> dict[CopyId, float]:
     """Oldest first. An earlier release kept copies for ever, so their days count from when this
     one first saw any."""
-    if not (asides := store.asides()):
+    if not (copies := store.copies()):
         return {}
     since = time_in(store.marks(), _SINCE_MARK) or now
-    return {aside: max(aside.at, since) + KEPT_SECONDS for aside in asides}
+    return {copy_id: max(copy_id.at, since) + KEPT_SECONDS for copy_id in copies}
 
 
 def delete_lapsed(store: Store, now: float) -> None:
-    for aside, until in kept_until(store, now).items():
+    for copy_id, until in kept_until(store, now).items():
         store.mark(_SINCE_MARK, str(now), overwrite=False)
         if until <= now:
-            store.delete_copy(aside)
+            store.delete_copy(copy_id)
 
 
 def restore(store: Store, code: str) -> None:
     """Makes the latest copy of that code a room again, with its match and its finished rounds."""
-    copies = [aside for aside in store.asides() if aside.code == code]
+    copies = [copy_id for copy_id in store.copies() if copy_id.code == code]
     if not copies:
         raise NoCopy(f"No room {code} is set aside.")
-    copy, found = store.copy_of(copies[-1]), store.locate([code]).get(code)
+    copy, found = store.read_copy(copies[-1]), store.locate([code]).get(code)
     if isinstance(found, Located):
         raise CannotRestore(f"A room with the code {code} is open now.")
     if found and found.reason == "closed":

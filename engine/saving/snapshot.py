@@ -67,7 +67,7 @@ class _Snapshot(Struct):
     signals: list[SignalView] = field(default_factory=list)
 
 
-class Remains(Struct, frozen=True):
+class ExpiredRoom(Struct, frozen=True):
     """What an expired room leaves, for its creator to open it again."""
 
     options: Options
@@ -87,11 +87,11 @@ class Remains(Struct, frozen=True):
         return [self.creator, *self.devices] if self.creator else []
 
 
-class _NewerRemains(Struct):
+class _NumberedExpiredRoom(Struct):
     """Format 1 has no number to raise, so later ones take a shape that its readers refuse."""
 
     format: int = 1
-    remains: Remains | None = None
+    expired: ExpiredRoom | None = field(default=None, name="remains")
 
 
 def format_of(options: Options) -> int:
@@ -164,14 +164,14 @@ def options_of(data: bytes) -> Options:
         return msgspec.json.decode(data, type=_WithOptions).options
 
 
-def remains_of(room: Room, epoch: int, *, saved: bool = False) -> bytes | None:
+def dump_expired(room: Room, epoch: int, *, saved: bool = False) -> bytes | None:
     """None if nobody may open it again."""
     people = room.people
     creator, *devices = people.creator_credentials() or [""]
     if room.ended != "expired" or not (creator or saved):
         return None
     options = room.options
-    remains = Remains(
+    expired = ExpiredRoom(
         options,
         creator,
         devices,
@@ -183,23 +183,23 @@ def remains_of(room: Room, epoch: int, *, saved: bool = False) -> bytes | None:
         people.barred,
     )
     format_ = format_of(options)
-    return msgspec.json.encode(remains if format_ == 1 else _NewerRemains(format_, remains))
+    return msgspec.json.encode(expired if format_ == 1 else _NumberedExpiredRoom(format_, expired))
 
 
-def load_remains(data: bytes) -> Remains:
+def load_expired(data: bytes) -> ExpiredRoom:
     with _reading("expired room"):
-        newer = msgspec.json.decode(data, type=_NewerRemains)
+        newer = msgspec.json.decode(data, type=_NumberedExpiredRoom)
         _require(newer.format <= FORMAT)
-        return newer.remains or msgspec.json.decode(data, type=Remains)
+        return newer.expired or msgspec.json.decode(data, type=ExpiredRoom)
 
 
-def reopen(code: str, remains: Remains, dealer: Dealer, now: int) -> Room:
-    room = Room(code, remains.options, remains.creator, dealer, now)
-    room.people.by_id[CREATOR].devices = list(remains.devices)
-    room.seq += remains.seq  # A page that stayed open ignores states that seem older.
+def reopen(code: str, expired: ExpiredRoom, dealer: Dealer, now: int) -> Room:
+    room = Room(code, expired.options, expired.creator, dealer, now)
+    room.people.by_id[CREATOR].devices = list(expired.devices)
+    room.seq += expired.seq  # A page that stayed open ignores states that seem older.
     room.match_began = room.seq
-    room.people.removed, room.people.ever = list(remains.removed), remains.ever
-    room.people.barred = list(remains.barred)
+    room.people.removed, room.people.ever = list(expired.removed), expired.ever
+    room.people.barred = list(expired.barred)
     return room
 
 

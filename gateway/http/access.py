@@ -3,13 +3,13 @@
 from fastapi import Depends, Request
 
 from gateway.context import Gateway, Identified
-from gateway.http.problems import Rejected
+from gateway.http.problems import HttpError
 from gateway.proxies import is_forwarded, is_private
 
 
 async def _require_the_token(caller: Identified) -> None:
     if not caller.operator:
-        raise Rejected("unauthorized", "This route needs the operator token.")
+        raise HttpError("unauthorized", "This route needs the operator token.")
 
 
 async def _require_the_token_from_outside(caller: Identified, request: Request) -> None:
@@ -20,12 +20,12 @@ async def _require_the_token_from_outside(caller: Identified, request: Request) 
 
 async def _refuse_the_blocked(caller: Identified) -> None:
     if caller.blocked:
-        raise Rejected("blocked", "This server's operator has blocked your address for a time.")
+        raise HttpError("blocked", "This server's operator has blocked your address for a time.")
 
 
 def require_public_rooms(gateway: Gateway) -> None:
     if not gateway.settings.public_rooms:
-        raise Rejected("no_public_rooms", "This server has only private rooms.")
+        raise HttpError("no_public_rooms", "This server has only private rooms.")
 
 
 OPERATORS_ONLY = Depends(_require_the_token)

@@ -3,10 +3,10 @@
 from cluster.protocol.config import Unavailable
 from cluster.store.interface import Located, Store, Tombstone
 from engine.saving import saved_match
-from engine.saving.snapshot import FromNewerVersion, Unreadable, inspect, load_remains
+from engine.saving.snapshot import FromNewerVersion, Unreadable, inspect, load_expired
 from gateway import tokens
 from gateway.context import Caller
-from gateway.http.problems import Rejected
+from gateway.http.problems import HttpError
 
 
 async def find_room(caller: Caller, text: str) -> Located:
@@ -16,7 +16,7 @@ async def find_room(caller: Caller, text: str) -> Located:
             lambda store: saved_match_of(store, text.upper(), found)
         )
         message = "This room expired with nobody in it."
-        raise Rejected("room_expired", message, resumable=saved is not None)
+        raise HttpError("room_expired", message, resumable=saved is not None)
     return found
 
 
@@ -25,7 +25,7 @@ def saved_match_of(store: Store, code: str, tombstone: Tombstone) -> bytes | Non
     data = None
     try:
         # An earlier release that reopens a room leaves its saved match behind, but not this mark.
-        if load_remains(tombstone.data).saved and (data := store.saved_match(code)):
+        if load_expired(tombstone.data).saved and (data := store.saved_match(code)):
             inspect(saved_match.load(data).snapshot)
     except FromNewerVersion:
         pass
@@ -41,15 +41,15 @@ async def find_live_or_expired(caller: Caller, text: str) -> Located | Tombstone
     require_a_guess(caller)
     match found:
         case Tombstone(reason="closed"):
-            raise Rejected("room_closed", "The host closed this room.")
+            raise HttpError("room_closed", "The host closed this room.")
         case Tombstone(reason="set_aside"):
             raise Unavailable("After a fault, this room waits for an operator to restore it.")
         case Located() | Tombstone():
             return found
     caller.guessed_wrong()
-    raise Rejected("no_room", "No room has that code.")
+    raise HttpError("no_room", "No room has that code.")
 
 
 def require_a_guess(caller: Caller) -> None:
     if not caller.may_guess:
-        raise Rejected("rate_limited", "Too many unknown room codes. Wait a moment.")
+        raise HttpError("rate_limited", "Too many unknown room codes. Wait a moment.")

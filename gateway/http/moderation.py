@@ -12,7 +12,7 @@ from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
 from gateway.http.finding import find_room
 from gateway.http.operator_routes import Code
-from gateway.http.problems import DOCUMENTED, Rejected
+from gateway.http.problems import DOCUMENTED, HttpError
 from gateway.messages import Model, Notice
 from gateway.orders import read_network
 from gateway.proxies import Network, Proxies, shortest
@@ -111,7 +111,7 @@ async def remove(caller: Identified, code: str, request: Removal) -> Removal:
     """As a host's removal, but of anyone, and no host can undo it."""
     rooms, room = caller.gateway.rooms, await find_room(caller, code)
     if all(each["id"] != request.person for each in (await rooms.inspect(room))["people"]):
-        raise Rejected("not_found", "Nobody in this room has that id.")
+        raise HttpError("not_found", "Nobody in this room has that id.")
     await rooms.expel(room, request.person)
     log.warning(
         "An operator removed %s from room %s", request.person, room.code, extra={"room": room.code}
@@ -136,7 +136,7 @@ async def block(caller: Identified, request: NewBlock) -> Blocks:
     """Closes the address's sockets, and refuses its requests until the time is up."""
     network = _network_in(request)
     if objection := _objection(caller.gateway.orders.proxies, network, request.force):
-        raise Rejected("bad_request", objection)
+        raise HttpError("bad_request", objection)
     await caller.gateway.orders.block(network, request.seconds)
     log.warning("An operator blocked %s for %g s", network, request.seconds)
     return await list_blocks(caller)
@@ -147,7 +147,7 @@ async def unblock(caller: Identified, request: Address) -> Blocks:
     orders, network = caller.gateway.orders, _network_in(request)
     await orders.refresh()
     if network not in orders.blocks:
-        raise Rejected("not_found", "No block has exactly that address or network.")
+        raise HttpError("not_found", "No block has exactly that address or network.")
     await orders.block(network, 0)
     return await list_blocks(caller)
 
@@ -156,7 +156,7 @@ def _network_in(request: Address) -> Network:
     try:
         return read_network(request.address)
     except ValueError:
-        raise Rejected(
+        raise HttpError(
             "bad_request", "Give an address or a network, such as 203.0.113.7 or 203.0.113.0/24."
         ) from None
 

@@ -15,7 +15,7 @@ from engine.room.view_types import RoomView, Summary
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
 from gateway.http.finding import find_room
-from gateway.http.problems import DOCUMENTED, Rejected
+from gateway.http.problems import DOCUMENTED, HttpError
 from gateway.http.room_routes import create_rooms
 from gateway.http.status import ClusterStatus, get_status
 from gateway.messages import CreatedRoom, Model, NewRoom
@@ -98,9 +98,9 @@ async def drain(caller: Identified, request: Drain) -> ClusterStatus:
     nodes = (await rooms.refresh()).nodes
     named = [node for node in nodes if request.node in (node.id, node.address, node.hostname)]
     if not named:
-        raise Rejected("not_found", "This cluster has no such node for rooms.")
+        raise HttpError("not_found", "This cluster has no such node for rooms.")
     if len(named) > 1:
-        raise Rejected("bad_request", "Several nodes have that name. Give an id.")
+        raise HttpError("bad_request", "Several nodes have that name. Give an id.")
     await rooms.set_draining(named[0].id, request.draining)
     return await get_status(caller)
 
@@ -157,8 +157,8 @@ async def close_many(caller: Identified, request: Codes) -> Codes:
 async def list_set_aside(caller: Identified) -> SetAsideRooms:
     kept = await caller.gateway.rooms.read(lambda store: set_aside.kept_until(store, time.time()))
     rooms = [
-        SetAsideRoom(code=aside.code, since=_moment(aside.at), until=_moment(until))
-        for aside, until in kept.items()
+        SetAsideRoom(code=copy_id.code, since=_moment(copy_id.at), until=_moment(until))
+        for copy_id, until in kept.items()
     ]
     return SetAsideRooms(rooms=rooms)
 
@@ -170,9 +170,9 @@ async def restore(caller: Identified, request: Code) -> Code:
     try:
         await caller.gateway.rooms.read(lambda store: set_aside.restore(store, code))
     except set_aside.NoCopy as error:
-        raise Rejected("not_found", str(error)) from None
+        raise HttpError("not_found", str(error)) from None
     except set_aside.CannotRestore as error:
-        raise Rejected("cannot_restore", str(error)) from None
+        raise HttpError("cannot_restore", str(error)) from None
     return Code(code=code)
 
 

@@ -32,7 +32,7 @@ _STATUS: dict[ProblemCode, int] = {
 DOCUMENTED: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, 503: {"model": Problem}}
 
 
-class Rejected(Exception):
+class HttpError(Exception):
     def __init__(self, code: ProblemCode, message: str, *, resumable: bool | None = None) -> None:
         super().__init__(message)
         self.code = code
@@ -59,14 +59,14 @@ def add_problem_handlers(app: FastAPI) -> None:
             refusals.note(str(error))
         return _as_problem(error)
 
-    ours = (Rejected, ClusterFull, TooManyRooms, Unavailable)
+    ours = (HttpError, ClusterFull, TooManyRooms, Unavailable)
     for kind in (*ours, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, answer)
 
 
 def _as_problem(error: Exception) -> JSONResponse:
     match error:
-        case Rejected():
+        case HttpError():
             return problem(error.code, str(error), resumable=error.resumable)
         case ClusterFull():
             return problem("server_full", str(error))

@@ -6,7 +6,7 @@ from functools import partial
 
 from fastapi import APIRouter
 
-from cluster.protocol.wire import Seed, Seeker
+from cluster.protocol.wire import RoomSpec, Seeker
 from cluster.store.interface import Store
 from engine.room.people import NO_CREATOR
 from engine.room.places import PROMISE_MS
@@ -14,7 +14,7 @@ from engine.saving import snapshot
 from gateway import tokens
 from gateway.context import Caller, Identified
 from gateway.http.access import NOT_BLOCKED, require_public_rooms
-from gateway.http.problems import DOCUMENTED, Rejected
+from gateway.http.problems import DOCUMENTED, HttpError
 from gateway.http.room_routes import options_of
 from gateway.limits import Unclaimed
 from gateway.messages import CreatedRoom, NewRoom, QuickJoin
@@ -33,7 +33,7 @@ async def quick_join(caller: Identified, request: QuickJoin | None = None) -> Cr
     seeker = Seeker(
         tokens.credential(token),
         [code.upper() for code in request.avoid] if request else [],
-        Seed(tokens.new_code(), options_of(_TABLE, caller), NO_CREATOR),
+        RoomSpec(tokens.new_code(), options_of(_TABLE, caller), NO_CREATOR),
     )
     held = {} if caller.operator else await _unclaimed_with_one_to_spare(caller)
     held[seeker.credential] = None
@@ -54,7 +54,7 @@ async def _unclaimed_with_one_to_spare(caller: Caller) -> dict[str, Unclaimed | 
         for credential in given.keys() - waiting:
             held.pop(credential, None)
     if len(held) >= MOST_UNCLAIMED:
-        raise Rejected("rate_limited", f"One address may hold {MOST_UNCLAIMED} unclaimed places.")
+        raise HttpError("rate_limited", f"One address may hold {MOST_UNCLAIMED} unclaimed places.")
     return held
 
 

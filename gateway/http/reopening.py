@@ -12,7 +12,7 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from cluster.protocol.config import Unavailable
-from cluster.protocol.wire import Resume, Seed
+from cluster.protocol.wire import Resume, RoomSpec
 from cluster.store.interface import Located, Store, Tombstone
 from engine.room.room import Room
 from engine.room.state import Person
@@ -20,7 +20,7 @@ from engine.saving import saved_match, snapshot
 from gateway import tokens
 from gateway.context import Caller
 from gateway.http.finding import find_live_or_expired, require_a_guess, saved_match_of
-from gateway.http.problems import Rejected
+from gateway.http.problems import HttpError
 from gateway.messages import CreatedRoom, Reopen
 
 _SECONDS_A_TRY = 5
@@ -32,7 +32,7 @@ class _Granted:
     resume: Resume | None = None
 
 
-_Verdict: TypeAlias = _Granted | Rejected | None
+_Verdict: TypeAlias = _Granted | HttpError | None
 """None if the room has changed while it was being read."""
 
 
@@ -46,18 +46,18 @@ async def reopen(caller: Caller, request: Reopen) -> CreatedRoom:
         except snapshot.Unreadable:
             raise Unavailable("This release cannot read that room.") from None
         require_a_guess(caller)
-        if isinstance(verdict, Rejected):
+        if isinstance(verdict, HttpError):
             if verdict.code == "forbidden":
                 caller.guessed_wrong()
             raise verdict
         if verdict and isinstance(found, Located):
             return CreatedRoom(code=code, token=verdict.token)
         if verdict and isinstance(found, Tombstone) and not last_look:
-            remains = snapshot.load_remains(found.data)
+            expired = snapshot.load_expired(found.data)
             # It counts among the opener's live rooms. Its match stays in its creator's share.
-            options = replace(remains.options, holder=caller.holder)
-            seed = Seed(code, options, remains.creator, found.data, verdict.resume)
-            opened = await rooms.create([seed], _SECONDS_A_TRY)
+            options = replace(expired.options, holder=caller.holder)
+            spec = RoomSpec(code, options, expired.creator, found.data, verdict.resume)
+            opened = await rooms.create([spec], _SECONDS_A_TRY)
             # One who resumes looks again, since the creator may just have started afresh.
             if opened and not request.resume:
                 return CreatedRoom(code=code, token=verdict.token)
@@ -68,18 +68,18 @@ def _may_start_afresh(
     code: str, found: Located | Tombstone, request: Reopen, store: Store
 ) -> _Verdict:
     if isinstance(found, Tombstone):
-        credentials = snapshot.load_remains(found.data).credentials
+        credentials = snapshot.load_expired(found.data).credentials
     elif data := store.snapshot(code):
         credentials = snapshot.creator_credentials(data)
     else:
         return None
     if request.token is not None and tokens.is_among(request.token, credentials):
         return _Granted(request.token)
-    return Rejected("forbidden", "Only its creator's token reopens a room.")
+    return HttpError("forbidden", "Only its creator's token reopens a room.")
 
 
 def _may_resume(code: str, found: Located | Tombstone, request: Reopen, store: Store) -> _Verdict:
-    none_kept = Rejected("no_saved_match", "This room has no unfinished match.")
+    none_kept = HttpError("no_saved_match", "This room has no unfinished match.")
     saved = None
     if isinstance(found, Located):
         data = store.snapshot(code)
@@ -95,7 +95,7 @@ def _may_resume(code: str, found: Located | Tombstone, request: Reopen, store: S
     for person, token in _askers(room, request):
         if room.may_resume(person):
             return _Granted(token, Resume(saved, person.id) if saved else None)
-    return Rejected(
+    return HttpError(
         "forbidden", "Only someone who played in this match, and has not left, resumes it."
     )
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from msgspec.json import encode
 
 from cluster.protocol.config import Unavailable
-from cluster.protocol.wire import Seed
+from cluster.protocol.wire import RoomSpec
 from cluster.store import summaries
 from cluster.store.interface import Store
 from engine.records import Record, public_record
@@ -18,7 +18,7 @@ from gateway import tokens
 from gateway.context import Caller, Identified
 from gateway.http.access import NOT_BLOCKED, require_public_rooms
 from gateway.http.finding import find_room
-from gateway.http.problems import DOCUMENTED, Rejected
+from gateway.http.problems import DOCUMENTED, HttpError
 from gateway.http.reopening import reopen
 from gateway.messages import CreatedRoom, NewRoom, RoomList
 
@@ -34,7 +34,7 @@ async def create_room(caller: Identified, request: NewRoom | None = None) -> Cre
     if request.reopen:
         return await reopen(caller, request.reopen)
     if request.bot_only and not caller.operator:
-        raise Rejected("unauthorized", "A bot-only room needs the operator token.")
+        raise HttpError("unauthorized", "A bot-only room needs the operator token.")
     (room,) = await create_rooms(caller, request, 1, _CREATE_SECONDS)
     return room
 
@@ -66,7 +66,7 @@ def _record(store: Store, code: str) -> str:
     """Made in the store's thread, where it holds up no socket."""
     data = store.snapshot(code)
     if data is None:
-        raise Rejected("no_room", "This room has just ended.")
+        raise HttpError("no_room", "This room has just ended.")
     try:
         totals, rounds = snapshot.rounds_on_sheet(data, store.rounds(code))
     except snapshot.Unreadable:
@@ -86,9 +86,9 @@ async def create_rooms(
     give_up = time.monotonic() + seconds
     for _ in range(2):  # A code is taken about once in a million tries.
         drawn = {tokens.new_code(): tokens.new_token() for _ in range(count - len(created))}
-        seeds = [Seed(code, options, tokens.credential(token)) for code, token in drawn.items()]
+        specs = [RoomSpec(code, options, tokens.credential(token)) for code, token in drawn.items()]
         left = give_up - time.monotonic()
-        codes = await gateway.rooms.create(seeds, left) if seeds and left > 0 else []
+        codes = await gateway.rooms.create(specs, left) if specs and left > 0 else []
         created += [CreatedRoom(code=code, token=drawn[code]) for code in codes]
     if not created:
         raise Unavailable("No actor was ready in time.")

@@ -11,12 +11,12 @@ from cluster.protocol.wire import (
     Answer,
     Attach,
     Dismissed,
+    ErrorReply,
     Farewell,
     Hinted,
     Judging,
     Offered,
     OfferTransfer,
-    Refused,
     Request,
     Reviewed,
     Shown,
@@ -120,7 +120,7 @@ class Visit:
 
     def receive(self, output: Told) -> None:
         match output:
-            case Refused():
+            case ErrorReply():
                 self._settle(output.id)
                 self._metrics.refusals.labels(output.code).inc()
                 error = Error(id=output.id, code=output.code, message=output.message)

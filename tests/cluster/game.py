@@ -14,10 +14,10 @@ from cluster.protocol.wire import (
     Attach,
     Detach,
     Dismissed,
+    ErrorReply,
     Moved,
-    Refused,
     Report,
-    Seed,
+    RoomSpec,
     Shown,
 )
 from cluster.store.interface import Located
@@ -37,12 +37,12 @@ class Person:
 
 
 class Game:
-    def __init__(self, store, keeping=None):
-        self.store, self.now, self._keeping = store, 0, keeping
+    def __init__(self, store, retention=None):
+        self.store, self.now, self._retention = store, 0, retention
         self._numbers = count(1)
         self.people = self.ana, self.bia = Person("Ana"), Person("Bia")
         self.new_actor()
-        self.actor.create(Seed(CODE, Options(bot_ms=100, collect_ms=100), "Ana"))
+        self.actor.create(RoomSpec(CODE, Options(bot_ms=100, collect_ms=100), "Ana"))
         self.settle()
         self.do(self.ana, Sit, seat=1)
         self.do(self.bia, Sit, seat=2)
@@ -56,7 +56,7 @@ class Game:
     def new_actor(self):
         """The old one dies, and this one adopts the room if there is one."""
         self.actor = RoomSet(
-            f"actor {next(self._numbers)}", self.store, lambda: self.now, self._keeping
+            f"actor {next(self._numbers)}", self.store, lambda: self.now, self._retention
         )
         self.lease = Lease(self.store, self.actor, lambda *more: Report("id", "node", 1, *more))
         self.peer = Peer(self.now)
@@ -147,7 +147,7 @@ class Game:
                 person.seqs.append(output.seq)
                 if person.command and person.command.id in output.acks:
                     person.command = None
-            case Refused():
+            case ErrorReply():
                 person.refusals.append(output.code)
                 person.command = None
             case Dismissed():

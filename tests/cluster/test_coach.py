@@ -7,7 +7,7 @@ import pytest
 
 from cluster.actor.errands import Cold, Compare, Findings, Progress, Wake
 from cluster.actor.hints_and_reviews import REVIEWS_A_MINUTE
-from cluster.protocol.wire import Attach, Detach, Hinted, Judging, Refused, Reviewed
+from cluster.protocol.wire import Attach, Detach, ErrorReply, Hinted, Judging, Reviewed
 from engine.bots import quick
 from engine.coach.coaching import Judgement
 from engine.coach.reasons import explain
@@ -38,7 +38,7 @@ def with_finished_rounds(bench: Bench, count: int) -> None:
 
 
 def codes(told) -> list[str]:
-    return [output.code for output in told if isinstance(output, Refused)]
+    return [output.code for output in told if isinstance(output, ErrorReply)]
 
 
 def test_thinkers_are_wanted_only_once_a_hard_bot_is_seated(bench):

@@ -8,7 +8,7 @@ import pytest
 
 from cluster.protocol.wire import read_report
 from cluster.store import summaries
-from cluster.store.interface import Keeping, every_listing
+from cluster.store.interface import Retention, every_listing
 from gateway.http.finding import saved_match_of
 from gateway.public_list import PublicList
 from tests.cluster.game import CODE, Game
@@ -57,7 +57,7 @@ def test_a_room_with_a_damaged_field_is_recovered_and_plays_on(store, backend, f
 @pytest.mark.parametrize("key", [f"rounds:{CODE}", f"tombstone:{CODE}", "counters", "reports"])
 def test_a_redis_key_of_the_wrong_type_stops_no_game(redis_server, key):
     with closing(OnRedis(redis_server).open()) as store:
-        game = Game(store, Keeping(LONG, 10))
+        game = Game(store, Retention(LONG, 10))
         redis_server.client.set(f"copas:{key}", "x")
         assert (store.rounds(CODE), store.counters().get("rounds")) == ([], None)
         game.play_to_mid_trick(2)
@@ -82,7 +82,7 @@ def test_a_damaged_counter_stops_no_save_and_starts_again(store, backend):
 
 
 def test_a_saved_match_that_is_damaged_is_not_offered(store, backend):
-    game = Game(store, Keeping(LONG, 10))
+    game = Game(store, Retention(LONG, 10))
     game.play_to_mid_trick(1)
     game.go_away()
     game.wait(600_000)

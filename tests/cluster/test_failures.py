@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from cluster.actor.failures import RETRY_MS
-from cluster.protocol.wire import Seed
+from cluster.protocol.wire import RoomSpec
 from cluster.store import set_aside
 from cluster.store.interface import End, Located, StoreDown, Tombstone
 from cluster.store.sqlite.store import SqliteStore
@@ -75,7 +75,7 @@ def test_a_match_finishes_by_itself_through_a_hundred_failures(sqlite, monkeypat
         game.play_until(lambda room, m=moves: sqlite.counters()["moves"] != m or room["winner"])
     bug.left = 0
     game.finish()
-    assert sqlite.asides() == []
+    assert sqlite.copies() == []
     assert set(game.ana.refusals + game.bia.refusals) <= {"internal_error"}
     assert (caplog.text.count("failed with"), HIDDEN_CARD in caplog.text) == (100, False)
 
@@ -108,7 +108,7 @@ def test_a_command_that_always_fails_is_always_refused_and_changes_nothing(sqlit
     for _ in range(20):
         game.step()
     assert game.ana.refusals == ["internal_error"] * 20
-    assert (game.ana.you, game.bia.room["trick"], sqlite.asides()) == (you, trick, [])
+    assert (game.ana.you, game.bia.room["trick"], sqlite.copies()) == (you, trick, [])
 
 
 def test_a_hint_that_fails_is_refused_and_not_asked_for_again(sqlite, monkeypatch):
@@ -129,7 +129,7 @@ def test_a_timer_that_always_fails_holds_its_room_until_it_is_restored(store, mo
     bug = Bug(monkeypatch, Room, "tick", when=lambda room, now: room.code == CODE)
     game.play_to_mid_trick(2)
     game.actor.create(
-        Seed("NEXT", Options(bot_ms=10, collect_ms=10, lifetime_ms=600_000), "operator")
+        RoomSpec("NEXT", Options(bot_ms=10, collect_ms=10, lifetime_ms=600_000), "operator")
     )
     bug.left, began = ALWAYS, game.now
     game.play_until(lambda room: isinstance(game.stored, Tombstone))
@@ -144,13 +144,13 @@ def test_a_timer_that_always_fails_holds_its_room_until_it_is_restored(store, mo
     game.new_actor()
     game.settle()
     assert (game.ana.you, game.ana.room["trick"], game.ana.room["sheet"]) == seen
-    assert (store.asides(), game.ana.dismissals) == ([], [])
+    assert (store.copies(), game.ana.dismissals) == ([], [])
     game.finish()
 
 
 def test_a_room_whose_write_fails_takes_no_neighbour_with_it(sqlite, monkeypatch):
     game = Game(sqlite)
-    game.actor.create(Seed("BAD", Options(bot_ms=100, lifetime_ms=600_000), "operator"))
+    game.actor.create(RoomSpec("BAD", Options(bot_ms=100, lifetime_ms=600_000), "operator"))
     game.settle()
     Bug(
         monkeypatch,
@@ -159,7 +159,7 @@ def test_a_room_whose_write_fails_takes_no_neighbour_with_it(sqlite, monkeypatch
         when=lambda store, db, owner, write, _: write.code == "BAD",
     ).left = ALWAYS
     game.finish()
-    assert ([aside.code for aside in sqlite.asides()], game.stored.epoch) == (["BAD"], 1)
+    assert ([aside.code for aside in sqlite.copies()], game.stored.epoch) == (["BAD"], 1)
 
 
 def test_failures_far_apart_never_add_up(sqlite, monkeypatch):
@@ -168,12 +168,12 @@ def test_failures_far_apart_never_add_up(sqlite, monkeypatch):
         bug.left = 1
         game.actor.hold_still()
         game.wait(61_000)
-    assert (bug.struck, game.actor.counts["faults"], sqlite.asides()) == (20, 20, [])
+    assert (bug.struck, game.actor.counts["faults"], sqlite.copies()) == (20, 20, [])
 
 
 def test_a_room_that_cannot_be_made_takes_no_actor_with_it(sqlite):
     game = Game(sqlite)
-    game.actor.create(Seed("TORN", Options(), "creator", remains=b"{"))
+    game.actor.create(RoomSpec("TORN", Options(), "creator", tombstone=b"{"))
     game.settle()
     assert (list(game.actor.rooms), game.actor.counts["faults"]) == ([CODE], 1)
 
@@ -187,7 +187,7 @@ def test_a_match_given_up_after_a_failure_can_be_restored(sqlite, monkeypatch, m
         game.step()
     game.go_away()
     game.wait(5 * Options().expiry_ms)
-    assert (game.stored.reason, len(sqlite.asides())) == ("expired", not moved_since)
+    assert (game.stored.reason, len(sqlite.copies())) == ("expired", not moved_since)
     if not moved_since:
         set_aside.restore(sqlite, CODE)
         game.people = people
@@ -206,7 +206,7 @@ def test_a_damaged_room_is_gone_and_its_copy_outlasts_a_refused_restore(store):
     assert (game.stored, game.actor.held) == (None, 0)
     with pytest.raises(set_aside.CannotRestore, match="cannot be read") as raised:
         set_aside.restore(store, CODE)
-    assert ("QS" in str(raised.value), len(store.asides())) == (False, 1)
+    assert ("QS" in str(raised.value), len(store.copies())) == (False, 1)
 
 
 def test_a_restore_takes_no_code_that_is_in_use(store):
@@ -221,7 +221,7 @@ def test_a_restore_takes_no_code_that_is_in_use(store):
     store.commit("other", [End(CODE, 1, Tombstone("closed", b""))], {})
     with pytest.raises(set_aside.CannotRestore, match="closed"):
         set_aside.restore(store, CODE)
-    assert len(store.asides()) == 1
+    assert len(store.copies()) == 1
 
 
 @pytest.mark.parametrize("days_before_upgrade", [0, 400])
@@ -231,7 +231,7 @@ def test_a_copy_is_kept_for_thirty_days_of_this_release(store, days_before_upgra
     first_seen = time.time() + days_before_upgrade * 86_400
     for days, copies in ((0, 1), (29.9, 1), (30.1, 0)):
         set_aside.delete_lapsed(store, first_seen + days * 86_400)
-        assert len(store.asides()) == copies
+        assert len(store.copies()) == copies
 
 
 def test_counts_are_added_once_when_the_answer_to_a_renewal_is_lost(sqlite, monkeypatch):

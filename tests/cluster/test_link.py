@@ -13,7 +13,7 @@ from cluster.actor.room_set import RoomSet
 from cluster.client import link as link_module
 from cluster.client.link import Link
 from cluster.protocol import channel
-from cluster.protocol.wire import INPUTS_A_BATCH, Attach, Detach, Refused, Seed
+from cluster.protocol.wire import INPUTS_A_BATCH, Attach, Detach, ErrorReply, RoomSpec
 from cluster.store.sqlite.store import SqliteStore
 from engine.room.commands import Play, Sit
 from engine.room.state import Options
@@ -27,7 +27,7 @@ class Actor:
         self.host = RoomSet("actor", store, lambda: self.now)
         self.peers = Peers(self.host, lambda: self.now, self.enqueue)
         for code in "AB":
-            self.host.create(Seed(code, Options(), f"creator of {code}"))
+            self.host.create(RoomSpec(code, Options(), f"creator of {code}"))
         self.host.save()
 
     def enqueue(self, job):
@@ -45,7 +45,7 @@ class Actor:
         return len(self.host.rooms[code].room.connected)
 
 
-class Guest:
+class Socket:
     def __init__(self, number, code):
         self.number, self.code = number, code
         self.states, self.told, self.stalled, self.moved = [], [], False, False
@@ -81,13 +81,13 @@ async def actor(tmp_path):
 async def link_to():
     links = []
 
-    def link_to(address, *guests):
+    def link_to(address, *sockets):
         async def find(owner):
             return address
 
-        links.append(Link("actor", lambda guest: setattr(guest, "moved", True), id, find))
-        for guest in guests:
-            links[-1].attach(guest)
+        links.append(Link("actor", lambda socket: setattr(socket, "moved", True), id, find))
+        for socket in sockets:
+            links[-1].attach(socket)
         return links[-1]
 
     yield link_to
@@ -95,17 +95,17 @@ async def link_to():
         link.end()
 
 
-async def test_each_guest_gets_the_state_of_their_own_table(actor, link_to):
-    guests = [Guest(number, code) for number, code in enumerate("AABAB")]
-    link_to(actor.address, *guests)
-    await eventually(lambda: all(guest.states for guest in guests))
-    assert [json.loads(guest.states[-1].room)["code"] for guest in guests] == list("AABAB")
-    people = [json.loads(guest.states[-1].you)["person"] for guest in guests]
+async def test_each_socket_gets_the_state_of_their_own_table(actor, link_to):
+    sockets = [Socket(number, code) for number, code in enumerate("AABAB")]
+    link_to(actor.address, *sockets)
+    await eventually(lambda: all(socket.states for socket in sockets))
+    assert [json.loads(socket.states[-1].room)["code"] for socket in sockets] == list("AABAB")
+    people = [json.loads(socket.states[-1].you)["person"] for socket in sockets]
     assert people == ["p2", "p3", "p2", "p4", "p3"]
 
 
 async def test_more_inputs_than_a_batch_holds_are_applied_in_order(actor, link_to):
-    link = link_to(actor.address, ana := Guest(1, "A"))
+    link = link_to(actor.address, ana := Socket(1, "A"))
     ids = [str(number) for number in range(1000)]
     for id_ in ids:
         link.ask(ana, Sit(id=id_, seat=1))
@@ -116,16 +116,16 @@ async def test_more_inputs_than_a_batch_holds_are_applied_in_order(actor, link_t
 async def test_the_longest_number_in_a_frame_is_refused_by_the_room_and_breaks_no_link(
     actor, link_to
 ):
-    link = link_to(actor.address, ana := Guest(1, "A"))
+    link = link_to(actor.address, ana := Socket(1, "A"))
     link.ask(ana, Sit(id="sit", seat=1))
     link.ask(ana, Play(id="huge", card="2C", seq=-(10**MOST_BYTES)))
     await eventually(lambda: ana.states)
-    assert [(e.id, e.code) for e in ana.told if isinstance(e, Refused)] == [("huge", "stale")]
+    assert [(e.id, e.code) for e in ana.told if isinstance(e, ErrorReply)] == [("huge", "stale")]
     assert not link.ended.is_set()
 
 
 async def test_without_the_secret_nothing_reaches_a_room(actor, link_to):
-    link = link_to(replace(actor.address, secret=bytes(32)), ana := Guest(1, "A"))
+    link = link_to(replace(actor.address, secret=bytes(32)), ana := Socket(1, "A"))
     await link.ended.wait()
     assert (ana.moved, ana.told, ana.states) == (True, [], [])
     assert list(actor.host.rooms["A"].room.people.by_id) == ["p1"]
@@ -134,21 +134,21 @@ async def test_without_the_secret_nothing_reaches_a_room(actor, link_to):
 async def test_an_actor_that_cannot_be_reached_is_logged_once(actor, link_to, caplog):
     actor.peers.close()
     for number in (1, 2):
-        await link_to(actor.address, ana := Guest(number, "A")).ended.wait()
+        await link_to(actor.address, ana := Socket(number, "A")).ended.wait()
         assert ana.moved
     assert caplog.text.count(f"cannot be reached at 127.0.0.1 port {actor.address.port}") == 1
 
 
 async def test_a_link_that_breaks_is_an_outage_and_not_people_leaving(actor, link_to):
-    link = link_to(actor.address, Guest(1, "A"))
+    link = link_to(actor.address, Socket(1, "A"))
     await eventually(lambda: actor.connected("A"))
     link.end()
     await eventually(lambda: not actor.connected("A"))
     assert actor.host.rooms["A"].room.clocks.expiry_ms == 5 * Options().expiry_ms
 
 
-async def test_a_link_ends_with_its_last_guest_who_has_simply_gone(actor, link_to):
-    link = link_to(actor.address, ana := Guest(1, "A"))
+async def test_a_link_ends_with_its_last_socket_who_has_simply_gone(actor, link_to):
+    link = link_to(actor.address, ana := Socket(1, "A"))
     await eventually(lambda: ana.states)
     link.detach(ana, outage=False)
     await link.ended.wait()
@@ -158,7 +158,7 @@ async def test_a_link_ends_with_its_last_guest_who_has_simply_gone(actor, link_t
 
 async def test_an_idle_link_notices_a_frozen_actor(actor, link_to, monkeypatch):
     monkeypatch.setattr(link_module, "BEAT_SECONDS", 0.01)
-    link_to(actor.address, ana := Guest(1, "A"))
+    link_to(actor.address, ana := Socket(1, "A"))
     await eventually(lambda: ana.states)
     monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.01)
     actor.frozen = True
@@ -178,7 +178,7 @@ async def test_an_actor_hangs_up_on_a_silent_gateway(actor, monkeypatch):
 
 async def test_a_gateway_under_suspicion_answers_before_its_next_beat(actor, link_to, monkeypatch):
     monkeypatch.setattr(link_module, "BEAT_SECONDS", 3600)
-    link_to(actor.address, ana := Guest(1, "A"))
+    link_to(actor.address, ana := Socket(1, "A"))
     await eventually(lambda: ana.states)
     peer = actor.host.rooms["A"].connections[0].peer
     for actor.now in (1000, 2000):
@@ -187,8 +187,8 @@ async def test_a_gateway_under_suspicion_answers_before_its_next_beat(actor, lin
         await eventually(lambda: peer.heard == actor.now)
 
 
-async def test_guests_hear_when_the_store_goes_and_when_it_is_back(actor, link_to):
-    link_to(actor.address, ana := Guest(1, "A"))
+async def test_sockets_hear_when_the_store_goes_and_when_it_is_back(actor, link_to):
+    link_to(actor.address, ana := Socket(1, "A"))
     await eventually(lambda: ana.states)
     for actor.stalled in (True, False):
         actor.turn()
@@ -219,7 +219,7 @@ async def test_an_actor_says_why_it_ends_a_garbled_link(actor, caplog, why, fram
 
 @pytest.mark.parametrize(("why", "frame"), GARBLED.items())
 async def test_a_gateway_says_why_it_ends_a_garbled_link(actor, link_to, caplog, why, frame):
-    link = link_to(actor.address, ana := Guest(1, "A"))
+    link = link_to(actor.address, ana := Socket(1, "A"))
     await eventually(lambda: ana.states)
     (end,) = actor.peers._ends.values()
     end.writer.write(frame)
@@ -229,30 +229,30 @@ async def test_a_gateway_says_why_it_ends_a_garbled_link(actor, link_to, caplog,
 
 async def test_an_actor_of_another_version_is_named_and_sent_nothing(actor, link_to, caplog):
     for number in (1, 2):
-        await link_to(replace(actor.address, version=1), Guest(number, "A")).ended.wait()
+        await link_to(replace(actor.address, version=1), Socket(number, "A")).ended.wait()
     assert caplog.text.count("speaks version 1 of the link") == 1
     assert list(actor.host.rooms["A"].room.people.by_id) == ["p1"]
 
 
 async def test_a_reply_too_long_for_one_frame_arrives_whole(actor, link_to, monkeypatch):
     monkeypatch.setattr(channel, "_OUTPUTS_A_FRAME", 3)
-    guests = [Guest(number, "A") for number in range(10)]
-    link_to(actor.address, *guests)
-    await eventually(lambda: all(guest.states for guest in guests))
-    assert {len(json.loads(guest.states[-1].room)["people"]) for guest in guests} == {10}
+    sockets = [Socket(number, "A") for number in range(10)]
+    link_to(actor.address, *sockets)
+    await eventually(lambda: all(socket.states for socket in sockets))
+    assert {len(json.loads(socket.states[-1].room)["people"]) for socket in sockets} == {10}
 
 
 async def test_nothing_piles_up_at_either_end_while_the_store_is_down(actor, link_to):
-    link = link_to(actor.address, ana := Guest(1, "A"))
+    link = link_to(actor.address, ana := Socket(1, "A"))
     await eventually(lambda: ana.states)
     actor.stalled = True
     actor.turn()
     await eventually(lambda: ana.stalled)
     link.ask(ana, Sit(id="kept", seat=1))
     for number in range(2, 200):
-        link.attach(guest := Guest(number, "B"))
+        link.attach(socket := Socket(number, "B"))
         await asyncio.sleep(0)
-        link.detach(guest, outage=False)
+        link.detach(socket, outage=False)
     (end,) = actor.peers._ends.values()
     assert (len(link._inputs), end.inputs, len(actor.jobs) <= 1) == (1, [], True)
 

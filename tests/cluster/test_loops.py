@@ -9,7 +9,7 @@ from cluster import tasks
 from cluster.client.router import Router
 from cluster.protocol.wire import Dismissed
 from cluster.store.sqlite.store import SqliteStore
-from tests.cluster.test_link import Guest
+from tests.cluster.test_link import Socket
 from tests.servers.tables import eventually
 
 
@@ -35,7 +35,7 @@ async def test_a_router_that_fails_says_so_and_then_serves_the_guests_that_waite
     with closing(SqliteStore(str(tmp_path / "rooms.sqlite"))) as store:
         store.locate = lambda codes: 1 / 0
         router = Router(store, print)
-        router.connect(ana := Guest(1, "A"))
+        router.connect(ana := Socket(1, "A"))
         await eventually(lambda: tasks.failing_loops() == ["router"])
         del store.locate
         await eventually(lambda: ana.told == [Dismissed(1, "no_room")])

@@ -3,7 +3,7 @@
 import pytest
 
 from cluster.actor import loader
-from cluster.protocol.wire import Seed
+from cluster.protocol.wire import RoomSpec
 from cluster.store.interface import Located
 from engine import records
 from engine.room.commands import Control, Play
@@ -111,7 +111,7 @@ def test_a_room_whose_end_was_lost_can_be_entered(game, backend):
 def test_a_room_whose_end_was_lost_expires_with_nobody_asking_for_it(game, backend):
     close_and_lose_that(game, backend)
     game.people = ()
-    game.actor.create(Seed("NEXT", Options(expiry_ms=10**9), "creator"))
+    game.actor.create(RoomSpec("NEXT", Options(expiry_ms=10**9), "creator"))
     game.turn()
     assert game.lease.renew() != game.actor.held
     game.actor.agree_with_store()

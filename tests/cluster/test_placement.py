@@ -4,8 +4,8 @@ import pytest
 
 from cluster.directory.placement import (
     ANY_NODE,
+    ActorInfo,
     Layout,
-    Member,
     Node,
     actor_for_room,
     actor_to_share,
@@ -22,18 +22,18 @@ def layout(*, starting="", shunned="", strained="", draining="", slots=4, **conf
     """`a=[0, 7]` is a node of one core with a spare and an actor of seven rooms: a0 and a1."""
     actors = {name: config_and_nodes.pop(name) for name in "abc" if name in config_and_nodes}
     nodes = {id_: Node(id_, id_, id_, 1, slots, 1000, id_ in draining) for id_ in actors}
-    members = [
-        Member(f"{id_}{number}", None, id_, rooms, used=rooms > 0)
+    actors = [
+        ActorInfo(f"{id_}{number}", None, id_, rooms, used=rooms > 0)
         for id_, each in actors.items()
         for number, rooms in enumerate(each)
     ]
     config = ClusterConfig("store", **config_and_nodes)
-    return Layout(config, nodes, members, list(starting), list(shunned), list(strained))
+    return Layout(config, nodes, actors, list(starting), list(shunned), list(strained))
 
 
 def chosen(cluster, *, urgent=True, people_wait=False):
-    member = actor_for_room(cluster, urgent=urgent, people_wait=people_wait)
-    return member and member.name
+    actor = actor_for_room(cluster, urgent=urgent, people_wait=people_wait)
+    return actor and actor.name
 
 
 def test_a_room_takes_a_spare_on_the_least_busy_node():
@@ -89,7 +89,7 @@ def test_a_full_cluster_asks_for_a_node_only_if_it_is_autoscaled_and_under_its_l
 
 def test_a_node_is_drained_no_faster_than_spares_can_take_over():
     leaving = misplaced(layout(a=[0, 1, 1, 1], b=[0, 0], draining="a"))
-    assert [member.name for member in leaving] == ["a0", "a1", "a2"]
+    assert [actor.name for actor in leaving] == ["a0", "a1", "a2"]
 
 
 def test_a_spare_leaves_a_node_that_could_be_scaled_away():
@@ -115,8 +115,8 @@ def test_an_actor_with_no_lease_is_ended_only_for_a_fault_of_its_own(
 
 
 def shared(cluster):
-    member = actor_to_share(cluster)
-    return member and member.name
+    actor = actor_to_share(cluster)
+    return actor and actor.name
 
 
 def test_rooms_overflow_into_one_actor_a_core_up_to_the_limit():

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from cluster.actor.hosted_room import Peer
 from cluster.actor.room_set import RoomSet
-from cluster.protocol.wire import Admitted, Ask, Attach, Detach, OfferTransfer, Seed
+from cluster.protocol.wire import Admitted, Ask, Attach, Detach, OfferTransfer, RoomSpec
 from cluster.store.interface import TOMBSTONE_SECONDS, End, Located, Store, Tombstone
 from engine.room.commands import Leave, RemovePerson, Sit
 from engine.room.state import Options
@@ -29,8 +29,8 @@ class Actor:
         told, self.peer.outbox = self.peer.outbox, []
         return told
 
-    def open(self, remains: bytes | None = None) -> bool:
-        self.host.create(Seed("ROOM", OPTIONS, "ana", remains))
+    def open(self, tombstone: bytes | None = None) -> bool:
+        self.host.create(RoomSpec("ROOM", OPTIONS, "ana", tombstone))
         self.host.save()
         return "ROOM" in self.host.rooms
 
@@ -77,8 +77,8 @@ def test_no_owner_of_the_earlier_room_can_write_to_the_reopened_one(store):
     actor = Actor("packed", store)
     actor.open()
     actor.let_expire()
-    remains = stored(store).data
-    assert actor.open(remains)
+    tombstone = stored(store).data
+    assert actor.open(tombstone)
     before = stored(store)
     for late in (save(seq=10**6), save(seq=10**6, new=True), End("ROOM", 1, EXPIRED)):
         assert store.commit("packed", [late], {}) == {"ROOM"}
@@ -86,7 +86,7 @@ def test_no_owner_of_the_earlier_room_can_write_to_the_reopened_one(store):
     assert stored(store) == before
 
     actor.let_expire()
-    assert not actor.open(remains)
+    assert not actor.open(tombstone)
     assert actor.open(stored(store).data)
 
 
@@ -94,10 +94,14 @@ def test_of_two_actors_that_reopen_a_room_one_gets_it(store):
     first, second, third = (Actor(name, store) for name in "abc")
     first.open()
     first.let_expire()
-    remains = stored(store).data
-    assert (second.open(remains), third.open(remains), stored(store).owner) == (True, False, "b")
+    tombstone = stored(store).data
+    assert (second.open(tombstone), third.open(tombstone), stored(store).owner) == (
+        True,
+        False,
+        "b",
+    )
     second.enter(1, "ana")
-    assert second.open(remains)
+    assert second.open(tombstone)
     assert second.host.rooms["ROOM"].room.connected == {"p1"}
 
 

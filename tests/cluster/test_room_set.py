@@ -16,9 +16,9 @@ from cluster.protocol.wire import (
     Attach,
     Detach,
     Dismissed,
+    ErrorReply,
     Moved,
-    Refused,
-    Seed,
+    RoomSpec,
     Shown,
 )
 from cluster.store.interface import Located, StoreDown, Tombstone
@@ -39,7 +39,7 @@ class Bench:
         return RoomSet(name, self.store, lambda: self.now)
 
     def open(self, code, connection, **options):
-        self.host.create(Seed(code, Options(**options), f"creator of {code}"))
+        self.host.create(RoomSpec(code, Options(**options), f"creator of {code}"))
         self.tell(Attach(connection, code, [f"creator of {code}"], "Ana", False, False))
 
     def deal(self, connection):
@@ -106,7 +106,7 @@ def test_rooms_that_share_an_actor_are_saved_in_one_write(bench):
 
 def test_a_crowd_of_timers_is_served_over_several_turns(bench):
     for number in range(TIMERS_A_TURN + 7):
-        bench.host.create(Seed(f"R{number}", Options(lifetime_ms=60_000), "creator"))
+        bench.host.create(RoomSpec(f"R{number}", Options(lifetime_ms=60_000), "creator"))
     bench.tell()
     bench.now += Options().bot_ms
     for more, rooms in ((True, TIMERS_A_TURN), (False, TIMERS_A_TURN + 7)):
@@ -118,7 +118,7 @@ def test_a_crowd_of_timers_is_served_over_several_turns(bench):
 def test_a_load_tests_bots_are_also_counted_apart_until_the_test_is_over(bench):
     names = ["Load test a|b", "Load test a|b", "Load test c", "Another"]
     for number, name in enumerate(names):
-        bench.host.create(Seed(f"R{number}", Options(name=name, lifetime_ms=60_000), "creator"))
+        bench.host.create(RoomSpec(f"R{number}", Options(name=name, lifetime_ms=60_000), "creator"))
     bench.open("VISITOR", 1, name="Load test c")
     bench.deal(1)
     bench.wait(Options().bot_ms + 7)
@@ -140,7 +140,7 @@ def test_a_load_tests_bots_are_also_counted_apart_until_the_test_is_over(bench):
 
 def test_a_load_tests_move_that_outages_put_off_is_late_by_all_of_them(bench):
     options = Options(name="Load test a", lifetime_ms=60_000, bot_ms=1000)
-    bench.host.create(Seed("R", options, "creator"))
+    bench.host.create(RoomSpec("R", options, "creator"))
     bench.tell()
     for lost in (3000, 2000):
         bench.now += lost
@@ -230,7 +230,7 @@ def test_a_bug_in_one_room_is_answered_and_harms_no_neighbour(bench, monkeypatch
     told = bench.tell(Ask(2, AddBot(id="b", seat=1)), Ask(1, Sit(id="a", seat=1)))
 
     assert [(type(output), output.connection) for output in told] == [
-        (Refused, 1),
+        (ErrorReply, 1),
         (Moved, 1),
         (Shown, 2),
     ]

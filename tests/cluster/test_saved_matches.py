@@ -5,13 +5,13 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from cluster.protocol.wire import Resume, Seed
+from cluster.protocol.wire import Resume, RoomSpec
 from cluster.store.interface import (
     TOMBSTONE_SECONDS,
     End,
-    Keeping,
-    Kept,
     Located,
+    MatchToSave,
+    Retention,
     StoreDown,
     Tombstone,
 )
@@ -25,13 +25,13 @@ from tests.servers.disk import fill
 from tests.servers.tables import eventually
 
 WEEK = 7 * 86_400
-KEEPING = Keeping(WEEK, 100)
+KEEPING = Retention(WEEK, 100)
 
 
-def expire(store, code, worth=1, keeping=KEEPING, data=EVERY_BYTE, holder=""):
+def expire(store, code, worth=1, retention=KEEPING, data=EVERY_BYTE, holder=""):
     create(store, "owner", code)
-    kept = Kept(data, worth, keeping, holder)
-    assert store.commit("owner", [End(code, 1, EXPIRED, kept=kept)], {}) == set()
+    kept = MatchToSave(data, worth, retention, holder)
+    assert store.commit("owner", [End(code, 1, EXPIRED, match=kept)], {}) == set()
 
 
 def close(store, code):
@@ -63,9 +63,9 @@ def test_a_saved_match_is_no_room_and_keeps_its_code_for_as_long_as_it_lasts(sto
 def test_an_owner_that_was_replaced_saves_no_match(store):
     create(store, "old")
     store.claim("new", "ROOM", 1, 1)
-    assert store.commit("old", [End("ROOM", 1, EXPIRED, kept=Kept(b"x", 1, KEEPING))], {}) == {
-        "ROOM"
-    }
+    assert store.commit(
+        "old", [End("ROOM", 1, EXPIRED, match=MatchToSave(b"x", 1, KEEPING))], {}
+    ) == {"ROOM"}
     assert (store.saved_match("ROOM"), store.count()) == (None, 1)
 
 
@@ -79,7 +79,7 @@ def test_of_two_that_reopen_one_wins_and_the_saved_match_goes_in_that_write(stor
 
 
 async def test_a_saved_match_lapses_and_its_room_may_still_be_reopened(store, backend):
-    expire(store, "ROOM", keeping=Keeping(0.01, 100))
+    expire(store, "ROOM", retention=Retention(0.01, 100))
     await eventually(lambda: store.saved_match("ROOM") is None and not store.count_saved())
     store.tidy()
     assert (store.locate(["ROOM"]), backend.entries()) == ({"ROOM": EXPIRED}, 1)
@@ -91,14 +91,14 @@ def test_past_the_limit_the_fewest_moves_go_first_and_then_the_oldest(store, bac
 
     seen = []
     for age, (code, worth) in enumerate(zip("ZYXWVU", (100, 9, 9, 10, 2, 10), strict=True)):
-        expire(store, code, worth, Keeping(WEEK + age, 3))
+        expire(store, code, worth, Retention(WEEK + age, 3))
         seen.append(kept())
     assert seen == ["Z", "ZY", "ZYX", "ZXW", "ZXW", "ZWU"]
     assert backend.seconds_left_of_tombstone("Y") == pytest.approx(TOMBSTONE_SECONDS, abs=600)
 
 
 def test_past_the_limit_matches_go_from_whoever_holds_the_most(store, caplog):
-    thirty = Keeping(WEEK, 30)
+    thirty = Retention(WEEK, 30)
     others = {f"O{number}": holder for number, holder in enumerate([*"aaaabc", "", "", ""])}
     for code, holder in others.items():
         expire(store, code, 1, thirty, holder=holder)
@@ -111,7 +111,7 @@ def test_past_the_limit_matches_go_from_whoever_holds_the_most(store, caplog):
 
 
 def test_a_match_that_was_resumed_no_longer_counts_against_its_holder(store):
-    four = Keeping(WEEK, 4)
+    four = Retention(WEEK, 4)
     for code in "ABC":
         expire(store, code, 1, four, holder="school")
     for code in "AB":
@@ -127,9 +127,9 @@ def test_a_full_redis_drops_tombstones_and_then_matches_so_that_live_rooms_are_s
         create(store, "owner", "LIVE")
         create(store, "owner", "ASIDE")
         store.set_aside("ASIDE", 1, Tombstone("set_aside", b"waiting"))
-        expire(store, "OTHER", 0, Keeping(WEEK, 1000), holder="other")
+        expire(store, "OTHER", 0, Retention(WEEK, 1000), holder="other")
         for worth in range(200):
-            expire(store, f"R{worth}", worth, Keeping(WEEK, 1000), os.urandom(20_000), "flood")
+            expire(store, f"R{worth}", worth, Retention(WEEK, 1000), os.urandom(20_000), "flood")
         for number in range(400):
             close(store, f"T{number}")
         with short_of(redis_server, 300_000):
@@ -163,10 +163,10 @@ def test_on_such_a_disk_resuming_again_and_again_pushes_out_no_more_matches(disk
         for number in range(30):
             expire(store, f"OLD{number}", holder=str(number))
         fill(disk / "other", leaving=8_000_000)
-        kept = Kept(os.urandom(4000), 99, KEEPING, "visitor")
+        kept = MatchToSave(os.urandom(4000), 99, KEEPING, "visitor")
         create(store, "owner")
         for epoch in range(1, 21):
-            store.commit("owner", [End("ROOM", epoch, EXPIRED, kept=kept)], {})
+            store.commit("owner", [End("ROOM", epoch, EXPIRED, match=kept)], {})
             store.commit("owner", [save(epoch=epoch + 1, new=True, replaces=EXPIRED.data)], {})
         assert store.count_saved() == 29
 
@@ -175,7 +175,7 @@ def test_on_such_a_disk_resuming_again_and_again_pushes_out_no_more_matches(disk
 def test_saved_matches_never_fill_the_disk(disk):
     with closing(SqliteStore(str(disk / "rooms.sqlite"))) as store:
         for worth in range(600):  # Three times what the disk holds.
-            expire(store, f"R{worth}", worth, Keeping(WEEK, 1000), os.urandom(100_000))
+            expire(store, f"R{worth}", worth, Retention(WEEK, 1000), os.urandom(100_000))
             store.checkpoint()
         assert store.saved_match("R599")
         assert store.count_saved() > 20
@@ -192,7 +192,7 @@ def put_away(game):
 
 def resume(game):
     saved = Resume(game.store.saved_match(CODE), "p2")
-    game.actor.create(Seed(CODE, Options(), "Ana", game.stored.data, saved))
+    game.actor.create(RoomSpec(CODE, Options(), "Ana", game.stored.data, saved))
 
 
 def come_back(game, people):
@@ -245,9 +245,9 @@ def test_a_write_that_fails_while_expiring_or_resuming_loses_nothing(store, monk
     game.finish()
 
 
-@pytest.mark.parametrize("keeping", [Keeping(0, 100), Keeping(WEEK, 0)])
-def test_a_limit_of_zero_keeps_none(store, keeping):
-    game = Game(store, keeping)
+@pytest.mark.parametrize("retention", [Retention(0, 100), Retention(WEEK, 0)])
+def test_a_limit_of_zero_keeps_none(store, retention):
+    game = Game(store, retention)
     game.play_to_mid_trick(1)
     put_away(game)
     assert store.saved_match(CODE) is None

@@ -7,7 +7,7 @@ import pytest
 
 from cluster.directory.shares import WINDOW_SECONDS, Shares, most_at_once
 from cluster.protocol.config import OPERATOR, ClusterConfig, TooFast, TooManyRooms
-from cluster.protocol.wire import Seed
+from cluster.protocol.wire import RoomSpec
 from cluster.store.interface import End
 from cluster.store.sqlite.store import SqliteStore
 from engine.room.state import Options
@@ -20,10 +20,10 @@ class Server:
         self.shares = Shares(store, lambda: self.now)
 
     async def open(self, holder="school", **config):
-        seed = Seed(next(self._codes), Options(holder=holder), "creator")
-        async with self.shares.space_for(seed, ClusterConfig("", **config)):
-            create(self.store, "actor", seed.code)
-        return seed.code
+        spec = RoomSpec(next(self._codes), Options(holder=holder), "creator")
+        async with self.shares.space_for(spec, ClusterConfig("", **config)):
+            create(self.store, "actor", spec.code)
+        return spec.code
 
     def close(self, code):
         self.store.commit("actor", [End(code, 1, None)], {})

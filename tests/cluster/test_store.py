@@ -8,11 +8,11 @@ import pytest
 
 from cluster.store.interface import (
     TOMBSTONE_SECONDS,
-    Copy,
     End,
     Listing,
     Located,
     Owner,
+    RoomCopy,
     Store,
     Tombstone,
     count_with,
@@ -302,11 +302,11 @@ def test_copies_that_were_set_aside_are_listed_read_and_deleted_one_by_one(store
     time.sleep(0.002)
     create(store, "a", "A")
     store.set_aside("A", 1)
-    older, newer = store.asides()
+    older, newer = store.copies()
     assert (older.code, newer.code, store.locate("AB")) == ("B", "A", {"B": waiting})
-    assert store.copy_of(older) == Copy(EVERY_BYTE, [(2, b"two"), (10, b"ten")])
+    assert store.read_copy(older) == RoomCopy(EVERY_BYTE, [(2, b"two"), (10, b"ten")])
     store.delete_copy(older)
-    assert (store.asides(), backend.kept_aside("B")) == ([newer], {})
+    assert (store.copies(), backend.kept_aside("B")) == ([newer], {})
 
 
 def test_a_clusters_name_has_one_session_until_its_lease_ends(store: Store) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster.store.interface import Aside, StoreDown, StoreFull, StoreReadOnly
+from cluster.store.interface import CopyId, StoreDown, StoreFull, StoreReadOnly
 from cluster.store.opening import open_store
 from cluster.store.redis.store import RedisStore
 from tests.cluster.stores import LONG, create, save
@@ -124,8 +124,8 @@ ANSWERED_WITHOUT_A_WRITE = {
     "orphans": lambda store: store.orphans(10, 1),
     "public": lambda store: store.public("", 10),
     "rooms": lambda store: store.rooms("", 10),
-    "asides": lambda store: store.asides(),
-    "copy_of": lambda store: store.copy_of(Aside("ROOM", 1.0)),
+    "copies": lambda store: store.copies(),
+    "read_copy": lambda store: store.read_copy(CopyId("ROOM", 1.0)),
     "refused save": lambda store: store.commit("a", [save(seq=2)], {}),
     "refused claim": lambda store: store.claim("b", "ROOM", 1, 1),
     "refused set_aside": lambda store: store.set_aside("ROOM", 1),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import ray_files
+from cluster.ray_internals import ray_files
 from tests.servers.certificates import self_signed
 from tests.servers.gateway import COPAS, QUICK, Gateway, after, plays_a_round
 from tests.servers.ray_nodes import RayCluster

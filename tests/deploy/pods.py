@@ -23,7 +23,7 @@ from typing import Self
 import httpx
 import psutil
 
-from cluster.boot import ray_environment
+from cluster.ray_internals.boot import ray_environment
 from tests.deploy.chart import Manifest, Rendered, container, selects
 from tests.deploy.tools import ROOT, free_port
 from tests.servers.gateway import is_alive

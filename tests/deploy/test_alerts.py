@@ -14,7 +14,7 @@ import psutil
 import pytest
 from redis.asyncio import Redis
 
-from cluster.store.interface import End, Keeping, Kept
+from cluster.store.interface import End, MatchToSave, Retention
 from cluster.store.opening import open_store
 from copas.client import ApiError, Client, Player
 from tests.cluster.stores import EXPIRED, create
@@ -141,7 +141,9 @@ async def the_store_is_set_up_badly(alerts: Alerts, store: Redis, url: str) -> N
         await store.config_set("appendfsync", "everysec")
         with closing(open_store(url)) as opened:
             create(opened, "test")
-            opened.commit("test", [End("ROOM", 1, EXPIRED, kept=Kept(b"x", 1, Keeping(60, 0)))], {})
+            opened.commit(
+                "test", [End("ROOM", 1, EXPIRED, match=MatchToSave(b"x", 1, Retention(60, 0)))], {}
+            )
     await store.config_set("appendfsync", "always")
 
 

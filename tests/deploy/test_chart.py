@@ -12,7 +12,7 @@ from ray.autoscaler._private.kuberay.autoscaling_config import (
     _derive_autoscaling_config_from_ray_cr,
 )
 
-from cluster.boot import ray_environment
+from cluster.ray_internals.boot import ray_environment
 from gateway.app import create_app
 from gateway.http.page import STATIC
 from gateway.settings import Settings

@@ -24,8 +24,8 @@ def nudged_away(phase="round_over", people=3, **options):
 
 def reopened(table):
     table.expire()
-    remains = snapshot.load_remains(snapshot.remains_of(table.room, 1))
-    table.room = snapshot.reopen("ABCDEF", remains, table.deal, table.now)
+    expired = snapshot.load_expired(snapshot.dump_expired(table.room, 1))
+    table.room = snapshot.reopen("ABCDEF", expired, table.deal, table.now)
     table.enter("Ana")
 
 

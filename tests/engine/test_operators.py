@@ -12,7 +12,7 @@ def test_an_unlisted_room_is_private_after_a_crash_and_a_reopening():
     table.enter("Ana")
     assert not table.room.listed
     table.expire()
-    assert not snapshot.load_remains(snapshot.remains_of(table.room, 1)).options.public
+    assert not snapshot.load_expired(snapshot.dump_expired(table.room, 1)).options.public
 
 
 def test_an_expelled_creator_loses_the_seat_and_the_hosting_and_no_host_undoes_it():

@@ -144,8 +144,8 @@ def test_a_removal_and_the_ids_in_use_outlast_a_reopening():
     table.do("Ana", "remove_person", person=table.ids["Bia"])
     match_id = table.view["match_id"]
     table.expire()
-    remains = snapshot.load_remains(snapshot.remains_of(table.room, 1))
-    table.room = snapshot.reopen("ABCDEF", remains, table.deal, table.now)
+    expired = snapshot.load_expired(snapshot.dump_expired(table.room, 1))
+    table.room = snapshot.reopen("ABCDEF", expired, table.deal, table.now)
     with refused("removed"):
         table.enter("Bia")
     table.enter("Caio")

@@ -61,7 +61,7 @@ def test_only_a_room_that_needs_it_is_written_in_the_newer_format(options, forma
     table = Table.at("playing", 1, **options)
     assert json.loads(snapshot.dump(table.room))["format"] == format_
     table.expire()
-    remains = snapshot.remains_of(table.room, 1)
+    expired = snapshot.dump_expired(table.room, 1)
     # A reader of format 1 needs these at the top, and answers that it cannot read one without.
-    assert ({"options", "creator"} <= json.loads(remains).keys()) == (format_ == 1)
-    assert snapshot.load_remains(remains).options == table.room.options
+    assert ({"options", "creator"} <= json.loads(expired).keys()) == (format_ == 1)
+    assert snapshot.load_expired(expired).options == table.room.options

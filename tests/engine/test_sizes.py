@@ -84,7 +84,7 @@ def sizes(table: Table) -> dict[str, int]:
         "round": max(map(len, rounds), default=0),
     }
     table.expire()
-    found["tombstone"] = len(snapshot.remains_of(room, 1, saved=True))
+    found["tombstone"] = len(snapshot.dump_expired(room, 1, saved=True))
     found["saved match"] = len(saved_match.dump(room, rounds))
     return found
 

@@ -10,7 +10,7 @@ import pytest
 from cluster.client.router import Router
 from cluster.protocol.wire import Dismissed
 from gateway.context import Caller, Gateway
-from gateway.http.problems import Rejected
+from gateway.http.problems import HttpError
 from gateway.http.room_routes import create_room, get_record, get_room
 from gateway.limits import Limits
 from gateway.messages import Hello, NewRoom, Reopen
@@ -46,7 +46,7 @@ async def caller(tmp_path) -> AsyncIterator[Caller]:
 async def outcome(attempt: Awaitable[object]) -> str:
     try:
         await attempt
-    except Rejected as error:
+    except HttpError as error:
         return error.code
     return "done"
 

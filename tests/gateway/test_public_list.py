@@ -11,7 +11,7 @@ from websockets.asyncio.client import ClientConnection
 
 from cluster.actor.hosted_room import Peer
 from cluster.actor.room_set import RoomSet
-from cluster.protocol.wire import Attach, Seed
+from cluster.protocol.wire import Attach, RoomSpec
 from cluster.store.sqlite.store import SqliteStore
 from copas.client import Client
 from engine.room.state import Options
@@ -89,7 +89,7 @@ async def test_a_lobby_socket_gets_a_short_list_at_once_and_a_long_one_seldom(
         store.renew("actor", 1000, b"", {})
         room_set, peer = RoomSet("actor", store, lambda: 0), Peer(0)
         for number in range(listed):
-            room_set.create(Seed(f"R{number:05}", Options("Mesa", public=True), "creator"))
+            room_set.create(RoomSpec(f"R{number:05}", Options("Mesa", public=True), "creator"))
             room_set.receive(
                 peer, Attach(number, f"R{number:05}", ["creator"], "Ana", False, False)
             )

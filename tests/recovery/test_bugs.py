@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from cluster.boot import ray_environment
+from cluster.ray_internals.boot import ray_environment
 from copas.client import ApiError
 from tests.recovery.deployment import PATIENT, embedded
 from tests.recovery.table import playing
@@ -28,7 +28,7 @@ async def test_a_room_whose_timers_fail_waits_with_its_sockets_until_restored(tm
         # With no pause, a trick is collected as part of the command that completes it.
         async with playing(server, 2, collect_seconds=0.05) as table, server.client() as client:
             switch.touch()
-            await eventually(server.store.asides)
+            await eventually(server.store.copies)
             await eventually(lambda: table.host.stalled)
             with pytest.raises(ApiError, match=r"503.*restore"):
                 await client.summary(table.code)

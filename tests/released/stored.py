@@ -35,7 +35,7 @@ class Stored:
 
 
 @contextmanager
-def copy_of(kind: str, folder: Path, *flags: str, release: Path = RELEASE) -> Iterator[Stored]:
+def read_copy(kind: str, folder: Path, *flags: str, release: Path = RELEASE) -> Iterator[Stored]:
     """The copy's times are moved, so that it was always written a minute ago.
 
     The kind `backup` is a SQLite store, restored from the release's folder of backups.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.stored import KINDS, come_back, copy_of, released_part
+from tests.released.stored import KINDS, come_back, read_copy, released_part
 from tests.released.test_stored import finish_round, refusal
 from tests.servers.gateway import COPAS, QUICK, Gateway
 from tests.servers.redis import RedisServer
@@ -23,7 +23,7 @@ def copas(*words: str | Path) -> None:
 @pytest.mark.parametrize("kind", KINDS)
 async def test_a_server_of_another_name_plays_on_from_a_restore(kind: str, to: str, tmp_path: Path):
     copy, data_dir = tmp_path / "copy", tmp_path / "new"
-    with copy_of(kind, tmp_path) as stored:
+    with read_copy(kind, tmp_path) as stored:
         old = ("--store", stored.location) if kind == "redis" else ()
         copas("backup", copy, "--data-dir", stored.server.data_dir, *old)
     flags = (*QUICK, "--cluster-name", "another", "--rooms-per-actor", "50", "--spare-actors", "1")

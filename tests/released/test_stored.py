@@ -9,7 +9,7 @@ import pytest
 
 from copas.client import ApiError, Client, Closed, Player
 from engine.records import read_record, replay
-from tests.released.stored import KINDS, LAST_RELEASE, come_back, copy_of, released_part
+from tests.released.stored import KINDS, LAST_RELEASE, come_back, read_copy, released_part
 from tests.servers.tables import move, play_round
 
 pytestmark = pytest.mark.slow
@@ -54,7 +54,7 @@ async def refusal(client: Client, code: str) -> tuple[int, str]:
 
 @pytest.mark.parametrize("kind", KINDS)
 async def test_every_room_is_as_the_release_left_it(kind: str, tmp_path: Path) -> None:
-    with copy_of(kind, tmp_path) as stored, stored.server as server:
+    with read_copy(kind, tmp_path) as stored, stored.server as server:
         playing, expired, closed = (stored.notes[name] for name in ("playing", "expired", "closed"))
         async with server.client() as client:
             players = await come_back(client, playing)
@@ -71,7 +71,7 @@ async def test_every_room_is_as_the_release_left_it(kind: str, tmp_path: Path) -
 
 @pytest.mark.parametrize("kind", KINDS)
 async def test_a_room_that_the_release_set_aside_is_restored_whole(kind: str, tmp_path: Path):
-    with copy_of(kind, tmp_path) as stored, stored.server as server:
+    with read_copy(kind, tmp_path) as stored, stored.server as server:
         room = stored.notes["set_aside"]
         async with server.client(operator=True) as client:
             listed = await client.request("GET", "/api/operator/set-aside")
@@ -83,7 +83,10 @@ async def test_a_room_that_the_release_set_aside_is_restored_whole(kind: str, tm
 @pytest.mark.parametrize("kind", [*KINDS, "backup"])
 async def test_locks_saved_matches_and_removals_are_as_they_were_left(kind: str, tmp_path: Path):
     packed = ("--rooms-per-actor", "50", "--spare-actors", "1")
-    with copy_of(kind, tmp_path, *packed, release=LAST_RELEASE) as stored, stored.server as server:
+    with (
+        read_copy(kind, tmp_path, *packed, release=LAST_RELEASE) as stored,
+        stored.server as server,
+    ):
         playing, saved, expired = (stored.notes[name] for name in ("playing", "saved", "expired"))
         async with server.client() as client:
             players = await come_back(client, playing)

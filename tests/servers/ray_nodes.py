@@ -22,7 +22,7 @@ from typing import Self
 
 import psutil
 
-from cluster.boot import ray_environment
+from cluster.ray_internals.boot import ray_environment
 from tests.servers.gateway import ROOT, is_alive
 from tests.servers.supervisor import add_node
 

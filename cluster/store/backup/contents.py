@@ -6,11 +6,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cluster.store.backup import file
-from cluster.store.backup.entries import Damaged, Ended, Entry, Mark, Room, Saved, SetAside, subject
+from cluster.store.backup.entries import (
+    CopyEntry,
+    Damaged,
+    Entry,
+    MarkEntry,
+    MatchEntry,
+    RoomEntry,
+    TombstoneEntry,
+    subject,
+)
 from cluster.store.identity import IDENTITY_MARK, UPGRADED
 from engine.saving import saved_match, snapshot
 
-_KINDS = {Room: "rooms", Saved: "saved matches", Ended: "ended rooms", SetAside: "set aside"}
+_KINDS = {
+    RoomEntry: "rooms",
+    MatchEntry: "saved matches",
+    TombstoneEntry: "ended rooms",
+    CopyEntry: "set aside",
+}
 
 
 @dataclass
@@ -35,7 +49,7 @@ class Contents:
                 self.damaged.append(entry)
                 continue
             self.counts[type(entry)] += 1
-            if isinstance(entry, Mark):
+            if isinstance(entry, MarkEntry):
                 self.marks[entry.name] = entry.value
             yield entry
 
@@ -50,7 +64,7 @@ class Contents:
 
 
 def contents_of(path: Path, newer: Contents | None = None) -> Contents:
-    """Raises `Refused` or OSError if the file could not be restored."""
+    """Raises `BackupError` or OSError if the file could not be restored."""
     contents, newer = Contents(), newer or Contents()
     missing = set(map(subject, newer.damaged))
     with file.read(path) as entries:
@@ -63,9 +77,9 @@ def contents_of(path: Path, newer: Contents | None = None) -> Contents:
 
 def _opens(entry: Entry) -> bool:
     try:
-        if isinstance(entry, Room):
+        if isinstance(entry, RoomEntry):
             snapshot.options_of(entry.snapshot)
-        elif isinstance(entry, Saved):
+        elif isinstance(entry, MatchEntry):
             saved_match.load(entry.data)
     except snapshot.Unreadable:
         return False

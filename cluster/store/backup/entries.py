@@ -22,7 +22,7 @@ _Number: TypeAlias = Annotated[int, Meta(ge=-(2**62), le=2**62)]
 _Time: TypeAlias = Annotated[float, Meta(ge=0, le=1e11)]
 
 
-class Room(Struct, frozen=True, tag="room"):
+class RoomEntry(Struct, frozen=True, tag="room"):
     code: str
     epoch: _Number
     format: _Number
@@ -33,14 +33,14 @@ class Room(Struct, frozen=True, tag="room"):
     rounds: dict[_Number, bytes]
 
 
-class Ended(Struct, frozen=True, tag="tombstone"):
+class TombstoneEntry(Struct, frozen=True, tag="tombstone"):
     code: str
     until: _Time
     reason: str
     data: bytes
 
 
-class Saved(Struct, frozen=True, tag="saved_match"):
+class MatchEntry(Struct, frozen=True, tag="saved_match"):
     code: str
     until: _Time
     worth: _Number
@@ -48,23 +48,23 @@ class Saved(Struct, frozen=True, tag="saved_match"):
     holder: str = ""
 
 
-class SetAside(Struct, frozen=True, tag="set_aside"):
+class CopyEntry(Struct, frozen=True, tag="set_aside"):
     code: str
     at: _Time
     parts: dict[str, bytes]
 
 
-class Mark(Struct, frozen=True, tag="mark"):
+class MarkEntry(Struct, frozen=True, tag="mark"):
     name: str
     value: str
 
 
-class Count(Struct, frozen=True, tag="counter"):
+class CounterEntry(Struct, frozen=True, tag="counter"):
     name: str
     value: _Number
 
 
-Entry: TypeAlias = Room | Ended | Saved | SetAside | Mark | Count
+Entry: TypeAlias = RoomEntry | TombstoneEntry | MatchEntry | CopyEntry | MarkEntry | CounterEntry
 
 
 class Damaged(Struct, frozen=True):
@@ -98,15 +98,15 @@ def subject(entry: Entry | Damaged) -> tuple[str, str]:
         tag, name = entry.tag, entry.name
     else:
         tag = str(entry.__struct_config__.tag)
-        name = entry.name if isinstance(entry, Mark | Count) else entry.code
+        name = entry.name if isinstance(entry, MarkEntry | CounterEntry) else entry.code
     return "room" if tag == "saved_match" else tag, name
 
 
-class Refused(Exception):
+class BackupError(Exception):
     """Its text tells the operator what is wrong. Nothing has been changed."""
 
 
-class NotEmpty(Refused):
+class NotEmpty(BackupError):
     def __init__(self) -> None:
         super().__init__(
             "the store is not empty: it has rooms, or keeps something of ended ones."

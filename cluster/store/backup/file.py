@@ -21,7 +21,7 @@ from typing import Annotated, BinaryIO
 
 from msgspec import DecodeError, Meta, Raw, Struct, msgpack
 
-from cluster.store.backup.entries import Damaged, Entry, Refused
+from cluster.store.backup.entries import BackupError, Damaged, Entry
 
 FORMAT = 1
 """Raise it when an older release would lose something by restoring the file."""
@@ -42,7 +42,7 @@ _PAGE = msgpack.Decoder(Annotated[list[Raw], Meta(max_length=_ENTRIES_A_PAGE)])
 _ENTRY = msgpack.Decoder(Entry)
 
 
-class NewerFormat(Refused):
+class NewerFormat(BackupError):
     pass
 
 
@@ -73,7 +73,7 @@ def write(path: Path, entries: Iterable[Entry]) -> None:
 def read(path: Path) -> Iterator[Iterator[Entry | Damaged]]:
     """Checks the whole file before it gives any entry."""
     if path.exists() and not path.is_file():
-        raise Refused(f"{path} is not an ordinary file. Save the backup to one first.")
+        raise BackupError(f"{path} is not an ordinary file. Save the backup to one first.")
     with path.open("rb") as file:
         _check_start(path, file.readline(64))
         first_page, end = file.tell(), _find_end(path, file)
@@ -118,7 +118,7 @@ def require_replaceable(path: Path) -> None:
             if file.read(len(_START)) in (_START, b""):
                 return
     if path.exists():
-        raise Refused(f"{path} exists and is not a Copas backup, so it is not replaced.")
+        raise BackupError(f"{path} exists and is not a Copas backup, so it is not replaced.")
 
 
 def _pieces(entries: Iterable[Entry]) -> Iterator[bytes]:
@@ -147,7 +147,7 @@ def _page_lengths(path: Path, file: BinaryIO, first_page: int, end: int) -> Iter
     while file.tell() < end:
         length = int.from_bytes(file.read(4))
         if not 0 < length <= min(_LARGEST_PAGE_BYTES, end - file.tell()):
-            raise Refused(
+            raise BackupError(
                 f"{path} is damaged: it gives a page {length:,} bytes, and a page has from 1 byte"
                 f" to {_LARGEST_PAGE_BYTES // 2**20} MiB, within the file. Use another copy."
             )
@@ -158,7 +158,7 @@ def _entries(path: Path, page: bytes) -> list[Entry | Damaged]:
     try:
         return [_entry(data) for data in _PAGE.decode(page)]
     except (DecodeError, UnicodeError, RecursionError) as error:
-        raise Refused(f"{path} holds something that this Copas cannot read: {error}") from None
+        raise BackupError(f"{path} holds something that this Copas cannot read: {error}") from None
 
 
 def _entry(data: Raw) -> Entry | Damaged:
@@ -173,13 +173,13 @@ def _entry(data: Raw) -> Entry | Damaged:
 
 def _check_start(path: Path, line: bytes) -> None:
     if _START.startswith(line.removesuffix(b"%d" % FORMAT)):
-        raise Refused(f"{path} is {'cut short' if line else 'empty'}. Use another copy.")
+        raise BackupError(f"{path} is {'cut short' if line else 'empty'}. Use another copy.")
     if not line.startswith(_START):
         hint = "".join(text for start, text in _OTHER_FILES.items() if line.startswith(start))
-        raise Refused(f"{path} is not a Copas backup.{hint}")
+        raise BackupError(f"{path} is not a Copas backup.{hint}")
     version = re.fullmatch(rb"(\d+)\n", line.removeprefix(_START))
     if not version:
-        raise Refused(f"{path} is damaged, perhaps by being copied as text. Use another copy.")
+        raise BackupError(f"{path} is damaged, perhaps by being copied as text. Use another copy.")
     if int(version[1]) > FORMAT:
         raise NewerFormat(
             f"{path} is in format {int(version[1])}, and this Copas reads up to {FORMAT}."
@@ -191,7 +191,7 @@ def _find_end(path: Path, file: BinaryIO) -> int:
     """Says where the pages end."""
     end = file.seek(max(0, os.fstat(file.fileno()).st_size - _DIGEST_BYTES - len(_END)))
     if file.read(len(_END)) != _END:
-        raise Refused(f"{path} is cut short, or its end is damaged. Use another copy.")
+        raise BackupError(f"{path} is cut short, or its end is damaged. Use another copy.")
     return end
 
 
@@ -201,7 +201,7 @@ def _check_sum(path: Path, file: BinaryIO, length: int) -> None:
     while piece := file.read(min(length - file.tell(), 2**20)):
         digest.update(piece)
     if file.read() != digest.digest():
-        raise Refused(f"{path} is damaged: its checksum does not match. Use another copy.")
+        raise BackupError(f"{path} is damaged: its checksum does not match. Use another copy.")
 
 
 def _delete_abandoned(folder: Path) -> None:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cluster.store.backup.contents import Contents, contents_of
-from cluster.store.backup.entries import Refused
+from cluster.store.backup.entries import BackupError
 from cluster.store.identity import UPGRADED
 
 _NAME = re.compile(r"copas-(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z(-[a-z0-9-]*)?\.backup")
@@ -28,7 +28,7 @@ class Folder:
         for file in sorted(dated, key=_age):
             try:
                 self.copies[file] = contents_of(file, newest)
-            except Refused as error:
+            except BackupError as error:
                 self.faults.append(str(error))
             except OSError as error:
                 self.faults.append(f"{file}: {error.strerror}.")

@@ -12,16 +12,16 @@ import redis
 
 from cluster.store.backup.entries import (
     CLEARED_MARKS,
-    Count,
+    BackupError,
+    CopyEntry,
+    CounterEntry,
     Damaged,
-    Ended,
     Entry,
-    Mark,
+    MarkEntry,
+    MatchEntry,
     NotEmpty,
-    Refused,
-    Room,
-    Saved,
-    SetAside,
+    RoomEntry,
+    TombstoneEntry,
     as_text,
     checked,
 )
@@ -46,22 +46,22 @@ def dump(url: str) -> Generator[Entry | Damaged, None, None]:
         _require_primary(client, url)
         marks: Any = client.hgetall("copas:marks")
         # Before and after the rooms, since one may be put back or set aside meanwhile.
-        asides = _set_aside(client)
+        copies = _set_aside(client)
         codes, counters = _codes(client), _counters(client)
-        if not (codes or asides or marks or counters):
-            raise Refused("no Copas server has used that Redis database. Check the URL.")
+        if not (codes or copies or marks or counters):
+            raise BackupError("no Copas server has used that Redis database. Check the URL.")
         script = client.register_script(_SCRIPT)
         for first in range(0, len(codes), _A_PAGE):
             for kind, code, fields in script(args=["read", *codes[first : first + _A_PAGE]]):
                 yield _entry(kind.decode(), as_text(code), fields)
-        yield from (asides | _set_aside(client)).values()
-        yield from (checked(Mark, *map(as_text, mark)) for mark in marks.items())
+        yield from (copies | _set_aside(client)).values()
+        yield from (checked(MarkEntry, *map(as_text, mark)) for mark in marks.items())
         yield from counters
         _require_primary(client, url)
         identity = marks.get(IDENTITY_MARK.encode())
         emptied = marks and not client.exists("copas:marks")
         if emptied or client.hget("copas:marks", IDENTITY_MARK) != identity:
-            raise Refused("the store was emptied or replaced while it was read. Try again.")
+            raise BackupError("the store was emptied or replaced while it was read. Try again.")
 
 
 def load(url: str, entries: Iterable[Entry]) -> None:
@@ -96,12 +96,12 @@ def _require_primary(client: redis.Redis, url: str) -> None:
         with closing(RedisStore(url)) as store:
             store.count()  # The store knows the signs.
     except StoreReadOnly as error:
-        raise Refused(f"{stale}. {error} Try again, or give the primary's own URL.") from None
+        raise BackupError(f"{stale}. {error} Try again, or give the primary's own URL.") from None
     # That was a new connection, which a failover may have led elsewhere.
     with _one_connection(url) as latest:
         moved = names_sentinels(url) and _info(latest).get("run_id") != _info(client).get("run_id")
     if moved or _info(client).get("role") == "slave":
-        raise Refused(f"{stale}. Try again, or give the primary's own URL.")
+        raise BackupError(f"{stale}. Try again, or give the primary's own URL.")
 
 
 def _wait_for_replicas(client: redis.Redis, url: str) -> None:
@@ -112,8 +112,8 @@ def _wait_for_replicas(client: redis.Redis, url: str) -> None:
                 # A write returns once every live replica has it, and so all before it.
                 store.mark(BACKUP_MARK, None)
                 return _require_primary(client, url)
-            except (StoreReadOnly, Refused) as error:
-                if isinstance(error, Refused) or time.monotonic() > give_up:
+            except (StoreReadOnly, BackupError) as error:
+                if isinstance(error, BackupError) or time.monotonic() > give_up:
                     raise StoreDown(
                         "it was all written, but may not be on the replicas. Once they are well,"
                         f" restore again: that is refused if it is there. ({error})"
@@ -155,8 +155,8 @@ def _hash(client: redis.Redis, key: str | bytes) -> dict[object, bytes] | None:
 
 def _counters(client: redis.Redis) -> list[Entry | Damaged]:
     if (counters := _hash(client, "copas:counters")) is None:
-        return [checked(Count, "copas:counters")]
-    return [checked(Count, name, as_text(value)) for name, value in counters.items()]
+        return [checked(CounterEntry, "copas:counters")]
+    return [checked(CounterEntry, name, as_text(value)) for name, value in counters.items()]
 
 
 def _set_aside(client: redis.Redis) -> dict[bytes, Entry | Damaged]:
@@ -165,7 +165,7 @@ def _set_aside(client: redis.Redis) -> dict[bytes, Entry | Damaged]:
         code, _, ms = key.removeprefix(b"copas:aside:").partition(b":")
         if (parts := _hash(client, key)) != {}:
             at = float(ms) / 1000 if ms.isdigit() else None
-            found[key] = checked(SetAside, as_text(code), at, parts)
+            found[key] = checked(CopyEntry, as_text(code), at, parts)
     return found
 
 
@@ -174,12 +174,12 @@ def _entry(kind: str, code: object, fields: list[Any]) -> Entry | Damaged:
         case "room", [epoch, format_, seq, snapshot, summary, rank, flat]:
             head = map(as_text, (epoch, format_, seq))
             rounds = dict(zip(map(as_text, flat[::2]), flat[1::2], strict=True))
-            return checked(Room, code, *head, snapshot, summary or b"", as_text(rank), rounds)
+            return checked(RoomEntry, code, *head, snapshot, summary or b"", as_text(rank), rounds)
         case "tombstone", [until, reason, data]:
             until = as_text(until) or time.time() + TOMBSTONE_SECONDS
-            return checked(Ended, code, until, as_text(reason), data or b"")
+            return checked(TombstoneEntry, code, until, as_text(reason), data or b"")
         case "saved_match", [until, worth, data, holder]:
-            return checked(Saved, code, as_text(until), as_text(worth), data, as_text(holder))
+            return checked(MatchEntry, code, as_text(until), as_text(worth), data, as_text(holder))
     return Damaged(kind, str(code))
 
 
@@ -210,9 +210,9 @@ def _check(outcome: bytes) -> None:
     if outcome == b"in use":
         raise NotEmpty
     if outcome == b"overtaken":
-        raise Refused("another restore has begun on that store.")
+        raise BackupError("another restore has begun on that store.")
     if outcome == b"lost":
-        raise Refused(
+        raise BackupError(
             "Redis has lost part of what it was sent. Give it more memory, and"
             " maxmemory-policy noeviction."
         )
@@ -220,7 +220,7 @@ def _check(outcome: bytes) -> None:
 
 def _writes(entry: Entry) -> Iterator[_Write]:
     match entry:
-        case Room(code, epoch, format_, seq, snapshot, summary, rank, rounds):
+        case RoomEntry(code, epoch, format_, seq, snapshot, summary, rank, rounds):
             head = ("owner", NOBODY, "epoch", epoch, "format", format_, "seq", seq)
             yield _write("HSET", f"room:{code}", *head, "snapshot", snapshot, "summary", summary)
             yield _write("ZADD", "rooms", 0, code)
@@ -231,11 +231,11 @@ def _writes(entry: Entry) -> Iterator[_Write]:
                 yield _write("ZADD", "public", 0, f"{rank}\0{code}")
             for number, data in rounds.items():
                 yield _write("HSET", f"rounds:{code}", number, data)
-        case Ended(code, until, reason, data):
+        case TombstoneEntry(code, until, reason, data):
             yield _write("HSET", f"tombstone:{code}", "reason", reason, "data", data, until=until)
             if reason != "set_aside":  # If it has a match after all, the store sees to that.
                 yield _write("ZADD", "bare_tombstones", _ms(until), code)
-        case Saved(code, until, worth, data, holder):
+        case MatchEntry(code, until, worth, data, holder):
             yield _write("SET", f"saved:{code}", data, until=until)
             yield _write("ZADD", "saved_until", _ms(until), code)
             yield _write("ZADD", "saved_worth", worth, f"{_ms(until)}:{code}")
@@ -243,12 +243,12 @@ def _writes(entry: Entry) -> Iterator[_Write]:
                 yield _write("HSET", "saved_holder", code, f"{_ms(until)}:{holder}")
                 yield _write("ZADD", f"saved_by:{holder}", worth, f"{_ms(until)}:{code}")
                 yield _write("ZINCRBY", "saved_holders", 1, holder)
-        case SetAside(code, at, parts):
+        case CopyEntry(code, at, parts):
             for part, data in parts.items():
                 yield _write("HSET", f"aside:{code}:{_ms(at)}", part, data)
-        case Mark(name, value):
+        case MarkEntry(name, value):
             yield _write("HSET", "marks", name, value)
-        case Count(name, value):
+        case CounterEntry(name, value):
             yield _write("HSET", "counters", name, value)
 
 

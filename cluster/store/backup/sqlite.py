@@ -11,16 +11,16 @@ from filelock import FileLock, Timeout
 
 from cluster.store.backup.entries import (
     CLEARED_MARKS,
-    Count,
+    BackupError,
+    CopyEntry,
+    CounterEntry,
     Damaged,
-    Ended,
     Entry,
-    Mark,
+    MarkEntry,
+    MatchEntry,
     NotEmpty,
-    Refused,
-    Room,
-    Saved,
-    SetAside,
+    RoomEntry,
+    TombstoneEntry,
     as_text,
     checked,
 )
@@ -36,7 +36,9 @@ _GAMES = ("rooms", "tombstones", "saved_matches", "set_aside")
 def dump(location: str) -> Generator[Entry | Damaged, None, None]:
     """The store as it was at one moment. It is only read, and no writer waits for a reader."""
     path = Path(location)
-    no_store = Refused(f"{path.parent} has no store. Name the server's own --data-dir or --store.")
+    no_store = BackupError(
+        f"{path.parent} has no store. Name the server's own --data-dir or --store."
+    )
     if not path.exists():
         raise no_store
     uri = f"{path.as_uri()}?mode=ro"
@@ -47,14 +49,14 @@ def dump(location: str) -> Generator[Entry | Damaged, None, None]:
         if "rooms" not in tables:
             raise no_store
         yield from _rooms(db)
-        yield from _rows(db, Ended, f"SELECT code, until, reason, {_DATA} FROM tombstones")
+        yield from _rows(db, TombstoneEntry, f"SELECT code, until, reason, {_DATA} FROM tombstones")
         if "saved_matches" in tables:  # The oldest stores have none.
             holder = _HOLDER if "holdings" in tables else "''"
             query = f"SELECT code, until, worth, CAST(data AS BLOB), {holder} FROM saved_matches"
-            yield from _rows(db, Saved, query)
+            yield from _rows(db, MatchEntry, query)
         yield from _set_aside(db)
-        yield from _rows(db, Mark, "SELECT name, value FROM marks")
-        yield from _rows(db, Count, "SELECT name, value FROM counters")
+        yield from _rows(db, MarkEntry, "SELECT name, value FROM marks")
+        yield from _rows(db, CounterEntry, "SELECT name, value FROM counters")
 
 
 def load(location: str, entries: Iterable[Entry]) -> None:
@@ -85,14 +87,14 @@ def _rooms(db: sqlite3.Connection) -> Iterator[Entry | Damaged]:
     # A code goes back as bytes, since it may not be UTF-8.
     rounds = f"SELECT number, {_DATA} FROM rounds WHERE code = CAST(? AS TEXT)"
     for code, *row in rooms:
-        yield checked(Room, *row, dict(db.execute(rounds, (code,))))
+        yield checked(RoomEntry, *row, dict(db.execute(rounds, (code,))))
 
 
 def _set_aside(db: sqlite3.Connection) -> Iterator[Entry | Damaged]:
     copies: defaultdict[tuple[str, float], dict[str, bytes]] = defaultdict(dict)
     for code, at, part, data in db.execute(f"SELECT code, at, part, {_DATA} FROM set_aside"):
         copies[code, at][part] = data
-    return (checked(SetAside, code, at, parts) for (code, at), parts in copies.items())
+    return (checked(CopyEntry, code, at, parts) for (code, at), parts in copies.items())
 
 
 @contextmanager
@@ -108,7 +110,7 @@ def _folder_to_ourselves(path: Path) -> Iterator[None]:
                     os.chown(file, folder.stat().st_uid, folder.stat().st_gid)
             yield
     except Timeout:
-        raise Refused(f"a server is using {folder}. Stop it first.") from None
+        raise BackupError(f"a server is using {folder}. Stop it first.") from None
 
 
 def _require_empty(db: sqlite3.Connection) -> None:
@@ -121,19 +123,19 @@ def _insert(db: sqlite3.Connection, entry: Entry) -> None:
         db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values)
 
     match entry:
-        case Room(code, epoch, format_, seq, snapshot, summary, rank, rounds):
+        case RoomEntry(code, epoch, format_, seq, snapshot, summary, rank, rounds):
             into("rooms", code, NOBODY, epoch, summary, rank)
             into("snapshots", code, format_, seq, snapshot)
             for number, data in rounds.items():
                 into("rounds", code, number, data)
-        case Ended(code, until, reason, data):
+        case TombstoneEntry(code, until, reason, data):
             into("tombstones", code, until, reason, data)
-        case Saved(code, until, worth, data, holder):
+        case MatchEntry(code, until, worth, data, holder):
             saved.insert(db, code, worth, until, data, holder)
-        case SetAside(code, at, parts):
+        case CopyEntry(code, at, parts):
             for part, data in parts.items():
                 into("set_aside", code, at, part, data)
-        case Mark(name, value):
+        case MarkEntry(name, value):
             db.execute("INSERT OR IGNORE INTO marks VALUES (?, ?)", (name, value))
-        case Count(name, value):
+        case CounterEntry(name, value):
             add_counts(db, {name: value})

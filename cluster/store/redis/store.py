@@ -15,14 +15,14 @@ from cluster.store.interface import (
     DROPPED_A_WRITE,
     TIMEOUT_SECONDS,
     TOMBSTONE_SECONDS,
-    Aside,
-    Copy,
+    CopyId,
     End,
-    Kept,
     Listing,
     Located,
+    MatchToSave,
     Owner,
     Risk,
+    RoomCopy,
     Save,
     Store,
     StoreDown,
@@ -67,16 +67,18 @@ class RedisStore(Store):
     def set_aside(self, code: str, epoch: int, tombstone: Tombstone | None = None) -> None:
         self._run("set_aside", code, epoch, *_tombstone(tombstone))
 
-    def asides(self) -> list[Aside]:
+    def copies(self) -> list[CopyId]:
         names = (re.fullmatch(rb"copas:aside:(\w+):(\d+)", k) for k in self._scan("copas:aside:*"))
         found = {(int(name[2]), name[1].decode()) for name in names if name}
-        return [Aside(code, ms / 1000) for ms, code in sorted(found)]
+        return [CopyId(code, ms / 1000) for ms, code in sorted(found)]
 
-    def copy_of(self, aside: Aside) -> Copy:
-        return Copy.of({part.decode(): data for part, data in self._hash(aside_key(aside)).items()})
+    def read_copy(self, copy_id: CopyId) -> RoomCopy:
+        return RoomCopy.of(
+            {part.decode(): data for part, data in self._hash(copy_key(copy_id)).items()}
+        )
 
-    def delete_copy(self, aside: Aside) -> None:
-        self._run("write", "DEL", aside_key(aside))
+    def delete_copy(self, copy_id: CopyId) -> None:
+        self._run("write", "DEL", copy_key(copy_id))
 
     def renew(
         self,
@@ -231,13 +233,13 @@ def as_store_down(client: redis.Redis) -> Iterator[None]:
         raise (StoreFull if full else StoreDown)(message) from None
 
 
-def aside_key(aside: Aside) -> str:
-    return f"copas:aside:{aside.code}:{round(aside.at * 1000)}"
+def copy_key(copy_id: CopyId) -> str:
+    return f"copas:aside:{copy_id.code}:{round(copy_id.at * 1000)}"
 
 
 def _write(write: Save | End) -> list[_Argument]:
     if isinstance(write, End):
-        left = [*_tombstone(write.tombstone), *_kept(write.kept)]
+        left = [*_tombstone(write.tombstone), *_match(write.match)]
         return ["finish", write.code, write.epoch, write.moves, *left]
     return [
         *("save", write.code, write.epoch, write.moves),
@@ -252,11 +254,18 @@ def _tombstone(left: Tombstone | None) -> list[_Argument]:
     return [left.reason, left.data, TOMBSTONE_SECONDS] if left else ["", b"", 0]
 
 
-def _kept(kept: Kept | None) -> list[_Argument]:
-    if kept is None:
+def _match(match: MatchToSave | None) -> list[_Argument]:
+    if match is None:
         return [b"", "", 0, 0, 0, 0]
-    milliseconds = math.ceil(kept.keeping.seconds * 1000)
-    return [kept.data, kept.holder, kept.worth, milliseconds, kept.keeping.most, DROPPED_A_WRITE]
+    milliseconds = math.ceil(match.retention.seconds * 1000)
+    return [
+        match.data,
+        match.holder,
+        match.worth,
+        milliseconds,
+        match.retention.most,
+        DROPPED_A_WRITE,
+    ]
 
 
 def _listing(listing: Listing | None) -> list[_Argument]:

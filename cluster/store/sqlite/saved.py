@@ -5,7 +5,13 @@ import sqlite3
 from pathlib import Path
 
 from cluster.store.dropped import Dropped
-from cluster.store.interface import DROPPED_A_TIDY, DROPPED_A_WRITE, TOMBSTONE_SECONDS, End, Kept
+from cluster.store.interface import (
+    DROPPED_A_TIDY,
+    DROPPED_A_WRITE,
+    TOMBSTONE_SECONDS,
+    End,
+    MatchToSave,
+)
 
 # Holders have tables of their own, kept by triggers, so that they stay right under a release that
 # knows only `saved_matches`.
@@ -57,12 +63,14 @@ def insert(
         db.execute("INSERT INTO holdings VALUES (?, ?, ?, ?)", (code, holder, worth, until))
 
 
-def keep(db: sqlite3.Connection, code: str, kept: Kept, now: float, dropped: Dropped) -> None:
-    until = now + kept.keeping.seconds
-    insert(db, code, kept.worth, until, kept.data, kept.holder)
+def keep(
+    db: sqlite3.Connection, code: str, match: MatchToSave, now: float, dropped: Dropped
+) -> None:
+    until = now + match.retention.seconds
+    insert(db, code, match.worth, until, match.data, match.holder)
     db.execute("UPDATE tombstones SET until = max(until, ?) WHERE code = ?", (until, code))
     delete_lapsed(db, now, DROPPED_A_WRITE)
-    for _ in range(min(_count(db) - kept.keeping.most, DROPPED_A_WRITE)):
+    for _ in range(min(_count(db) - match.retention.most, DROPPED_A_WRITE)):
         _drop_a_match(db, now, dropped)
 
 
@@ -78,8 +86,8 @@ def make_space(db: sqlite3.Connection, end: End, now: float, path: str, dropped:
         return
     count = _count(db)
     (most,) = db.execute("SELECT max(most_matches) FROM full_disk").fetchone()
-    most = max(most or 1, count - bool(end.kept))
-    left = [end.tombstone, end.kept if count > most else None]
+    most = max(most or 1, count - bool(end.match))
+    left = [end.tombstone, end.match if count > most else None]
     needed = sum(len(each.data) + _BYTES_A_ROW for each in left if each)
     for code, size in db.execute(_NEXT_TOMBSTONES, (now + TOMBSTONE_SECONDS, end.code)).fetchall():
         if needed > 0:

@@ -8,12 +8,12 @@ from typing import Any, Literal
 from cluster.store.dropped import Dropped
 from cluster.store.interface import (
     TOMBSTONE_SECONDS,
-    Aside,
-    Copy,
+    CopyId,
     End,
     Listing,
     Located,
     Owner,
+    RoomCopy,
     Save,
     Store,
     Tombstone,
@@ -94,18 +94,20 @@ class SqliteStore(Store):
                 )
                 self._end(db, code, tombstone)
 
-    def asides(self) -> list[Aside]:
+    def copies(self) -> list[CopyId]:
         rows = self._read("SELECT DISTINCT code, at FROM set_aside WHERE at < 1e11 ORDER BY at")
-        return [Aside(*row) for row in rows]
+        return [CopyId(*row) for row in rows]
 
-    def copy_of(self, aside: Aside) -> Copy:
+    def read_copy(self, copy_id: CopyId) -> RoomCopy:
         query = "SELECT part, CAST(data AS BLOB) FROM set_aside WHERE code = :code AND at = :at"
-        rows = self._read(query, code=aside.code, at=aside.at)
-        return Copy.of({part: data or b"" for part, data in rows})
+        rows = self._read(query, code=copy_id.code, at=copy_id.at)
+        return RoomCopy.of({part: data or b"" for part, data in rows})
 
-    def delete_copy(self, aside: Aside) -> None:
+    def delete_copy(self, copy_id: CopyId) -> None:
         with self._database.durably() as db:
-            db.execute("DELETE FROM set_aside WHERE code = ? AND at = ?", (aside.code, aside.at))
+            db.execute(
+                "DELETE FROM set_aside WHERE code = ? AND at = ?", (copy_id.code, copy_id.at)
+            )
 
     def renew(
         self,
@@ -259,8 +261,8 @@ class SqliteStore(Store):
             return "refused"
         if isinstance(write, End):
             self._end(db, write.code, write.tombstone)
-            if write.kept:
-                saved.keep(db, write.code, write.kept, self._clock(), dropped)
+            if write.match:
+                saved.keep(db, write.code, write.match, self._clock(), dropped)
             saved.make_space(db, write, self._clock(), self._path, dropped)
             return "new"
         _save(db, owner, write, (write.seq, write.seq))

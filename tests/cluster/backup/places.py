@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cluster.store.backup import redis, sqlite
-from cluster.store.backup.entries import Entry, Saved
-from cluster.store.interface import End, Keeping, Kept, Store, Tombstone
+from cluster.store.backup.entries import Entry, MatchEntry
+from cluster.store.interface import End, MatchToSave, Retention, Store, Tombstone
 from cluster.store.opening import open_store
 from cluster.store.redis.url import client_for
 from tests.cluster.stores import EVERY_BYTE, EXPIRED, LONG, create
 
-WEEK = Keeping(7 * 86_400, 1000)
+WEEK = Retention(7 * 86_400, 1000)
 FORMAT_1 = Path(__file__).parents[1] / "format-1.backup"
 CODES = ["LISTED", "NEWER", "CLOSED", "SAVED", "CHEAP", "ASIDE"]
 
@@ -52,8 +52,8 @@ def filled(place: Place) -> Place:
         create(store, "a", code, rounds=rounds)
     ends = [
         End("CLOSED", 1, Tombstone("closed", b"")),
-        End("SAVED", 1, EXPIRED, kept=Kept(EVERY_BYTE, 50, WEEK)),
-        End("CHEAP", 1, EXPIRED, kept=Kept(b"cheap", 5, WEEK)),
+        End("SAVED", 1, EXPIRED, match=MatchToSave(EVERY_BYTE, 50, WEEK)),
+        End("CHEAP", 1, EXPIRED, match=MatchToSave(b"cheap", 5, WEEK)),
     ]
     store.commit("a", ends, {"moves": 2**40})
     store.set_aside("ASIDE", 1, Tombstone("set_aside", b""))
@@ -66,4 +66,4 @@ def filled(place: Place) -> Place:
 
 def many(count: int, size: int = 10) -> list[Entry]:
     until = time.time() + 86_400
-    return [Saved(f"M{number}", until, 1, bytes(size)) for number in range(count)]
+    return [MatchEntry(f"M{number}", until, 1, bytes(size)) for number in range(count)]

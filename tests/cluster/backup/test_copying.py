@@ -17,15 +17,15 @@ from msgspec.structs import replace
 
 from cluster.store.backup import file, redis
 from cluster.store.backup.entries import (
-    Ended,
+    BackupError,
+    CopyEntry,
     Entry,
-    Mark,
-    Refused,
-    Room,
-    Saved,
-    SetAside,
+    MarkEntry,
+    MatchEntry,
+    RoomEntry,
+    TombstoneEntry,
 )
-from cluster.store.interface import End, Kept, Store, StoreDown
+from cluster.store.interface import End, MatchToSave, Store, StoreDown
 from cluster.store.opening import open_store
 from tests.cluster.backup.places import CODES, FORMAT_1, WEEK, filled, many
 from tests.cluster.stores import EVERY_BYTE, EXPIRED, LONG, create, save
@@ -41,11 +41,11 @@ def test_a_restored_store_answers_as_its_source_did(source, target, copas, tmp_p
 
     def seen(store: Store) -> list[object]:
         kept = [(store.snapshot(c), store.rounds(c), store.saved_match(c)) for c in CODES]
-        asides = [(aside.code, store.copy_of(aside)) for aside in store.asides()]
-        return [kept, asides, store.counters(), store.count_saved(), store.locate(CODES[2:])]
+        copies = [(aside.code, store.read_copy(aside)) for aside in store.copies()]
+        return [kept, copies, store.counters(), store.count_saved(), store.locate(CODES[2:])]
 
     assert seen(new) == seen(old)
-    assert new.asides()[0].at == pytest.approx(old.asides()[0].at, abs=0.001)
+    assert new.copies()[0].at == pytest.approx(old.copies()[0].at, abs=0.001)
     marks = {"notice": "Olá\n<b>", "identity": old.marks()["identity"]}
     assert (new.marks(), new.owners()) == (marks, [])
     assert float(old.marks()["backup"]) > 0
@@ -55,17 +55,22 @@ def test_a_restored_store_answers_as_its_source_did(source, target, copas, tmp_p
     assert new.claim("b", "LISTED", 3, 1) == EVERY_BYTE
     new.renew("b", LONG, b"", {})
     assert new.public("", 9) == old.public("", 9) != []
-    new.commit("b", [End("LISTED", 4, EXPIRED, kept=Kept(b"x", 20, replace(WEEK, most=2)))], {})
+    new.commit(
+        "b", [End("LISTED", 4, EXPIRED, match=MatchToSave(b"x", 20, replace(WEEK, most=2)))], {}
+    )
     assert (new.saved_match("CHEAP"), new.saved_match("SAVED")) == (None, EVERY_BYTE)
 
 
 def test_what_ended_keeps_its_date_and_is_left_out_once_that_is_past(target, copas, tmp_path):
     now = round(time.time())
-    lasting = [Ended("A", now + 5000, "expired", b""), Saved("A", now + 4000, 7, b"match")]
-    lapsed = [Ended("B", now - 1, "expired", b""), Saved("B", now - 1, 7, b"match")]
+    lasting = [
+        TombstoneEntry("A", now + 5000, "expired", b""),
+        MatchEntry("A", now + 4000, 7, b"match"),
+    ]
+    lapsed = [TombstoneEntry("B", now - 1, "expired", b""), MatchEntry("B", now - 1, 7, b"match")]
     file.write(tmp_path / "copy", lasting + lapsed)
     assert "saved matches: 1" in copas("restore", tmp_path / "copy", *target.flags)
-    ended, _, saved = target.entries()
+    _, saved, ended = target.entries()
     assert (ended.until, saved) == (pytest.approx(now + 5000, abs=1), lasting[1])
 
 
@@ -74,7 +79,10 @@ def test_a_file_in_format_1_is_restored(target, copas) -> None:
     assert "rooms: 1, saved matches: 1, ended rooms: 1" in copas("restore", FORMAT_1, *target.flags)
     store = target.store
     assert (store.snapshot("ROOM"), store.rounds("ROOM")) == (b"snapshot", [b"first round"])
-    assert (store.saved_match("SAVED"), store.copy_of(*store.asides()).snapshot) == (b"match", b"x")
+    assert (store.saved_match("SAVED"), store.read_copy(*store.copies()).snapshot) == (
+        b"match",
+        b"x",
+    )
     marks = {"name": "value", "identity": "upgraded"}
     assert (store.marks(), store.counters()) == (marks, {"moves": 7})
 
@@ -90,7 +98,9 @@ def test_no_match_is_missed_or_torn_by_play_during_the_backup(source) -> None:
         if code not in live:
             write = replace(played, new=True, replaces=EXPIRED.data if seq > 2 else None)
         else:
-            write = played if seq % 3 else End(code, 1, EXPIRED, kept=Kept(b"match", 1, WEEK))
+            write = (
+                played if seq % 3 else End(code, 1, EXPIRED, match=MatchToSave(b"match", 1, WEEK))
+            )
         assert not store.commit("a", [write], {})
         (live.discard if isinstance(write, End) else live.add)(code)
 
@@ -103,7 +113,7 @@ def test_no_match_is_missed_or_torn_by_play_during_the_backup(source) -> None:
             step(code)
     rooms, saved, ended = (
         [entry for entry in entries if isinstance(entry, kind) and entry.code in seqs]
-        for kind in (Room, Saved, Ended)
+        for kind in (RoomEntry, MatchEntry, TombstoneEntry)
     )
     assert sorted(entry.code for entry in rooms + saved) == sorted(codes)
     assert {entry.code for entry in saved} == {entry.code for entry in ended}
@@ -117,7 +127,7 @@ def test_a_room_that_is_set_aside_during_the_backup_is_in_it(source) -> None:
         source.store.commit("a", [End(f"T{number}", 1, EXPIRED)], {})
     first = next(entries)
     source.store.set_aside("LISTED", 3)
-    assert "LISTED" in [e.code for e in [first, *entries] if isinstance(e, Room | SetAside)]
+    assert "LISTED" in [e.code for e in [first, *entries] if isinstance(e, RoomEntry | CopyEntry)]
 
 
 def test_a_backup_does_not_go_on_with_a_redis_that_was_replaced(tmp_path: Path) -> None:
@@ -197,7 +207,7 @@ def test_a_file_that_is_not_a_whole_backup_is_refused_untried(copas, tmp_path: P
     changed = (whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(len(whole)))
     for data in [*changed, *(whole[:at] for at in range(len(whole)))]:
         bad.write_bytes(data)
-        with pytest.raises(Refused), file.read(bad):
+        with pytest.raises(BackupError), file.read(bad):
             pass
 
 
@@ -242,9 +252,10 @@ def test_a_restore_that_is_stopped_leaves_nothing_and_can_be_repeated(target, co
     # More than SQLite's cache holds, so that part of it is in the file.
     program = f"""if True:
         import os, signal, sys
-        from {target.kind.__name__} import Room, load
+        from {target.kind.__name__} import RoomEntry, load
         def entries():
-            yield from (Room(str(n), 1, 1, 1, bytes(400_000), b"", "r", {{}}) for n in range(100))
+            big = bytes(400_000)
+            yield from (RoomEntry(str(n), 1, 1, 1, big, b"", "r", {{}}) for n in range(100))
             os.kill(os.getpid(), {how})
         signal.signal(signal.SIGINT, signal.default_int_handler)
         load(sys.argv[1], entries())
@@ -270,11 +281,11 @@ def test_a_restore_into_a_redis_that_changes_meanwhile_gives_up(
         if meanwhile == "a room":
             create(target.store, "a")
         elif meanwhile == "a restore":
-            redis.load(target.location, [Mark("other", "restore")])
+            redis.load(target.location, [MarkEntry("other", "restore")])
         else:
             assert redis_server.client.delete("copas:staged:saved:M0")
 
-    with pytest.raises(Refused, match=message):
+    with pytest.raises(BackupError, match=message):
         redis.load(target.location, entries())
     assert (target.store.count_saved(), redis_server.client.keys("copas:staged*")) == (0, [])
 
@@ -323,17 +334,23 @@ def test_a_variable_in_quotes_is_refused(copas, monkeypatch, tmp_path: Path, nam
 def test_whose_share_a_match_is_comes_back(source, target, copas, tmp_path: Path) -> None:
     for code in ("ONE", "TWO"):
         create(source.store, "a", code)
-        source.store.commit("a", [End(code, 1, EXPIRED, kept=Kept(b"x", 90, WEEK, "greedy"))], {})
+        source.store.commit(
+            "a", [End(code, 1, EXPIRED, match=MatchToSave(b"x", 90, WEEK, "greedy"))], {}
+        )
     copas("backup", tmp_path / "copy", *source.flags)
     copas("restore", tmp_path / "copy", *target.flags)
     create(store := target.store, "a", "NEW")
-    store.commit("a", [End("NEW", 1, EXPIRED, kept=Kept(b"x", 20, replace(WEEK, most=4)))], {})
+    store.commit(
+        "a", [End("NEW", 1, EXPIRED, match=MatchToSave(b"x", 20, replace(WEEK, most=4)))], {}
+    )
     assert store.saved_match("CHEAP")
     assert sum(store.saved_match(code) is not None for code in ("ONE", "TWO")) == 1
 
 
 def test_restored_tombstones_give_way_in_a_full_redis(copas, tmp_path: Path) -> None:
-    ended = [Ended(f"E{n}", time.time() + 999, "closed", bytes(10_000)) for n in range(200)]
+    ended = [
+        TombstoneEntry(f"E{n}", time.time() + 999, "closed", bytes(10_000)) for n in range(200)
+    ]
     file.write(tmp_path / "copy", [*ended, *many(1)])
     with RedisServer(tmp_path / "redis") as server, closing(open_store(server.url)) as store:
         copas("restore", tmp_path / "copy", "--store", server.url)

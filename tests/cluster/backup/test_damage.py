@@ -7,9 +7,9 @@ import pytest
 from msgspec import msgpack
 
 from cluster.store.backup import file
-from cluster.store.backup.entries import Saved
+from cluster.store.backup.entries import MatchEntry
 from cluster.store.identity import identify
-from cluster.store.interface import Keeping
+from cluster.store.interface import Retention
 from tests.cluster.backup.places import filled, many
 from tests.cluster.game import Game
 
@@ -79,7 +79,7 @@ def test_the_rest_is_copied_and_the_one_is_named(place, copas, tmp_path, kind, d
 @pytest.mark.parametrize("table", ["snapshots", "saved_matches"])
 def test_the_last_copy_in_which_a_game_still_opens_is_kept(place, copas, tmp_path, table):
     source, folder = place("sqlite"), tmp_path / "copies"
-    game = Game(source.store, Keeping(1000, 10))
+    game = Game(source.store, Retention(1000, 10))
     game.play_to_mid_trick(1)
     if table == "saved_matches":
         game.go_away()
@@ -95,7 +95,9 @@ def test_the_last_copy_in_which_a_game_still_opens_is_kept(place, copas, tmp_pat
 
 
 def test_a_damaged_entry_that_the_last_release_copied_costs_only_itself(target, copas, tmp_path):
-    copy = sealed(tmp_path / "copy", page(msgpack.encode([Saved("BAD", None, 1, b""), *many(9)])))
+    copy = sealed(
+        tmp_path / "copy", page(msgpack.encode([MatchEntry("BAD", None, 1, b""), *many(9)]))
+    )
     assert "saved match 'BAD' is damaged" in copas("restore", copy, *target.flags, status=3)
     assert target.store.count_saved() == 9
 

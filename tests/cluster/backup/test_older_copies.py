@@ -11,7 +11,7 @@ import pytest
 from cluster.store.backup import file
 from cluster.store.backup.entries import Entry
 from cluster.store.identity import identify
-from cluster.store.interface import End, Kept
+from cluster.store.interface import End, MatchToSave
 from tests.cluster.backup.places import FORMAT_1, WEEK, Place, filled
 from tests.cluster.stores import EXPIRED, create
 from tests.servers.redis import wait_until
@@ -154,7 +154,7 @@ def test_the_last_whole_copy_of_a_damaged_entry_stays(place, back_up, copas, fol
     source.change("UPDATE saved_matches SET until = NULL WHERE code = 'SAVED'")
     create(source.store, "a", "LATER")
     with_later, _ = back_up(source, 1, status=3)
-    source.store.commit("a", [End("LATER", 1, EXPIRED, kept=Kept(b"x", 1, WEEK))], {})
+    source.store.commit("a", [End("LATER", 1, EXPIRED, match=MatchToSave(b"x", 1, WEEK))], {})
     source.change("UPDATE saved_matches SET data = NULL WHERE code = 'LATER'")
     for _ in range(2):
         newest, said = back_up(source, 1, status=3)

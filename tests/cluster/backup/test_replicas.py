@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cluster.store.backup import redis
-from cluster.store.backup.entries import Mark, Refused
+from cluster.store.backup.entries import BackupError, MarkEntry
 from cluster.store.interface import StoreDown
 from tests.cluster.backup.places import many
 from tests.servers.redis import RedisServer, free_port, wait_until
@@ -24,7 +24,7 @@ def test_a_replica_is_not_copied(primary: RedisServer, copas, tmp_path: Path) ->
     under_way = redis.dump(primary.url)
     next(under_way)
     primary.client.replicaof("127.0.0.1", free_port())
-    with pytest.raises(Refused, match="replica"):
+    with pytest.raises(BackupError, match="replica"):
         list(under_way)
     for read_only in ("yes", "no"):
         primary.client.config_set("replica-read-only", read_only)
@@ -42,7 +42,7 @@ def test_under_sentinel_only_the_primary_that_they_name_is_copied(primary, copas
             next(under_way)
             sentinel.client.sentinel_remove(NAME)
             sentinel.client.sentinel_monitor(NAME, "127.0.0.1", other.port, 1)
-            with pytest.raises(Refused, match="replaced"):
+            with pytest.raises(BackupError, match="replaced"):
                 list(under_way)
 
 
@@ -53,11 +53,11 @@ def has_a_replica(server: RedisServer) -> bool:
 
 
 def test_a_store_that_is_emptied_meanwhile_is_not_copied(primary: RedisServer) -> None:
-    redis.load(primary.url, [*many(200), Mark("identity", "mine")])
+    redis.load(primary.url, [*many(200), MarkEntry("identity", "mine")])
     under_way = redis.dump(primary.url)
     next(under_way)
     primary.client.flushall()
-    with pytest.raises(Refused, match="emptied"):
+    with pytest.raises(BackupError, match="emptied"):
         list(under_way)
 
 

@@ -23,7 +23,7 @@ _RAYLET_FLAGS = {
     "--dashboard_agent_listen_port": "1",
     "--runtime_env_agent_port": "1",
 }
-_WORKER_SCRIPT = Path(__file__).with_name("ray_worker.py")
+_WORKER_SCRIPT = Path(__file__).with_name("worker.py")
 
 
 def trim_embedded_ray() -> None:

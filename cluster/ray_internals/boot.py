@@ -18,8 +18,8 @@ from typing import Any
 
 import psutil
 
-from cluster import ray_files
-from cluster.ray_trim import trim_embedded_ray
+from cluster.ray_internals import ray_files
+from cluster.ray_internals.trim import trim_embedded_ray
 
 log = logging.getLogger(__name__)
 
