@@ -11,6 +11,7 @@ import uvicorn
 import uvloop
 from fastapi import FastAPI
 from starlette.types import ASGIApp
+from typing_extensions import override
 
 from cluster.tasks import make_collections_rare
 from gateway.app import create_app
@@ -20,7 +21,6 @@ from gateway.limits import MOST_BYTES
 from gateway.open_files import OpenFiles
 from gateway.operator_tokens import TokenFile
 from gateway.settings import Settings
-from gateway.ws.transport import Socket
 
 # A link that dies is noticed within the sum of the two.
 _PING_SECONDS = 7
@@ -57,7 +57,7 @@ class GatewayServer(uvicorn.Server):
             uvicorn.Config(
                 behind_proxy(self._app, settings),
                 lifespan="on",
-                ws=Socket,
+                ws="websockets-sansio",
                 ws_max_size=MOST_BYTES,
                 ws_ping_interval=_PING_SECONDS,
                 ws_ping_timeout=_PONG_SECONDS,
@@ -89,17 +89,20 @@ class GatewayServer(uvicorn.Server):
         self._drain()
         self.should_exit = True
 
+    @override
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """They are left to the caller, since uvicorn would also take those that are ignored."""
         yield
 
+    @override
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         make_collections_rare()
         if not self.should_exit:
             self._on_ready()
 
+    @override
     async def on_tick(self, counter: int) -> bool:
         self._open_files.check()
         if not (counter % _TICKS_A_SECOND or self.ray_lost or self._files_intact()):

@@ -294,7 +294,7 @@ class Player:
 
     def drop(self) -> None:
         """Cuts the socket as a failing network would."""
-        self._socket.transport.abort()
+        self._socket.abort()
 
     async def __aenter__(self) -> Self:
         return self
@@ -333,7 +333,7 @@ class Player:
         except ConnectionClosed as error:
             raise _closed_by(error) from None
         except BaseException as error:
-            socket.transport.abort()
+            socket.abort()
             if isinstance(error, TimeoutError):
                 raise Closed(CloseCode.LOST, "no answer to hello") from None
             raise
@@ -343,13 +343,13 @@ class Player:
         try:
             while True:
                 try:
-                    await self._socket.deliver(self._receive)
+                    self._receive(await self._socket.recv(decode=False))
                 except ConnectionClosed as error:
                     await self._reconnect(_closed_by(error))
         except Closed as closed:
             self._end(closed)
         except Exception as error:
-            self._socket.transport.abort()
+            self._socket.abort()
             self._end(Closed(CloseCode.LOST, repr(error)))
             raise
 

@@ -9,7 +9,6 @@ from msgspec.json import encode
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from cluster.protocol.wire import Shown
-from gateway.ws.transport import direct_writer
 
 _STATES_KEPT = 16
 _LONGEST = 256
@@ -38,7 +37,6 @@ class _State(Struct, tag="state", gc=False):
 class Outbox:
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
-        self._write_now = direct_writer(socket.scope)
         self._queue: deque[str | Shown | _Latest | _Close] = deque()
         self._filled: asyncio.Future[None] | None = None
         self.closing = False
@@ -56,9 +54,6 @@ class Outbox:
         self._append(_Latest(text))
 
     def put_state(self, state: Shown) -> None:
-        idle = self._filled and not self._filled.done() and not self.closing
-        if idle and self._write_now(_frame(state)):
-            return
         if len(self._queue) >= _STATES_KEPT:
             skipped = [item for item in self._queue if isinstance(item, Shown)]
             state.acks = [id_ for earlier in [*skipped, state] for id_ in earlier.acks]
@@ -93,11 +88,7 @@ class Outbox:
                 self._filled.set_result(None)
 
 
-def _frame(state: Shown) -> bytes:
-    return encode(_State(state.seq, state.acks, Raw(state.room), Raw(state.you)))
-
-
 def _text(item: str | Shown | _Latest) -> str:
     if isinstance(item, Shown):
-        return _frame(item).decode()
+        return encode(_State(item.seq, item.acks, Raw(item.room), Raw(item.you))).decode()
     return item if isinstance(item, str) else item.text

@@ -161,6 +161,23 @@ async def test_a_condition_that_raises_fails_its_own_wait_only(client: Client) -
     assert not (await ana.resume()).room["paused"]
 
 
+async def test_on_state_sees_every_state_in_order_until_it_raises(client: Client) -> None:
+    seats = []
+
+    def note(state: State) -> None:
+        seats.append(state.you["seat"])
+        if seats[-1] == 3:
+            raise KeyError("in the handler")
+
+    room = await client.create_room()
+    ana = await client.connect(room.code, "Ana", reconnect_seconds=60, on_state=note)
+    await ana.sit(2)
+    with pytest.raises(Closed, match="in the handler"):
+        await ana.sit(3)
+    assert await ana.wait_closed() == CloseCode.LOST
+    assert seats == [None, 2, 3]
+
+
 async def test_reconnecting_gives_up_in_the_end() -> None:
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

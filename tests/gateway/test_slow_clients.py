@@ -66,5 +66,22 @@ async def test_it_is_dropped_in_the_end(host: Player, deaf: ClientConnection) ->
     assert not (await host.resume()).room["paused"]
 
 
+@pytest.mark.slow
+async def test_a_client_that_answers_no_ping_is_dropped_and_a_quiet_one_is_not(
+    client: Client,
+) -> None:
+    room = await client.create_room()
+    ana = await client.connect(room.code, "Ana", token=room.token)
+    async with entered(client, room.code, ping_interval=None) as dead:
+        dead.transport.pause_reading()
+        await ana.wait_for(lambda state: len(state.room["people"]) == 2)
+        async with asyncio.timeout(30):
+            await ana.wait_for(
+                lambda state: sum(person["connected"] for person in state.room["people"]) == 1
+            )
+        dead.transport.abort()
+    await ana.sit(1)
+
+
 def seat_of_watcher(state: State) -> int | None:
     return state.room["people"][-1]["seat"]

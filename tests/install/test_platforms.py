@@ -53,7 +53,7 @@ def test_make_takes_the_pythons_that_the_package_does_and_names_them_to_any_othe
         assert f"needs Python {SUPPORTED[0]} to {SUPPORTED[-1]}" in done.stdout
 
 
-@pytest.mark.parametrize("library", ["llvmlite", "numba", "ray", "uvicorn"])
+@pytest.mark.parametrize("library", ["llvmlite", "numba", "ray"])
 def test_a_library_whose_insides_we_use_is_capped(library: str) -> None:
     allowed = {need.name: need.specifier for need in map(Requirement, PROJECT["dependencies"])}
     assert "<" in {bound.operator for bound in allowed[library]}

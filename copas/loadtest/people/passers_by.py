@@ -80,4 +80,5 @@ async def watch_the_lobby(client: Client, stopwatch: Stopwatch) -> None:
             await socket.recv(decode=False)
         with suppress(TimeoutError):
             async with asyncio.timeout(exponential(_WATCH_SECONDS)):
-                await socket.deliver(lambda message: None)
+                while True:
+                    await socket.recv(decode=False)
