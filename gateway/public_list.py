@@ -11,8 +11,8 @@ from cluster.client.rooms import Rooms
 from cluster.protocol.config import Unavailable
 from cluster.store import summaries
 from cluster.store.interface import Listing, Store, every_listing
+from engine.protocol.messages import RoomList
 from engine.room.view_types import Summary
-from gateway.messages import RoomList
 
 PAGE_SIZE = 50
 _REFRESH_SECONDS = 0.25

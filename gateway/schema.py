@@ -7,7 +7,7 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
-from gateway.messages import (
+from engine.protocol.messages import (
     ClientMessage,
     CreatedRoom,
     NewRoom,

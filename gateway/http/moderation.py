@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import AfterValidator, Field
 
+from engine.protocol.messages import Model, Notice
 from engine.room.names import clean_name
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
 from gateway.http.finding import find_room
 from gateway.http.operator_routes import Code
 from gateway.http.problems import DOCUMENTED, HttpError
-from gateway.messages import Model, Notice
 from gateway.orders import read_network
 from gateway.proxies import Network, Proxies, shortest
 

@@ -11,6 +11,7 @@ from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import read_report
 from cluster.store import set_aside, summaries
 from cluster.store.interface import Store
+from engine.protocol.messages import CreatedRoom, Model, NewRoom
 from engine.room.view_types import RoomView, Summary
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
@@ -18,7 +19,6 @@ from gateway.http.finding import find_room
 from gateway.http.problems import DOCUMENTED, HttpError
 from gateway.http.room_routes import create_rooms
 from gateway.http.status import ClusterStatus, get_status
-from gateway.messages import CreatedRoom, Model, NewRoom
 from gateway.tokens import read_code
 
 _BULK_SECONDS = 120

@@ -8,8 +8,8 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from cluster.protocol.config import ClusterFull, TooFast, TooManyRooms, Unavailable
+from engine.protocol.messages import Problem, ProblemCode, describe
 from gateway.http.refusals import RefusalLog
-from gateway.messages import Problem, ProblemCode, describe
 
 _STATUS: dict[ProblemCode, int] = {
     "bad_request": 422,

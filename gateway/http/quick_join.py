@@ -8,6 +8,7 @@ from fastapi import APIRouter
 
 from cluster.protocol.wire import RoomSpec, Seeker
 from cluster.store.interface import Store
+from engine.protocol.messages import CreatedRoom, NewRoom, QuickJoin
 from engine.room.people import NO_CREATOR
 from engine.room.places import PROMISE_MS
 from engine.saving import snapshot
@@ -17,7 +18,6 @@ from gateway.http.access import NOT_BLOCKED, require_public_rooms
 from gateway.http.problems import DOCUMENTED, HttpError
 from gateway.http.room_routes import options_of
 from gateway.limits import Unclaimed
-from gateway.messages import CreatedRoom, NewRoom, QuickJoin
 
 router = APIRouter(dependencies=[NOT_BLOCKED], responses=DOCUMENTED)
 

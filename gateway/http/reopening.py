@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import Resume, RoomSpec
 from cluster.store.interface import Located, Store, Tombstone
+from engine.protocol.messages import CreatedRoom, Reopen
 from engine.room.room import Room
 from engine.room.state import Person
 from engine.saving import saved_match, snapshot
@@ -21,7 +22,6 @@ from gateway import tokens
 from gateway.context import Caller
 from gateway.http.finding import find_live_or_expired, require_a_guess, saved_match_of
 from gateway.http.problems import HttpError
-from gateway.messages import CreatedRoom, Reopen
 
 _SECONDS_A_TRY = 5
 

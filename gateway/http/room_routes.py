@@ -10,6 +10,7 @@ from cluster.protocol.config import Unavailable
 from cluster.protocol.wire import RoomSpec
 from cluster.store import summaries
 from cluster.store.interface import Store
+from engine.protocol.messages import CreatedRoom, NewRoom, RoomList
 from engine.records import Record, public_record
 from engine.room.state import Options
 from engine.room.view_types import Summary
@@ -20,7 +21,6 @@ from gateway.http.access import NOT_BLOCKED, require_public_rooms
 from gateway.http.finding import find_room
 from gateway.http.problems import DOCUMENTED, HttpError
 from gateway.http.reopening import reopen
-from gateway.messages import CreatedRoom, NewRoom, RoomList
 
 router = APIRouter(prefix="/api/rooms", dependencies=[NOT_BLOCKED], responses=DOCUMENTED)
 

@@ -11,10 +11,10 @@ from cluster.protocol.config import Condition, DirectoryStatus, NodeStatus, Unav
 from cluster.protocol.wire import read_report
 from cluster.store.identity import warnings_of
 from cluster.tasks import failing_loops
+from engine.protocol.messages import Model
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
 from gateway.http.problems import DOCUMENTED
-from gateway.messages import Model
 from gateway.release import COMMIT, release
 
 router = APIRouter(prefix="/api/operator", dependencies=[OPERATORS_ONLY], responses=DOCUMENTED)

@@ -26,7 +26,7 @@ class _Latest(NamedTuple):
 
 
 class _State(Struct, tag="state", gc=False):
-    """`gateway.messages.State`, with its two views already encoded."""
+    """`engine.protocol.messages.State`, with its two views already encoded."""
 
     seq: int
     acks: list[str]

@@ -11,9 +11,18 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
 from cluster.tasks import Tasks
+from engine.protocol.messages import (
+    Error,
+    ErrorCode,
+    Hello,
+    Notice,
+    Ping,
+    Pong,
+    client_messages,
+    describe,
+)
 from engine.room.commands import Command, Question
 from gateway.context import Caller, Gateway, identify
-from gateway.messages import Error, ErrorCode, Hello, Notice, Ping, Pong, client_messages, describe
 from gateway.tokens import read_code
 from gateway.ws.outbox import Outbox
 from gateway.ws.visit import CloseCode, Visit

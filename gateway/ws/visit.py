@@ -22,13 +22,22 @@ from cluster.protocol.wire import (
     Shown,
     Told,
 )
+from engine.protocol.messages import (
+    Error,
+    Hello,
+    Hint,
+    Review,
+    ReviewProgress,
+    Status,
+    Transfer,
+    Welcome,
+)
 from engine.room.commands import AskTransfer, Command, Question
 from engine.room.people import TRANSFER_MS
 from engine.room.room import RECENT_IDS
 from engine.room.state import Ticket
 from gateway import tokens
 from gateway.context import Caller
-from gateway.messages import Error, Hello, Hint, Review, ReviewProgress, Status, Transfer, Welcome
 from gateway.ws.outbox import Outbox
 
 

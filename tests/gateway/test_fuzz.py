@@ -16,7 +16,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import ClientConnection, connect
 
 from copas.client import CloseCode
-from gateway.messages import ServerMessage
+from engine.protocol.messages import ServerMessage
 from tests.servers.gateway import QUICK, Gateway
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)

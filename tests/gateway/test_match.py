@@ -5,8 +5,8 @@ import json
 import re
 
 from copas.client import Client, State
+from engine.protocol.messages import State as StateModel
 from engine.records import read_record, replay
-from gateway.messages import State as StateModel
 from tests.gateway.wire import receive, send
 from tests.servers.gateway import Gateway
 from tests.servers.tables import code_of, eventually, move, play_round, seat_table

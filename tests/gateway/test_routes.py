@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.bench import wait_for_spares
 from copas.client import Client, CloseCode, CommandError
-from gateway.messages import Problem
+from engine.protocol.messages import Problem
 from tests.servers.gateway import Gateway
 from tests.servers.tables import code_of, eventually, seat_table
 

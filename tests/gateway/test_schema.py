@@ -4,7 +4,7 @@ import json
 from typing import Any, get_args
 
 from copas.client import CloseCode
-from gateway.messages import ProblemCode
+from engine.protocol.messages import ProblemCode
 from gateway.schema import protocol_schema
 from tests.servers.gateway import ROOT
 
