@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from gateway.settings import Settings
 
-MOST_BYTES = 4096
-"""In a frame or a body."""
 MOST_OPERATOR_BYTES = 256 * 1024
+"""In the body of a request."""
 _ADDRESSES_REMEMBERED = 100_000
 
 

@@ -14,10 +14,10 @@ from starlette.types import ASGIApp
 from typing_extensions import override
 
 from cluster.tasks import make_collections_rare
+from engine.protocol.sockets import MOST_BYTES
 from gateway.app import create_app
 from gateway.http.base_path import BasePath
 from gateway.http.proxy_advice import ProxyAdvice
-from gateway.limits import MOST_BYTES
 from gateway.open_files import OpenFiles
 from gateway.operator_tokens import TokenFile
 from gateway.settings import Settings

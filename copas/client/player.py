@@ -12,15 +12,15 @@ import msgspec
 from websockets.exceptions import ConnectionClosed, InvalidHandshake
 
 from copas.client.answers import ANSWERS, Hint, Review, Transfer
-from copas.client.errors import CloseCode, Closed, CommandError
+from copas.client.errors import Closed, CommandError
 from copas.client.memory import Memory
 from copas.client.socket import Socket
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card, Level
+from engine.protocol.sockets import MOST_BYTES, CloseCode
 from engine.room.commands import Phrase
 from engine.room.view_types import RoomView, YouView
 
-LARGEST_FRAME = 4096
 _WELCOME_SECONDS = 30
 _FINAL = {
     CloseCode.NORMAL,
@@ -215,8 +215,8 @@ class Player:
         id = id or next(self._ids)
         given = {name: value for name, value in fields.items() if value is not None}
         frame = msgspec.json.encode({"type": type, "id": id, **given})
-        if len(frame) > LARGEST_FRAME:
-            raise ValueError(f"A command takes at most {LARGEST_FRAME} bytes.")
+        if len(frame) > MOST_BYTES:
+            raise ValueError(f"A command takes at most {MOST_BYTES} bytes.")
         if id in self._unanswered:
             raise ValueError(f"The command {id} is still waiting for its answer.")
         answer: asyncio.Future[object] = asyncio.get_running_loop().create_future()

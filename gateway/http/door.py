@@ -8,8 +8,9 @@ from pydantic import AnyUrl, ValidationError
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from engine.protocol.sockets import MOST_BYTES
 from gateway.http.problems import problem
-from gateway.limits import MOST_BYTES, MOST_OPERATOR_BYTES, Bucket
+from gateway.limits import MOST_OPERATOR_BYTES, Bucket
 from gateway.operator_tokens import TokenFile
 from gateway.tokens import is_bearer_of
 

@@ -21,11 +21,12 @@ from engine.protocol.messages import (
     client_messages,
     describe,
 )
+from engine.protocol.sockets import CloseCode
 from engine.room.commands import Command, Question
 from gateway.context import Caller, Gateway, identify
 from gateway.tokens import read_code
 from gateway.ws.outbox import Outbox
-from gateway.ws.visit import CloseCode, Visit
+from gateway.ws.visit import Visit
 
 router = APIRouter()
 

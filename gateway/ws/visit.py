@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import time
 from collections.abc import Callable
-from enum import IntEnum
 
 from cluster.protocol.wire import (
     Admitted,
@@ -32,6 +31,7 @@ from engine.protocol.messages import (
     Transfer,
     Welcome,
 )
+from engine.protocol.sockets import CloseCode
 from engine.room.commands import AskTransfer, Command, Question
 from engine.room.people import TRANSFER_MS
 from engine.room.room import RECENT_IDS
@@ -39,20 +39,6 @@ from engine.room.state import Ticket
 from gateway import tokens
 from gateway.context import Caller
 from gateway.ws.outbox import Outbox
-
-
-class CloseCode(IntEnum):
-    DONE = 1000
-    BAD_HELLO = 1008
-    RESTART = 1012
-    TRY_LATER = 1013
-    NO_TRANSFER = 4401
-    REMOVED = 4403
-    NO_ROOM = 4404
-    ROOM_FULL = 4409
-    ROOM_CLOSED = 4410
-    TOO_MANY = 4429
-
 
 # An unknown code is refused by the store, sooner than a real one is by its room. So an address that
 # is out of guesses gets either refusal this long after its hello.
@@ -227,7 +213,7 @@ class Visit:
     def _close_code(self, reason: Farewell) -> CloseCode:
         match reason:
             case "left":
-                return CloseCode.DONE
+                return CloseCode.NORMAL
             case "removed":
                 return CloseCode.REMOVED
             case "no_transfer":

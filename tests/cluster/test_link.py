@@ -15,9 +15,9 @@ from cluster.client.link import Link
 from cluster.protocol import channel
 from cluster.protocol.wire import INPUTS_A_BATCH, Attach, Detach, ErrorReply, RoomSpec
 from cluster.store.sqlite.store import SqliteStore
+from engine.protocol.sockets import MOST_BYTES
 from engine.room.commands import Play, Sit
 from engine.room.state import Options
-from gateway.limits import MOST_BYTES
 from tests.servers.tables import eventually
 
 
