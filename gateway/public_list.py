@@ -68,7 +68,7 @@ class PublicList:
 
     async def _read(self, cursor: str) -> str:
         if self._hidden:
-            return RoomList(rooms=[], next=None).model_dump_json()
+            return RoomList(rooms=[], next=None, people=0).model_dump_json()
         listings = await self._rooms.read(lambda store: store.public(cursor, PAGE_SIZE + 1))
         shown = listings[:PAGE_SIZE]
         more = shown[-1].rank if len(listings) > PAGE_SIZE else None

@@ -38,7 +38,7 @@ class Review(Struct, frozen=True):
     round: int
     seat: int
     decisions: list[Decision]
-    judged: int = 0
+    judged: int
 
 
 class Transfer(Struct, frozen=True):

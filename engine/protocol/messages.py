@@ -78,7 +78,7 @@ class Welcome(Model):
     protocol: int = PROTOCOL
     token: str = Field(repr=False)
     """Say hello with this to be the same person again."""
-    saved_match_seconds: float = 0
+    saved_match_seconds: float
     """How long this server keeps the unfinished match of a room that expires."""
 
 
@@ -132,7 +132,7 @@ class Review(Model):
     seat: int
     decisions: list[Decision]
     """Costliest first. At most three, and maybe none."""
-    judged: int = 0
+    judged: int
     """How many decisions were the asker's own, and could have gone another way."""
 
 
@@ -240,7 +240,7 @@ class RoomList(Model):
     type: Literal["rooms"] = "rooms"
     rooms: list[Summary]
     next: str | None
-    people: int = 0
+    people: int
     """How many are connected to listed rooms, on all pages."""
 
 

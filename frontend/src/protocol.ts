@@ -235,7 +235,7 @@ export interface Welcome {
   /**
    * How long this server keeps the unfinished match of a room that expires.
    */
-  saved_match_seconds?: number;
+  saved_match_seconds: number;
 }
 /**
  * The whole room as one person sees it.
@@ -618,7 +618,7 @@ export interface Review {
   /**
    * How many decisions were the asker's own, and could have gone another way.
    */
-  judged?: number;
+  judged: number;
 }
 /**
  * A pass or play that cost more than another would have, judged by what its seat knew.
@@ -777,7 +777,7 @@ export interface RoomList {
   /**
    * How many are connected to listed rooms, on all pages.
    */
-  people?: number;
+  people: number;
 }
 /**
  * A room as the public list shows it.

@@ -75,7 +75,7 @@ export function PublicRooms({ onCount }: { onCount(people: number): void }) {
   }, []);
 
   // A count that can no longer be vouched for is not shown.
-  useEffect(() => onCount(offline ? 0 : (live?.people ?? 0)), [live, offline, onCount]);
+  useEffect(() => onCount(live && !offline ? live.people : 0), [live, offline, onCount]);
 
   const pages = live ? [live, ...later] : [];
   const cursor = pages.at(-1)?.next;

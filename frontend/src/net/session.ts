@@ -155,7 +155,7 @@ export class Session extends Observable<SessionStatus> {
       case "welcome":
         this.welcomed(message.token);
         operatorNotice.set("");
-        this.update({ stalled: false, keptSeconds: message.saved_match_seconds ?? 0 });
+        this.update({ stalled: false, keptSeconds: message.saved_match_seconds });
         if (message.protocol !== PROTOCOL) this.outdated();
         break;
       case "state":
