@@ -13,7 +13,7 @@ from cluster.store.backup.folder import Folder, new_name, same_store, stamp
 from cluster.store.identity import IDENTITY_MARK, LOST_MARK, identify, identity_in
 from cluster.store.interface import BACKUP_MARK, StoreDown
 from cluster.store.opening import REDIS_SCHEMES, open_store
-from copas.copying import add_store_arguments, attempt, report_damaged, store_of, warn
+from copas.store_commands import add_store_arguments, attempt, report_damaged, store_of, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -14,7 +14,7 @@ import httpx
 from cluster.ray_internals.boot import kill_descendants
 from copas.admin.server import is_url
 from copas.arena import arguments
-from copas.arena.contestants import OUTSIDE, Contestant, Foul, enter, legal_choice
+from copas.arena.contestants import OUTSIDE, BotError, Contestant, enter, legal_choice
 from copas.client import Client, Closed, CommandError, CopasError, Player, State
 from copas.signals import stop_as_on_ctrl_c, stop_signals
 from engine.bots.knowledge import seed_of
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         return _failed(f"the server does not answer: {str(error) or repr(error)}")
     except Closed as closed:
         return _failed(f"the room's socket was {closed}")
-    except (CopasError, Foul, NoSeat, OSError) as error:
+    except (CopasError, BotError, NoSeat, OSError) as error:
         return _failed(str(error))
     print("The room has closed.")
     return 0

@@ -24,7 +24,7 @@ from cluster.store.backup.folder import Folder
 from cluster.store.identity import IDENTITY_MARK, UPGRADED
 from cluster.store.interface import ACTIVE_MARK
 from cluster.store.opening import REDIS_SCHEMES, open_store, require_safe
-from copas.copying import add_store_arguments, attempt, report_damaged, store_of, warn
+from copas.store_commands import add_store_arguments, attempt, report_damaged, store_of, warn
 from gateway.variables import read_variable
 
 

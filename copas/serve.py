@@ -24,12 +24,12 @@ from cluster.ray_internals import boot, ray_files
 from cluster.store.interface import StoreDown
 from copas import data_folder
 from copas.serve_flags import add_arguments, flag_of
+from copas.server_file import ServerFile, write_server_file
 from copas.signals import Stopper, exit_now
-from copas.signpost import Signpost, leave_signpost
 from copas.store_check import prepare_store
 from gateway.operator_tokens import BadTokenFile, TokenFile
 from gateway.settings import Settings
-from gateway.tokens import kept_token_file
+from gateway.tokens import generated_token_file
 from gateway.variables import QuotedValue, refuse_quotes
 
 __all__ = ["add_arguments", "run"]
@@ -150,7 +150,7 @@ def _prepare_data_dir(settings: Settings, url: str, stack: ExitStack) -> str | T
         prepare_store(settings)
         token = _operator_token(settings)
         token_file = None if isinstance(token, str) else str(token.path)
-        leave_signpost(folder, Signpost(url, token_file))
+        write_server_file(folder, ServerFile(url, token_file))
         return token
     except Timeout:
         raise CannotStart(
@@ -169,7 +169,7 @@ def _prepare_data_dir(settings: Settings, url: str, stack: ExitStack) -> str | T
 def _operator_token(settings: Settings) -> str | TokenFile:
     if path := settings.operator_token_file:
         return TokenFile(path.expanduser().absolute())
-    return settings.operator_token or kept_token_file(settings.data_dir)
+    return settings.operator_token or generated_token_file(settings.data_dir)
 
 
 def _connect_to_ray(settings: Settings, stack: ExitStack) -> ray_files.NeededFiles:

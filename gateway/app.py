@@ -14,10 +14,10 @@ from cluster.tasks import Tasks, failing_loops
 from gateway.context import Gateway, Identified
 from gateway.http import moderation, operator_routes, quick_join, room_routes, status
 from gateway.http.access import OPERATORS_OR_INSIDE
-from gateway.http.door import Door, as_browsers_spell
 from gateway.http.head import HeadAsGet
 from gateway.http.page import add_page
 from gateway.http.problems import DOCUMENTED, add_problem_handlers
+from gateway.http.request_checks import RequestChecks, normalise_origin
 from gateway.limits import Limits
 from gateway.metrics import Metrics
 from gateway.operator_tokens import TokenFile
@@ -80,8 +80,8 @@ def create_app(
         app.state.gateway = Gateway(
             settings, operator_token, rooms, public_list, Limits(settings), Metrics(rooms)
         )
-        app.state.gateway.orders.proxies = app.state.proxies
-        tasks.keep("watch on operators' orders", app.state.gateway.orders.follow_for_ever)
+        app.state.gateway.moderation.proxies = app.state.proxies
+        tasks.keep("watch on moderation", app.state.gateway.moderation.follow_for_ever)
         await rooms.start()
         tasks.keep("public list", public_list.push_for_ever)
         tasks.keep(
@@ -109,12 +109,12 @@ def create_app(
         app.include_router(router)
     add_page(app, public_rooms=settings.public_rooms)
     add_problem_handlers(app)
-    origins = [as_browsers_spell(origin) for origin in split_list(settings.allowed_origins)]
+    origins = [normalise_origin(origin) for origin in split_list(settings.allowed_origins)]
     if origins:
         app.add_middleware(
             CORSMiddleware, allow_origins=origins, allow_methods=["GET", "HEAD", "POST"]
         )
-    app.add_middleware(Door, allowed_origins=origins, operator_token=operator_token)
+    app.add_middleware(RequestChecks, allowed_origins=origins, operator_token=operator_token)
     app.add_middleware(HeadAsGet)
     return app
 

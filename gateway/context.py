@@ -11,8 +11,8 @@ from cluster.protocol.config import OPERATOR
 from gateway import tokens
 from gateway.limits import Allowance, Limits, address_group
 from gateway.metrics import Metrics
+from gateway.moderation import Moderation
 from gateway.operator_tokens import TokenFile
-from gateway.orders import Orders
 from gateway.public_list import PublicList
 from gateway.settings import Settings
 from gateway.ws.outbox import Outbox
@@ -29,12 +29,12 @@ class Gateway:
     outboxes: set[Outbox] = field(default_factory=set)
     """One for each open socket."""
     draining: bool = False
-    orders: Orders = field(init=False)
+    moderation: Moderation = field(init=False)
     holder_key: str = field(init=False, repr=False)
     """The operator token at the start, which is the one secret that all gateways share."""
 
     def __post_init__(self) -> None:
-        self.orders = Orders(self.rooms)
+        self.moderation = Moderation(self.rooms)
         token = self.operator_token
         self.holder_key = token if isinstance(token, str) else "".join(token.tokens()[:1])
 
@@ -51,7 +51,7 @@ class Caller:
 
     @property
     def blocked(self) -> bool:
-        return not self.operator and self.gateway.orders.blocked(self.address)
+        return not self.operator and self.gateway.moderation.blocked(self.address)
 
     @property
     def holder(self) -> str:

@@ -56,10 +56,10 @@ def is_bearer_of(token: str | TokenFile, authorization: str) -> bool:
 
 
 def kept_operator_token(data_dir: Path) -> str:
-    return kept_token_file(data_dir).tokens()[0]
+    return generated_token_file(data_dir).tokens()[0]
 
 
-def kept_token_file(data_dir: Path) -> TokenFile:
+def generated_token_file(data_dir: Path) -> TokenFile:
     path = data_dir / "operator-token"
     with FileLock(path.with_suffix(".lock")):
         path.touch(mode=0o600)

@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
-from copas.admin import actions, showing
+from copas.admin import actions, output
+from copas.admin.output import plain
 from copas.admin.server import Answer, Failed, Server, find_server, is_url
-from copas.admin.showing import plain
 from copas.client import ApiError, Client
 
 Action: TypeAlias = Callable[[Server, argparse.Namespace], Awaitable[Answer]]
@@ -55,26 +55,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "status",
         actions.get_status,
-        showing.show_status,
+        output.show_status,
         "show the cluster, its nodes and its capacity",
     )
-    add("rooms", actions.list_rooms, showing.show_rooms, "list every room, private ones included")
+    add("rooms", actions.list_rooms, output.show_rooms, "list every room, private ones included")
     add(
-        "inspect", actions.inspect, showing.show_room, "show a room as a watcher sees it"
+        "inspect", actions.inspect, output.show_room, "show a room as a watcher sees it"
     ).add_argument("code")
-    close = add("close", actions.close, showing.show_closed, "end rooms for everyone in them")
+    close = add("close", actions.close, output.show_closed, "end rooms for everyone in them")
     close.add_argument("codes", nargs="+", metavar="code")
 
-    notice = add("notice", actions.notice, showing.show_notice, "show a line on every open page")
+    notice = add("notice", actions.notice, output.show_notice, "show a line on every open page")
     either = notice.add_mutually_exclusive_group()
     either.add_argument("text", nargs="?", help="default: print the present one")
     either.add_argument("--clear", action="store_true", help="take it away")
-    unlist = add("unlist", actions.unlist, showing.show_unlisted, "make a public room private")
+    unlist = add("unlist", actions.unlist, output.show_unlisted, "make a public room private")
     unlist.add_argument("code")
-    remove = add("remove", actions.remove, showing.show_removed, "remove someone from a room")
+    remove = add("remove", actions.remove, output.show_removed, "remove someone from a room")
     remove.add_argument("code")
     remove.add_argument("person", help="their name, or the id that `inspect` shows")
-    block = add("block", actions.block, showing.show_blocks, "keep an address out for a time")
+    block = add("block", actions.block, output.show_blocks, "keep an address out for a time")
     block.add_argument("address", help="or a network, such as 203.0.113.0/24")
     block.add_argument(
         "--for",
@@ -85,21 +85,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="such as 90s, 30m, 12h or 7d; default: 1d",
     )
     block.add_argument("--force", action="store_true", help="even if it has sent a proxy's headers")
-    add("unblock", actions.unblock, showing.show_blocks, "lift a block").add_argument("address")
-    add("blocks", actions.list_blocks, showing.show_blocks, "list the blocked addresses")
+    add("unblock", actions.unblock, output.show_blocks, "lift a block").add_argument("address")
+    add("blocks", actions.list_blocks, output.show_blocks, "list the blocked addresses")
 
     add(
         "set-aside",
         actions.set_aside,
-        showing.show_set_aside,
+        output.show_set_aside,
         "list the rooms that were set aside after faults",
     )
     restore = add(
-        "restore", actions.restore, showing.show_restored, "put back rooms that were set aside"
+        "restore", actions.restore, output.show_restored, "put back rooms that were set aside"
     )
     restore.add_argument("codes", nargs="+", metavar="code")
 
-    drain = add("drain", actions.drain, showing.show_status, "move a node's rooms to other nodes")
+    drain = add("drain", actions.drain, output.show_status, "move a node's rooms to other nodes")
     drain.add_argument("node", help="its id, address or hostname")
     drain.add_argument("--missing-ok", action="store_true", help="a node that is gone is drained")
     either = drain.add_mutually_exclusive_group()
@@ -109,7 +109,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     activate = add(
         "activate",
         actions.activate,
-        showing.show_status,
+        output.show_status,
         "move every room to this gateway's cluster",
     )
     activate.add_argument("cluster", nargs="?", help="default: that of the gateway at --url")

@@ -10,7 +10,7 @@ import httpx
 from platformdirs import user_data_path
 
 from copas.client import ApiError, Client
-from copas.signpost import Signpost, read_signpost
+from copas.server_file import ServerFile, read_server_file
 from gateway.operator_tokens import BadTokenFile, first_token_in, token_from_variables
 from gateway.variables import read_variable
 
@@ -75,11 +75,11 @@ def is_url(text: str) -> bool:
 
 
 def _named_by_folder(args: argparse.Namespace) -> tuple[str, str]:
-    signpost = _signpost_in(args.data_dir.expanduser())
-    if signpost is None:
+    server_file = _server_file_in(args.data_dir.expanduser())
+    if server_file is None:
         raise Failed(f"no server has run with {args.data_dir} as its data folder")
-    token = args.operator_token or _token_at(signpost) or token_from_variables()
-    return args.url or signpost.url, token
+    token = args.operator_token or _token_at(server_file) or token_from_variables()
+    return args.url or server_file.url, token
 
 
 def _usual(args: argparse.Namespace) -> tuple[str, str]:
@@ -91,23 +91,23 @@ def _usual(args: argparse.Namespace) -> tuple[str, str]:
     # This machine's token is not sent to another.
     if url and (token or httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")):
         return url, token
-    signpost, port = _signpost_in(folder), read_variable("COPAS_PORT")
-    if signpost is None or (port and port != str(httpx.URL(signpost.url).port)):
-        signpost = Signpost(f"http://127.0.0.1:{port or 8000}", str(folder / "operator-token"))
-        if not is_url(signpost.url):
+    server_file, port = _server_file_in(folder), read_variable("COPAS_PORT")
+    if server_file is None or (port and port != str(httpx.URL(server_file.url).port)):
+        server_file = ServerFile(f"http://127.0.0.1:{port or 8000}", str(folder / "operator-token"))
+        if not is_url(server_file.url):
             raise Failed(f"COPAS_PORT is {port!r}, which is not a port")
-    return url or signpost.url, token or _token_at(signpost)
+    return url or server_file.url, token or _token_at(server_file)
 
 
-def _signpost_in(folder: Path) -> Signpost | None:
+def _server_file_in(folder: Path) -> ServerFile | None:
     try:
-        signpost = read_signpost(folder)
+        server_file = read_server_file(folder)
     except OSError as error:
         raise Failed(
             f"cannot read server.json in the data folder {folder}: {error.strerror}"
         ) from None
-    return signpost if signpost and is_url(signpost.url) else None
+    return server_file if server_file and is_url(server_file.url) else None
 
 
-def _token_at(signpost: Signpost) -> str:
-    return first_token_in(signpost.token_file) if signpost.token_file else ""
+def _token_at(server_file: ServerFile) -> str:
+    return first_token_in(server_file.token_file) if server_file.token_file else ""

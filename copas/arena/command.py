@@ -18,7 +18,7 @@ from pathlib import Path
 
 from cluster.ray_internals.boot import kill_descendants
 from copas.arena.arguments import add_move_seconds, bot, count
-from copas.arena.contestants import Contestant, Foul, enter
+from copas.arena.contestants import BotError, Contestant, enter
 from copas.arena.duel import Side, figures, match_figures, play_deal
 from copas.arena.recording import Recorder
 from copas.signals import stop_as_on_ctrl_c
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
                 _progress(f"{unit} {len(deals)} of {wanted}: {_lead(figures(deals))}")
     except KeyboardInterrupt:
         status = 130
-    except (Foul, BrokenProcessPool) as error:
+    except (BotError, BrokenProcessPool) as error:
         _progress("")
         print(f"copas arena: {error}", file=sys.stderr)
         status = 1
@@ -119,11 +119,11 @@ def _play_deal(args: argparse.Namespace, deal: int, recorder: Recorder | None) -
     keep = partial(recorder.keep, deal) if recorder else None
     try:
         return play_deal(bots, args.seed, deal, args.seatings, whole=bool(args.matches), keep=keep)
-    except Foul as foul:
+    except BotError as error:
         flags = f"--seed {args.seed} --seatings {args.seatings} --first {deal + 1}"
         flags += f" --{'matches' if args.matches else 'deals'} 1 --move-seconds {args.move_seconds}"
-        raise Foul(
-            f"{foul}\nTo repeat it:\n  copas arena {shlex.join([args.a, args.b])} {flags}"
+        raise BotError(
+            f"{error}\nTo repeat it:\n  copas arena {shlex.join([args.a, args.b])} {flags}"
         ) from None
 
 

@@ -22,7 +22,7 @@ OUTSIDE = "exec:"
 _LONGEST_ANSWER = 65_536
 
 
-class Foul(Exception):
+class BotError(Exception):
     """A bot did not make a legal move."""
 
 
@@ -59,15 +59,15 @@ def enter(name: str, move_seconds: float) -> Contestant:
 
 
 def legal_choice(bot: Contestant, known: Knowledge, seed: int) -> list[Card]:
-    """Raises `Foul`, with the position as the line that an outside program is given."""
+    """Raises `BotError`, with the position as the line that an outside program is given."""
     try:
         cards, allowed = bot.choose(known, seed), known.legal or known.hand
         if not len(cards) == len(set(cards) & set(allowed)) == (1 if known.legal else 3):
             rule = "A play is one of those." if known.legal else "A pass is three different cards."
             chosen = json.dumps(cards)[:80]
-            raise Foul(f"{bot.name} chose {chosen} from {' '.join(allowed)}. {rule}")
-    except Foul as foul:
-        raise Foul(f"{foul}\nThe position:\n  {_question(known, seed)}") from None
+            raise BotError(f"{bot.name} chose {chosen} from {' '.join(allowed)}. {rule}")
+    except BotError as error:
+        raise BotError(f"{error}\nThe position:\n  {_question(known, seed)}") from None
     return cards
 
 
@@ -108,7 +108,7 @@ class _Program:
                 bufsize=0,
             )
         except OSError as error:
-            raise Foul(f"{name} cannot be started: {error.strerror}.") from None
+            raise BotError(f"{name} cannot be started: {error.strerror}.") from None
 
     def choose(self, known: Knowledge, seed: int) -> list[Card]:
         assert self._process.stdin
@@ -120,7 +120,7 @@ class _Program:
                 case {"cards": [*cards]} if all(isinstance(card, str) for card in cards):
                     return cards
         said = json.dumps(line[:80].decode(errors="replace"))
-        raise Foul(f'{self.name} answered {said}, and not a line such as {{"cards": ["QS"]}}.')
+        raise BotError(f'{self.name} answered {said}, and not a line such as {{"cards": ["QS"]}}.')
 
     def cpu_seconds(self) -> float:
         with suppress(psutil.Error):
@@ -133,12 +133,12 @@ class _Program:
         assert output
         while b"\n" not in self._unread and len(self._unread) < _LONGEST_ANSWER:
             if not select.select([output], [], [], max(0, deadline - time.monotonic()))[0]:
-                raise Foul(
+                raise BotError(
                     f"{self.name} gave no answer in {self._move_seconds:g} s. "
                     "Does it flush its output after each line?"
                 )
             if not (more := os.read(output.fileno(), _LONGEST_ANSWER)):
-                raise Foul(f"{self.name} ended without answering.")
+                raise BotError(f"{self.name} ended without answering.")
             self._unread += more
         line, _, self._unread = self._unread.partition(b"\n")
         return line

@@ -9,7 +9,7 @@ import httpx
 
 from copas.client import Client, CopasError
 from copas.loadtest.closing import Closer, uninterrupted
-from copas.loadtest.people.spot import Spot
+from copas.loadtest.people.table import PeopleTable
 from copas.loadtest.plan import CannotRun, Plan, Tally, Window, microseconds
 from copas.loadtest.table import Table
 
@@ -28,7 +28,7 @@ class Tables:
         self._closer = Closer(client, plan.name) if operator else None
         # More at once would make moves late on a server that is also starting actors.
         self._at_once = 32 if packed else 4
-        self._tables: dict[int, Table | Spot] = {}
+        self._tables: dict[int, Table | PeopleTable] = {}
         self._playing: dict[int, asyncio.Task[None]] = {}
         self._tally = Tally()
         self._before_the_window: Tally | None = None
@@ -105,12 +105,12 @@ class Tables:
             self._playing[number] = asyncio.create_task(self._play(table))
             self._tally.opened += 1
 
-    async def _create(self, number: int) -> Table | Spot:
+    async def _create(self, number: int) -> Table | PeopleTable:
         client, plan, asked = self._client, self._plan, time.monotonic()
-        table: Table | Spot
+        table: Table | PeopleTable
         try:
             if plan.mode == "people":
-                table = Spot(client, plan, number, lambda: self._tally)
+                table = PeopleTable(client, plan, number, lambda: self._tally)
                 await table.create_room()
             else:
                 room = await client.create_room(name=plan.name, collect_seconds=0)
@@ -123,7 +123,7 @@ class Tables:
         self._tables[number] = table
         return table
 
-    async def _play(self, table: Table | Spot) -> None:
+    async def _play(self, table: Table | PeopleTable) -> None:
         try:
             await table.play()
         except Exception as error:

@@ -22,7 +22,7 @@ _SPARE_FILES = 200
 _CLOSE_SECONDS = 150
 
 
-class _Line:
+class _Channel:
     """Pickles over a socket pair, which only a parent and its child can reach."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -43,9 +43,9 @@ class _Line:
 
 
 class _Worker:
-    def __init__(self, process: asyncio.subprocess.Process, line: _Line) -> None:
+    def __init__(self, process: asyncio.subprocess.Process, channel: _Channel) -> None:
         self.process = process
-        self.line = line
+        self.channel = channel
         self._ids = itertools.count()
         self._answers: dict[int, asyncio.Future[Any]] = {}
         self._listener = asyncio.create_task(self._listen())
@@ -53,14 +53,14 @@ class _Worker:
     async def call(self, method: str, *args: object) -> Any:
         number = next(self._ids)
         answer = self._answers[number] = asyncio.get_running_loop().create_future()
-        self.line.send(number, method, args)
+        self.channel.send(number, method, args)
         await asyncio.wait([answer, self._listener], return_when=asyncio.FIRST_COMPLETED)
         if not answer.done():
             raise CannotRun("a process of the load generator has died.")
         return answer.result()
 
     async def _listen(self) -> None:
-        while message := await self.line.receive():
+        while message := await self.channel.receive():
             self._answers.pop(message[0]).set_result(message[1])
 
 
@@ -92,9 +92,9 @@ class Workers:
         return _sum(await self._call("finish"))
 
     async def close(self) -> None:
-        # A worker closes its rooms when its line ends, so it does that even if we are killed.
+        # A worker closes its rooms when its channel ends, so it does that even if we are killed.
         for worker in self._workers:
-            worker.line.writer.close()
+            worker.channel.writer.close()
         try:
             statuses = [await worker.process.wait() for worker in self._workers]
         finally:
@@ -119,9 +119,9 @@ class Workers:
                 stdin=theirs.fileno(),
                 start_new_session=True,  # Ctrl-C is for the parent to act on.
             )
-        line = _Line(*await asyncio.open_connection(sock=ours))
-        line.send(len(self._workers), *self._setting)
-        self._workers.append(_Worker(process, line))
+        channel = _Channel(*await asyncio.open_connection(sock=ours))
+        channel.send(len(self._workers), *self._setting)
+        self._workers.append(_Worker(process, channel))
 
 
 def main() -> None:
@@ -133,13 +133,13 @@ def main() -> None:
 
 
 async def _work() -> None:
-    line = _Line(*await asyncio.open_connection(sock=socket.socket(fileno=0)))
-    if not (setting := await line.receive()):
+    channel = _Channel(*await asyncio.open_connection(sock=socket.socket(fileno=0)))
+    if not (setting := await channel.receive()):
         return
     share, target, plan, packed = setting
 
     async def answer(number: int, method: str, args: tuple[object, ...]) -> None:
-        line.send(number, await getattr(tables, method)(*args))
+        channel.send(number, await getattr(tables, method)(*args))
 
     # A browser answers the server's pings, and sends none of that kind itself.
     async with target.client(ping_seconds=None) as client:
@@ -147,7 +147,7 @@ async def _work() -> None:
         try:
             async with asyncio.TaskGroup() as group:
                 calls: list[asyncio.Task[None]] = []
-                while message := await line.receive():
+                while message := await channel.receive():
                     calls = [call for call in calls if not call.done()]
                     calls.append(group.create_task(answer(*message)))
                 for call in calls:

@@ -14,7 +14,7 @@ from gateway.http.access import OPERATORS_ONLY
 from gateway.http.finding import find_room
 from gateway.http.operator_routes import Code
 from gateway.http.problems import DOCUMENTED, HttpError
-from gateway.orders import read_network
+from gateway.moderation import read_network
 from gateway.proxies import Network, Proxies, shortest
 
 log = logging.getLogger(__name__)
@@ -74,12 +74,12 @@ class Blocks(Model):
 @for_visitors.get("/api/notice")
 async def get_notice(caller: Identified) -> Notice:
     """For a page that has no socket."""
-    return Notice(text=caller.gateway.orders.notice)
+    return Notice(text=caller.gateway.moderation.notice)
 
 
 @router.post("/notice")
 async def set_notice(caller: Identified, request: NewNotice) -> Notice:
-    await caller.gateway.orders.set_notice(request.text)
+    await caller.gateway.moderation.set_notice(request.text)
     return Notice(text=request.text)
 
 
@@ -99,7 +99,7 @@ async def list_people(caller: Identified, code: str) -> Visitors:
     visitors = []
     for each in people:
         address = addresses.get(each["id"]) or None
-        blockable = _may_block(caller.gateway.orders.proxies, address or "")
+        blockable = _may_block(caller.gateway.moderation.proxies, address or "")
         visitors.append(
             Visitor(id=each["id"], name=each["name"], address=address, blockable=blockable)
         )
@@ -121,12 +121,12 @@ async def remove(caller: Identified, code: str, request: Removal) -> Removal:
 
 @router.get("/blocks")
 async def list_blocks(caller: Identified) -> Blocks:
-    orders = caller.gateway.orders
-    await orders.refresh()
+    moderation = caller.gateway.moderation
+    await moderation.refresh()
     return Blocks(
         blocks=[
             Block(address=shortest(network), until=datetime.fromtimestamp(round(until), UTC))
-            for network, until in sorted(orders.blocks.items(), key=lambda block: block[1])
+            for network, until in sorted(moderation.blocks.items(), key=lambda block: block[1])
         ]
     )
 
@@ -135,20 +135,20 @@ async def list_blocks(caller: Identified) -> Blocks:
 async def block(caller: Identified, request: NewBlock) -> Blocks:
     """Closes the address's sockets, and refuses its requests until the time is up."""
     network = _network_in(request)
-    if objection := _objection(caller.gateway.orders.proxies, network, request.force):
+    if objection := _objection(caller.gateway.moderation.proxies, network, request.force):
         raise HttpError("bad_request", objection)
-    await caller.gateway.orders.block(network, request.seconds)
+    await caller.gateway.moderation.block(network, request.seconds)
     log.warning("An operator blocked %s for %g s", network, request.seconds)
     return await list_blocks(caller)
 
 
 @router.post("/unblock")
 async def unblock(caller: Identified, request: Address) -> Blocks:
-    orders, network = caller.gateway.orders, _network_in(request)
-    await orders.refresh()
-    if network not in orders.blocks:
+    moderation, network = caller.gateway.moderation, _network_in(request)
+    await moderation.refresh()
+    if network not in moderation.blocks:
         raise HttpError("not_found", "No block has exactly that address or network.")
-    await orders.block(network, 0)
+    await moderation.block(network, 0)
     return await list_blocks(caller)
 
 

@@ -1,6 +1,6 @@
 """Tells the operator what to change when requests show that a proxy is set up wrongly.
 
-A proxy that does not pass `Host` is noticed by the door, which has to refuse its pages.
+A proxy that does not pass `Host` is noticed by `RequestChecks`, which has to refuse its pages.
 """
 
 import logging

@@ -69,7 +69,7 @@ async def get_status(caller: Identified) -> ClusterStatus:
         raise Unavailable(f"{error} {error.__cause__}".strip()) from error
     counters, tests = load_tests.split(counters)
     warnings += _failures(gateway.rooms.condition)
-    warnings += gateway.orders.proxies.warnings(gateway.orders.blocks)
+    warnings += gateway.moderation.proxies.warnings(gateway.moderation.blocks)
     reports = [read_report(owner.report) for owner in owners]
     return ClusterStatus(
         version=release(),
@@ -92,8 +92,8 @@ async def get_status(caller: Identified) -> ClusterStatus:
         overflow_rooms=gateway.settings.overflow_rooms,
         load_tests=tests,
         people=sum(report.people for report in reports),
-        notice=gateway.orders.notice,
-        blocks=len(gateway.orders.blocks),
+        notice=gateway.moderation.notice,
+        blocks=len(gateway.moderation.blocks),
     )
 
 

@@ -36,11 +36,11 @@ _PONG = Pong().model_dump_json()
 _WELCOME_SECONDS = 30
 
 
-class _Hangup(Exception):
+class _Disconnected(Exception):
     pass
 
 
-class _Line:
+class _Connection:
     """A socket as a source of valid messages. It answers pings and bad frames by itself."""
 
     def __init__(self, socket: WebSocket, caller: Caller) -> None:
@@ -53,10 +53,10 @@ class _Line:
 
     def start_notices(self) -> None:
         self._notice = ""
-        self.heed_orders()
+        self.apply_moderation()
 
-    def heed_orders(self) -> None:
-        notice = self.caller.gateway.orders.notice
+    def apply_moderation(self) -> None:
+        notice = self.caller.gateway.moderation.notice
         if self.caller.blocked:
             self.outbox.close(CloseCode.REMOVED, "blocked")
         elif self._notice not in (None, notice):
@@ -82,12 +82,12 @@ class _Line:
     async def _receive(self) -> str | None:
         event = await self._socket.receive()
         if event["type"] == "websocket.disconnect" or self.outbox.closing:
-            raise _Hangup
+            raise _Disconnected
         if self.outbox.overflowing:
             await asyncio.sleep(0.1)  # The writer may only need a turn.
         if self.outbox.overflowing:
             self.outbox.close(CloseCode.TRY_LATER)
-            raise _Hangup
+            raise _Disconnected
         text: str | None = event.get("text")
         return text
 
@@ -127,7 +127,7 @@ async def send_away_when_inactive(gateway: Gateway) -> None:
                 outbox.close(CloseCode.RESTART)
 
 
-async def _serve(socket: WebSocket, converse: Callable[[_Line], Awaitable[None]]) -> None:
+async def _serve(socket: WebSocket, handle: Callable[[_Connection], Awaitable[None]]) -> None:
     caller = await identify(socket)
     gateway = caller.gateway
     with suppress(WebSocketDisconnect, OSError):
@@ -141,71 +141,71 @@ async def _serve(socket: WebSocket, converse: Callable[[_Line], Awaitable[None]]
         if not (caller.operator or gateway.limits.open_socket(caller.address)):
             await socket.close(CloseCode.TOO_MANY)
             return
-        line, tasks = _Line(socket, caller), Tasks()
+        connection, tasks = _Connection(socket, caller), Tasks()
 
         async def read() -> None:
             try:
-                with suppress(_Hangup):
-                    await converse(line)
+                with suppress(_Disconnected):
+                    await handle(connection)
             finally:
-                line.outbox.close(CloseCode.TRY_LATER)  # Unless it has a better reason already.
+                connection.outbox.close(CloseCode.TRY_LATER)  # An earlier code stands.
 
-        gateway.outboxes.add(line.outbox)
-        gateway.orders.listeners.add(line.heed_orders)
+        gateway.outboxes.add(connection.outbox)
+        gateway.moderation.listeners.add(connection.apply_moderation)
         try:
             with gateway.metrics.connections.track_inprogress():
                 tasks.spawn(read())
-                await line.outbox.write_until_closed()
+                await connection.outbox.write_until_closed()
         finally:
-            gateway.outboxes.remove(line.outbox)
-            gateway.orders.listeners.remove(line.heed_orders)
+            gateway.outboxes.remove(connection.outbox)
+            gateway.moderation.listeners.remove(connection.apply_moderation)
             tasks.cancel()
             if not caller.operator:
                 gateway.limits.close_socket(caller.address)
 
 
-async def _visit_room(code: str | None, line: _Line) -> None:
-    gateway = line.caller.gateway
-    hello = await _await_hello(line)
+async def _visit_room(code: str | None, connection: _Connection) -> None:
+    gateway = connection.caller.gateway
+    hello = await _await_hello(connection)
     if hello is None or code is None:
-        line.outbox.close(CloseCode.NO_ROOM if hello else CloseCode.BAD_HELLO)
+        connection.outbox.close(CloseCode.NO_ROOM if hello else CloseCode.BAD_HELLO)
         return
-    visit = Visit(line.caller, line.outbox, code, hello)
-    visit.on_welcome = line.start_notices
+    visit = Visit(connection.caller, connection.outbox, code, hello)
+    visit.on_welcome = connection.start_notices
     gateway.rooms.router.connect(visit)
     patience = asyncio.get_running_loop().call_later(
         _WELCOME_SECONDS, visit.give_up_unless_welcomed
     )
     try:
-        await line.carry(visit)
+        await connection.carry(visit)
     finally:
         patience.cancel()
         gateway.rooms.router.disconnect(visit, outage=not gateway.serving)
 
 
-async def _await_hello(line: _Line) -> Hello | None:
+async def _await_hello(connection: _Connection) -> Hello | None:
     try:
-        async with asyncio.timeout(line.caller.gateway.settings.hello_seconds):
-            message = await line.next()
+        async with asyncio.timeout(connection.caller.gateway.settings.hello_seconds):
+            message = await connection.next()
     except TimeoutError:
-        line.refuse(None, "bad_message", "No hello came in time.")
+        connection.refuse(None, "bad_message", "No hello came in time.")
         return None
     if message is None or isinstance(message, Hello):
         return message
-    line.refuse(message.id, "bad_message", "The first message must be a hello.")
+    connection.refuse(message.id, "bad_message", "The first message must be a hello.")
     return None
 
 
-async def _watch_lobby(line: _Line) -> None:
-    public_list = line.caller.gateway.public_list
-    public_list.watch(line.outbox.put_latest)
-    line.start_notices()
+async def _watch_lobby(connection: _Connection) -> None:
+    public_list = connection.caller.gateway.public_list
+    public_list.watch(connection.outbox.put_latest)
+    connection.start_notices()
     try:
         while True:
-            if await line.next():
-                line.refuse(None, "bad_message", "The lobby's socket takes only pings.")
+            if await connection.next():
+                connection.refuse(None, "bad_message", "The lobby's socket takes only pings.")
     finally:
-        public_list.unwatch(line.outbox.put_latest)
+        public_list.unwatch(connection.outbox.put_latest)
 
 
 class _Identified(msgspec.Struct):

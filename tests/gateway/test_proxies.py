@@ -9,7 +9,7 @@ from fastapi import FastAPI, Request
 from gateway.app import create_app
 from gateway.context import Caller, identify
 from gateway.limits import address_group
-from gateway.orders import read_network
+from gateway.moderation import read_network
 from gateway.proxies import Proxies
 from gateway.server import behind_proxy
 from gateway.settings import Settings

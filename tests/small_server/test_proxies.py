@@ -52,7 +52,7 @@ def as_page(site: Site, base: str) -> Client:
 
 
 def advice(output: str) -> list[str]:
-    loggers = ("gateway.http.proxy_advice", "gateway.http.door")
+    loggers = ("gateway.http.proxy_advice", "gateway.http.request_checks")
     lines = [line for line in output.splitlines() if any(name in line for name in loggers)]
     # `as_page` comes from the proxy's own address, and the server is right to say so.
     return [line for line in lines if "gave 127.0.0.1 as the visitor's" not in line]

@@ -1,1 +1,1 @@
-"""People mode. A `Spot` is one room's worth of traffic: a table, and its share of passers-by."""
+"""People mode: each table is one room's worth of traffic, with its share of passers-by."""

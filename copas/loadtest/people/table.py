@@ -17,7 +17,7 @@ from copas.loadtest.plan import STALLED_SECONDS, Plan, Tally
 _AGAIN_SECONDS = 5
 
 
-class Spot:
+class PeopleTable:
     """`Tables` runs it as it runs a `Table`."""
 
     failed = False

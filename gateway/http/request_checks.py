@@ -20,7 +20,7 @@ _BODY_SECONDS = 10
 _LONGEST_LOGGED = 100
 
 
-def as_browsers_spell(origin: str) -> str:
+def normalise_origin(origin: str) -> str:
     """In lower case, with no default port, and with the one form of an address or a name."""
     try:
         return str(AnyUrl(origin.lower())).rstrip("/")
@@ -28,12 +28,12 @@ def as_browsers_spell(origin: str) -> str:
         return origin.lower()  # Such as `null`, which is a local file's.
 
 
-class Door:
+class RequestChecks:
     def __init__(
         self, app: ASGIApp, allowed_origins: list[str], operator_token: str | TokenFile
     ) -> None:
         self._app = app
-        self._allowed_origins = set(map(as_browsers_spell, allowed_origins))
+        self._allowed_origins = set(map(normalise_origin, allowed_origins))
         self._operator_token = operator_token
         self._log_lines = Bucket(rate=1 / 60, size=5)
         self._logged: deque[tuple[str, str]] = deque(maxlen=100)
@@ -54,12 +54,12 @@ class Door:
 
     def _from_our_page(self, headers: Headers) -> bool:
         """Programs send no origin. Browsers do, and another site's page may not act for them."""
-        origin = as_browsers_spell(headers.get("origin", ""))
+        origin = normalise_origin(headers.get("origin", ""))
         if not origin or origin in self._allowed_origins:
             return True
         # The scheme is the origin's, because a proxy may have taken the TLS off.
         scheme = origin.partition("://")[0]
-        return origin == as_browsers_spell(f"{scheme}://{headers.get('host', '?')}")
+        return origin == normalise_origin(f"{scheme}://{headers.get('host', '?')}")
 
     def _log_refusal(self, headers: Headers) -> None:
         """Anyone can cause this line, so it is rationed, and their text is cut and escaped."""

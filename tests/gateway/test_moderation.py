@@ -7,7 +7,7 @@ import pytest
 from cluster.client.rooms import Rooms
 from cluster.protocol.config import ClusterConfig
 from gateway.limits import address_group
-from gateway.orders import Orders, read_network
+from gateway.moderation import Moderation, read_network
 from gateway.proxies import Proxies
 
 
@@ -16,7 +16,7 @@ class TwoGateways:
         self.now = 1000.0
         (folder / "rooms.sqlite").touch()
         self.rooms = Rooms(ClusterConfig(str(folder / "rooms.sqlite")), lambda: None)
-        self.here, self.there = (Orders(self.rooms, lambda: self.now) for _ in range(2))
+        self.here, self.there = (Moderation(self.rooms, lambda: self.now) for _ in range(2))
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""What operators have ordered for all visitors: a notice to show, and addresses to keep out.
+"""What operators have set for all visitors: a notice to show, and addresses to keep out.
 
 Both are marks in the store, so every gateway follows them, and they outlast a restart.
 """
@@ -30,13 +30,13 @@ def read_network(text: str) -> Network:
     return plain_network(address_group(text.strip()))
 
 
-class Orders:
+class Moderation:
     def __init__(self, rooms: Rooms, clock: Callable[[], float] = time.time) -> None:
         self.notice = ""
         self.blocks: dict[Network, float] = {}
         """When each ends."""
         self.listeners: set[Callable[[], None]] = set()
-        """Called when an order has changed."""
+        """Called when the notice or a block has changed."""
         self.proxies = Proxies()
         self._damaged: set[str] = set()
         self._rooms = rooms
@@ -65,15 +65,15 @@ class Orders:
 
     async def follow_for_ever(self) -> None:
         while True:
-            with suppress(Unavailable):  # The last orders stand.
+            with suppress(Unavailable):  # What was last read stands.
                 await self.refresh()
             await asyncio.sleep(_READ_SECONDS)
 
     async def refresh(self) -> None:
         async with self._reading:  # Or an older answer could replace a newer one.
-            orders = await self._rooms.read(self._read)
-            if orders != (self.notice, self.blocks):
-                self.notice, self.blocks = orders
+            stored = await self._rooms.read(self._read)
+            if stored != (self.notice, self.blocks):
+                self.notice, self.blocks = stored
                 for listener in self.listeners:
                     listener()
 
