@@ -12,6 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from copas.printable import printable
 from engine.cards import SEATS
 from engine.match import END_SCORE, Match
 from engine.records import RecordError, read_and_replay
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
             answer, lines = {"error": asdict(error)}, [f"Refused ({error.code}). {error}"]
         else:
             answer, lines = _answer(match), _score_sheet(match)
-        print(json.dumps(answer) if args.json else "\n  ".join([_printable(name), *lines]))
+        print(json.dumps(answer) if args.json else "\n  ".join([_shown(name), *lines]))
     return status
 
 
@@ -105,8 +106,7 @@ def _outcome(match: Match) -> str:
     return f"No winner yet{short}: round {match.round_number + 1} comes next."
 
 
-def _printable(name: str) -> str:
-    """A file's name may hold terminal escapes, or letters that the terminal cannot encode."""
-    shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+def _shown(name: str) -> str:
+    """A file's name may hold letters that the terminal cannot encode."""
     encoding = sys.stdout.encoding or "utf-8"
-    return shown.encode(encoding, "backslashreplace").decode(encoding)
+    return printable(name).encode(encoding, "backslashreplace").decode(encoding)

@@ -55,10 +55,6 @@ def is_bearer_of(token: str | TokenFile, authorization: str) -> bool:
     return any(hmac.compare_digest(offered.encode(), each.encode()) for each in accepted)
 
 
-def kept_operator_token(data_dir: Path) -> str:
-    return generated_token_file(data_dir).tokens()[0]
-
-
 def generated_token_file(data_dir: Path) -> TokenFile:
     path = data_dir / "operator-token"
     with FileLock(path.with_suffix(".lock")):

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 from copas.admin import actions, output
-from copas.admin.output import plain
 from copas.admin.server import Answer, Failed, Server, find_server, is_url
 from copas.client import ApiError, Client
+from copas.printable import printable
 
 Action: TypeAlias = Callable[[Server, argparse.Namespace], Awaitable[Answer]]
 
@@ -121,9 +121,9 @@ def run(args: argparse.Namespace) -> int:
     try:
         answer = asyncio.run(_perform(args))
     except (Failed, ApiError, OSError) as error:
-        print(f"copas: {plain(error)}", file=sys.stderr)
+        print(f"copas: {printable(str(error))}", file=sys.stderr)
         return 1
-    lines = [json.dumps(answer, indent=2)] if args.json else map(plain, args.show(answer))
+    lines = [json.dumps(answer, indent=2)] if args.json else map(printable, args.show(answer))
     print(*lines, sep="\n")
     return 0
 

@@ -108,8 +108,3 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
     cells = [heads, *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-
-
-def plain(text: object) -> str:
-    """Names come from players, and must not be able to steer an operator's terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))

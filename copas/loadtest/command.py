@@ -20,6 +20,7 @@ from copas.loadtest.own_server import own_server
 from copas.loadtest.plan import CannotRun, Plan, Target
 from copas.loadtest.results import Point, Report
 from copas.loadtest.trial import open_trial
+from copas.printable import printable
 from copas.signals import stop_signals
 from gateway.operator_tokens import BadTokenFile, token_from_variables
 from gateway.small_files import MIB, read_small
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         if printed:
             print(msgspec.json.format(report.to_json(), indent=-1).decode())
     except (CannotRun, BadTokenFile, QuotedValue, OSError) as error:
-        _say("\n".join(map(text.printable, f"copas: {error}".splitlines())))
+        _say("\n".join(map(printable, f"copas: {error}".splitlines())))
         return 2
     except asyncio.CancelledError:
         return _INTERRUPTED

@@ -12,7 +12,7 @@ import struct
 import zlib
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 
 LONGEST_MICROSECONDS = 3_600_000_000
@@ -51,9 +51,6 @@ class Histogram:
         rank = int(min(percentile, 100) * self.get_total_count() / 100 + 0.5)
         highest = self._buckets[bisect_left(self._counted, rank)][0]
         return highest if percentile else highest >> _spare_bits(highest) << _spare_bits(highest)
-
-    def get_percentile_to_value_dict(self, percentile_list: Iterable[float]) -> dict[float, int]:
-        return {share: self.get_value_at_percentile(share) for share in percentile_list}
 
     def encode(self) -> bytes:
         """Compressed, and in Base64."""

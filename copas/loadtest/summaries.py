@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 from copas.loadtest import text
 from copas.loadtest.results import Report
+from copas.printable import printable
 
 
 def markdown(report: Report) -> str:
@@ -21,7 +22,7 @@ def markdown(report: Report) -> str:
 
 def junit(report: Report) -> str:
     """A test case for each check."""
-    step, name = report.result, text.printable(text.title(report))
+    step, name = report.result, printable(text.title(report))
     counts = {"tests": str(len(step.checks)), "failures": str(len(step.failures)), "errors": "0"}
     suites = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(
@@ -29,9 +30,9 @@ def junit(report: Report) -> str:
     )
     for check, failure in step.checks.items():
         case = ElementTree.SubElement(
-            suite, "testcase", classname=f"loadtest.{report.plan.mode}", name=text.printable(check)
+            suite, "testcase", classname=f"loadtest.{report.plan.mode}", name=printable(check)
         )
-        if words := text.printable(failure):
+        if words := printable(failure):
             ElementTree.SubElement(case, "failure", message=words).text = words
     ElementTree.SubElement(suite, "system-out").text = text.summary(report)
     ElementTree.indent(suites)
@@ -44,4 +45,4 @@ def _table(rows: Sequence[Iterable[str]]) -> str:
 
 
 def _escaped(words: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$@#!])", r"\\\1", text.printable(words))
+    return re.sub(r"([\\`*_\[\]<>|&~$@#!])", r"\\\1", printable(words))

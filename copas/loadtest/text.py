@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from copas.loadtest.results import Comparison, Point, Report, Spread, Step
+from copas.printable import printable
 from gateway.release import release_name
 
 _PERCENTILES = ("p50", "p90", "p99", "max")
@@ -14,11 +15,6 @@ def number(value: float | None, unit: str = "") -> str:
         return "n/a"
     digits = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     return f"{digits} {unit}".rstrip()
-
-
-def printable(words: str) -> str:
-    """A server's words must not steer a terminal, or break a line or a file."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in words)
 
 
 def progress(point: Point) -> str:

@@ -32,8 +32,7 @@ def test_percentiles_and_encoded_counts_are_those_of_hdrhistogram(waits: dict[in
         expected.record_value(min(value, HOUR), count)
     ours = results.histogram(Counter(waits))
     assert ours.get_total_count() == expected.get_total_count()
-    assert ours.get_percentile_to_value_dict(SHARES) == {
-        share: expected.get_value_at_percentile(share) for share in SHARES
-    }
+    for share in SHARES:
+        assert ours.get_value_at_percentile(share) == expected.get_value_at_percentile(share)
     assert list(reference.HdrHistogram.decode(ours.encode()).counts) == list(expected.counts)
     assert hdr.decode(expected.encode().decode()) == hdr.bucketed(Counter(waits))
