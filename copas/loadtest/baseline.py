@@ -57,7 +57,7 @@ def figures(report: Report) -> dict[str, float]:
 
 
 def _percentiles(prefix: str, spread: Spread, names: tuple[str, ...]) -> dict[str, float | None]:
-    # The first release gave percentiles of any number of samples.
+    # A report that the user has stored may hold percentiles of too few samples.
     sound = (name for name in names if spread.count >= LEAST_SAMPLES.get(name, 1))
     return {f"{prefix}{name}_ms": getattr(spread, name) for name in sound}
 

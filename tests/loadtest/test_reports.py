@@ -73,7 +73,7 @@ def test_runs_under_other_conditions_are_not_comparable() -> None:
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_report_of_the_first_release_is_a_baseline_less_its_unsound_p99(encoding: str) -> None:
+def test_a_stored_report_is_a_baseline_less_its_unsound_p99(encoding: str) -> None:
     written = (RELEASE / "load-report.json").read_text()
     found, fields = (
         baseline.figures(Report.from_json(written.encode(encoding))),

@@ -58,7 +58,7 @@ test("figures stored in version 1 go on from where they were", () => {
   expect(figures()).toMatchObject({ matches: 4, wins: 2, rounds: 31, points: 200, moons: 3 });
 });
 
-test("a round that the first release began counts, and one that it counted does not again", () => {
+test("a round stored with no match id counts, unless the stored figures have counted it", () => {
   const playing = { person: "p2", match: 1, round: 1, seat: 2 };
   storage.set("copas.visits", JSON.stringify({ [`r${CODE}`]: { playing } }));
   see(NEXT_ROUND);

@@ -97,7 +97,7 @@ test("passing through many rooms does not cost a saved match its token", () => {
   expect(Object.keys(JSON.parse(storage.get("copas.visits") ?? ""))).toHaveLength(21);
 });
 
-test("a visit stored by the first release leads to its saved match, and loses nothing", async () => {
+test("a stored visit that names no match still leads to its saved one, and loses nothing", async () => {
   const visit = {
     ...{ key: "key", token: "own", name: "Ana", creator: "own", quick: "dealt", transfer: null },
     hand: { deal: "1.1", order: ["QS", "2C"] },
