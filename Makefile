@@ -43,9 +43,10 @@ format: dev
 	$(BIN)/ruff format .
 	npm --prefix frontend run format
 
-# After a change to the protocol's models.
+# After a change to the protocol's models, a setting or a metric.
 schema: .venv/.dev $(NODE_MODULES)
 	$(BIN)/python -m gateway.schema > docs/protocol.schema.json
+	$(BIN)/python -m gateway.manual docs
 	npm --prefix frontend run types
 
 # After a change to the dependencies in pyproject.toml.

@@ -2,17 +2,8 @@
 
 import argparse
 
-from gateway.settings import Settings
+from gateway.settings import grouped_settings, shown_default
 
-_GROUPS = {
-    "host": "listening, and proxies",
-    "data_dir": "where games are kept",
-    "operator_token": "operating",
-    "ray_address": "the cluster",
-    "grace_seconds": "games",
-    "hello_seconds": "limits on visitors",
-}
-"""By the first setting of each."""
 _PLACEHOLDERS = {
     "host": "ADDRESS",
     "port": "PORT",
@@ -34,17 +25,17 @@ _PLACEHOLDERS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [flags]"
-    for name, field in Settings.model_fields.items():
-        if name in _GROUPS:
-            add = parser.add_argument_group(_GROUPS[name]).add_argument
-        meaning = field.description or ""
-        if field.default_factory is None and field.default not in (None, ""):
-            meaning += f" Default: {str(field.default).lower()}."
-        if field.annotation is bool:
-            add(flag_of(name), nargs="?", const="true", metavar="true|false", help=meaning)
-        else:
-            number = "SECONDS" if name.endswith("_seconds") else "N"
-            add(flag_of(name), metavar=_PLACEHOLDERS.get(name, number), help=meaning)
+    for title, fields in grouped_settings().items():
+        add = parser.add_argument_group(title).add_argument
+        for name, field in fields.items():
+            meaning = field.description or ""
+            if default := shown_default(field):
+                meaning += f" Default: {default}."
+            if field.annotation is bool:
+                add(flag_of(name), nargs="?", const="true", metavar="true|false", help=meaning)
+            else:
+                number = "SECONDS" if name.endswith("_seconds") else "N"
+                add(flag_of(name), metavar=_PLACEHOLDERS.get(name, number), help=meaning)
 
 
 def flag_of(setting: str) -> str:

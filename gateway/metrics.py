@@ -2,12 +2,14 @@
 
 A gateway counts what passes through it. What rooms count is kept in the store, so it survives
 any crash and is the same at every gateway: take `max` of those over gateways, not `sum`.
+
+Every metric is described in one of the four tables here, which `make schema` copies to the manual.
 """
 
 from collections import Counter as Tally
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import get_args
+from typing import Any, get_args
 
 from prometheus_client import (
     CollectorRegistry,
@@ -36,27 +38,63 @@ from engine.match import Phase
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0)
 _MOST_ORPHANS = 1000
 _ANY_FORMAT = 2**31  # A room that this version cannot read is as stranded as any.
-_STORED = {
-    "moves": "Confirmed passes and cards played, by people and bots",
-    "rounds": "Rounds finished",
-    "matches": "Matches finished",
-    "timeouts": "Moves that the server made for a person who ran out of time",
-    "hard_moves": "Decisions of hard bots that a thinker made",
-    "hard_fallbacks": "Decisions of hard bots that medium made, for want of a thinker in time",
-    "hints": "Decisions for which a hint was worked out",
-    "reviews": "Reviews worked out",
-    "resumed_matches": "Saved matches that someone went on with",
-    "recoveries": "Rooms that a new actor took over from the store",
-    "room_moves": "Rooms that left a shared actor for their own",
-    "store_failures": "Failed attempts of room actors to use the store",
-    "faults": "Times that a bug sent a room back to its last save",
-    "rollbacks": "Times that a running room found that the store had lost its last writes",
-    "set_aside": "Rooms set aside because they could not be read or run",
-    "store_rescues": "Times that SQLite's files were deleted, and were written back",
-    "dropped_matches": "Saved matches that went early, because of the limit or for space",
-    "dropped_tombstones": "Ended rooms that were forgotten early, for space",
-    "memory_kills": "Actors that Ray killed because their node was nearly out of memory",
+
+OF_GATEWAY = {
+    "connections": "Open websockets at this gateway",
+    "refusals_total": "Messages refused at this gateway",
+    "move_seconds": "From a person's move reaching this gateway to its answer",
+    "store_up": "Whether the store can be read and written",
+    "active": "Whether this gateway's cluster is the active one",
+    "memory_bytes": "Unshared memory of this gateway, of the directory, and of all rooms' actors",
 }
+COUNTED_IN_STORE = {
+    "moves_total": "Confirmed passes and cards played, by people and bots",
+    "rounds_total": "Rounds finished",
+    "matches_total": "Matches finished",
+    "timeouts_total": "Moves that the server made for a person who ran out of time",
+    "hard_moves_total": "Decisions of hard bots that a thinker made",
+    "hard_fallbacks_total": "Decisions of hard bots that medium made, for want of a thinker",
+    "hints_total": "Decisions for which a hint was worked out",
+    "reviews_total": "Reviews worked out",
+    "resumed_matches_total": "Saved matches that someone went on with",
+    "recoveries_total": "Rooms that a new actor took over, in drains and upgrades too",
+    "room_moves_total": "Rooms that left a shared actor for their own",
+    "store_failures_total": "Failed attempts of room actors to use the store",
+    "faults_total": "Times that a bug sent a room back to its last save",
+    "rollbacks_total": "Times that a running room found that the store had lost its last writes",
+    "set_aside_total": "Rooms set aside because they could not be read or run",
+    "store_rescues_total": "Times that SQLite's files were deleted, and were written back",
+    "dropped_matches_total": "Saved matches that went early, for the limit or for space",
+    "dropped_tombstones_total": "Ended rooms that were forgotten early, for space",
+    "memory_kills_total": "Actors that Ray killed because their node was nearly out of memory",
+}
+READ_FROM_STORE = {
+    "rooms": "Live rooms",
+    "people": "People connected to rooms",
+    "orphaned_rooms": f"Rooms with no live actor, up to {_MOST_ORPHANS}",
+    "saved_matches": "Unfinished matches of expired rooms",
+    "timer_lateness_seconds": "How late a bot's or a timed-out person's move was saved",
+    "save_seconds": "One write of rooms to the store",
+    "backup_timestamp_seconds": "When a backup last finished, or 0",
+    "store_lost_timestamp_seconds": "When the store was found lost, or 0 if it was not or is back",
+    "store_risks": "Settings of the store that could lose a move",
+}
+OF_CLUSTER = {
+    "max_rooms": "Rooms that the cluster takes",
+    "nodes": "Nodes for rooms",
+    "nodes_memory_bytes": "Memory in use on those nodes",
+    "actors": "Actors that hold rooms",
+    "spare_actors": "Actors that are ready",
+    "shared_rooms": "Rooms in actors that overflow",
+    "thinkers": "Thinkers that are ready",
+    "refusing": "Whether late moves or short memory keep new rooms out",
+}
+LABELS = {"refusals_total": ["code"], "memory_bytes": ["process"], "rooms": ["kind", "phase"]}
+_MEANINGS = OF_GATEWAY | COUNTED_IN_STORE | READ_FROM_STORE | OF_CLUSTER
+
+
+def _described(name: str) -> dict[str, Any]:
+    return {"name": f"copas_{name}", "documentation": _MEANINGS[name]}
 
 
 class Metrics:
@@ -64,23 +102,14 @@ class Metrics:
         self._rooms = rooms
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.connections = Gauge(
-            "copas_connections", "Open websockets at this gateway", registry=registry
-        )
+        self.connections = Gauge(**_described("connections"), registry=registry)
         self.refusals = Counter(
-            "copas_refusals", "Messages refused at this gateway", ["code"], registry=registry
+            **_described("refusals_total"), labelnames=LABELS["refusals_total"], registry=registry
         )
         self.move_seconds = Histogram(
-            "copas_move_seconds",
-            "From a person's move reaching this gateway to its answer",
-            buckets=_BUCKETS,
-            registry=registry,
+            **_described("move_seconds"), buckets=_BUCKETS, registry=registry
         )
-        self._store_up = Gauge(
-            "copas_store_up",
-            "Whether the store can be read and written",
-            registry=registry,
-        )
+        self._store_up = Gauge(**_described("store_up"), registry=registry)
 
     async def render(self) -> bytes:
         stored = b""
@@ -110,62 +139,38 @@ class _Cluster(Collector):
         self._status, self._active = rooms.status, rooms.active
 
     def collect(self) -> Iterator[Metric]:
-        for name, meaning in _STORED.items():
-            yield CounterMetricFamily(f"copas_{name}", meaning, self._counters.get(name, 0))
+        for name in COUNTED_IN_STORE:
+            count = self._counters[name.removesuffix("_total")]
+            yield CounterMetricFamily(**_described(name), value=count)
         yield self._rooms()
         yield self._memory()
-        yield self._histogram(
-            "late_ms",
-            "copas_timer_lateness_seconds",
-            "From when a bot's or a timed-out person's move was due to its being saved",
-        )
-        yield self._histogram("save_ms", "copas_save_seconds", "One write of rooms to the store")
-        people = sum(report.people for report in self._reports)
-        yield GaugeMetricFamily("copas_people", "People connected to rooms", people)
-        yield GaugeMetricFamily(
-            "copas_orphaned_rooms",
-            f"Rooms with no live actor, up to {_MOST_ORPHANS}",
-            self._orphans,
-        )
-        yield GaugeMetricFamily(
-            "copas_saved_matches", "Unfinished matches of expired rooms", self._saved_matches
-        )
-        yield GaugeMetricFamily(
-            "copas_backup_timestamp_seconds",
-            "When `copas backup` last finished, or 0 if it never has",
-            time_in(self._marks, BACKUP_MARK),
-        )
-        yield GaugeMetricFamily(
-            "copas_store_lost_timestamp_seconds",
-            "When the store was found emptied or lost, or 0 if it never was or has been restored",
-            time_in(self._marks, LOST_MARK),
-        )
-        yield GaugeMetricFamily(
-            "copas_store_risks", "Settings of the store that could lose a move", self._risks
-        )
+        yield self._histogram("late_ms", "timer_lateness_seconds")
+        yield self._histogram("save_ms", "save_seconds")
+        gauges = {
+            "people": sum(report.people for report in self._reports),
+            "orphaned_rooms": self._orphans,
+            "saved_matches": self._saved_matches,
+            "backup_timestamp_seconds": time_in(self._marks, BACKUP_MARK),
+            "store_lost_timestamp_seconds": time_in(self._marks, LOST_MARK),
+            "store_risks": self._risks,
+        }
         if status := self._status:
-            yield GaugeMetricFamily(
-                "copas_active", "Whether this gateway's cluster is the active one", self._active
-            )
-            yield GaugeMetricFamily("copas_max_rooms", "Rooms the cluster takes", status.max_rooms)
-            yield GaugeMetricFamily("copas_nodes", "Nodes for rooms", len(status.nodes))
-            yield GaugeMetricFamily("copas_actors", "Actors that hold rooms", status.actors)
-            yield GaugeMetricFamily("copas_spare_actors", "Actors that are ready", status.spares)
-            yield GaugeMetricFamily(
-                "copas_shared_rooms", "Rooms in actors that overflow", status.shared_rooms
-            )
-            yield GaugeMetricFamily(
-                "copas_refusing",
-                "Whether late moves or memory keep rooms out",
-                bool(status.refusal),
-            )
-            yield GaugeMetricFamily("copas_thinkers", "Warm thinkers", len(status.thinkers))
-            yield GaugeMetricFamily(
-                "copas_nodes_memory_bytes", "In use on the rooms' nodes", status.nodes_memory_bytes
-            )
+            gauges |= {
+                "active": self._active,
+                "max_rooms": status.max_rooms,
+                "nodes": len(status.nodes),
+                "nodes_memory_bytes": status.nodes_memory_bytes,
+                "actors": status.actors,
+                "spare_actors": status.spares,
+                "shared_rooms": status.shared_rooms,
+                "thinkers": len(status.thinkers),
+                "refusing": bool(status.refusal),
+            }
+        for name, value in gauges.items():
+            yield GaugeMetricFamily(**_described(name), value=value)
 
     def _memory(self) -> Metric:
-        family = GaugeMetricFamily("copas_memory_bytes", "Unshared memory", labels=["process"])
+        family = GaugeMetricFamily(**_described("memory_bytes"), labels=LABELS["memory_bytes"])
         family.add_metric(["gateway"], own_memory())
         family.add_metric(["rooms"], sum(report.memory_bytes for report in self._reports))
         if self._status:
@@ -173,7 +178,7 @@ class _Cluster(Collector):
         return family
 
     def _rooms(self) -> Metric:
-        family = GaugeMetricFamily("copas_rooms", "Live rooms", labels=["kind", "phase"])
+        family = GaugeMetricFamily(**_described("rooms"), labels=LABELS["rooms"])
         for kind in ("people", "bot_only"):
             rooms: Tally[str] = Tally()
             for report in self._reports:
@@ -182,12 +187,11 @@ class _Cluster(Collector):
                 family.add_metric([kind, phase], rooms[phase])
         return family
 
-    def _histogram(self, counter: str, name: str, meaning: str) -> Metric:
+    def _histogram(self, counter: str, name: str) -> Metric:
         seen = {ms / 1000: count for ms, count in histogram(self._counters, counter).items()}
         buckets = [(str(top), sum(n for s, n in seen.items() if s <= top)) for top in _BUCKETS]
         return HistogramMetricFamily(
-            name,
-            meaning,
+            **_described(name),
             buckets=[*buckets, ("+Inf", sum(seen.values()))],
             sum_value=sum(seconds * count for seconds, count in seen.items()),
         )

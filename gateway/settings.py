@@ -1,4 +1,7 @@
-"""The settings of `copas serve`. Each is a flag and a `COPAS_` variable."""
+"""The settings of `copas serve`. Each is a flag and a `COPAS_` variable.
+
+Their descriptions are the help of the flags and, after `make schema`, the manual's tables.
+"""
 
 import ipaddress
 import os
@@ -8,6 +11,7 @@ from typing import Annotated
 
 from platformdirs import user_data_path
 from pydantic import Field, field_validator
+from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from cluster.logs import LogFormat
@@ -19,6 +23,16 @@ Count = Annotated[int, Field(ge=1)]
 
 PROBES = ("/healthz", "/readyz", "/metrics")
 """These answer at the root too, whatever the base path."""
+
+_GROUPS = {
+    "host": "listening, and proxies",
+    "data_dir": "where games are kept",
+    "operator_token": "operating",
+    "ray_address": "the cluster",
+    "grace_seconds": "games",
+    "hello_seconds": "limits on visitors",
+}
+"""By the first setting of each."""
 
 
 class Settings(BaseSettings):
@@ -45,14 +59,16 @@ class Settings(BaseSettings):
     store: str | None = Field(None, repr=False)
     """The URL of a Redis or Valkey, or of its Sentinels (default: SQLite in the data folder)."""
     lossy_store: bool = False
-    """Accept a store that can lose an acknowledged move. SQLite then does not wait for the disk."""
+    """Accepts a store that can lose acknowledged moves. Saves then wait for neither SQLite's disk
+    nor Redis's replicas."""
 
     operator_token: str | None = Field(None, min_length=1, repr=False)
     """The bearer token of operators (default: generated, and kept in the data folder)."""
     operator_token_file: Path | None = None
-    """A file of operator tokens, one a line, to use instead. It may change at any time."""
+    """A file of operator tokens, one a line, to use instead. It is read at each use. While it is
+    missing, empty, over 64 KiB or not UTF-8, no token works."""
     log_format: LogFormat = "text"
-    """How the log's lines are written."""
+    """Whether the log is text, or json with one object a line."""
     public_rooms: bool = True
     """Whether there is a public list. If not, public rooms and quick joins are refused."""
 
@@ -61,7 +77,8 @@ class Settings(BaseSettings):
     rooms_per_actor: Count = 1
     """More than 1 packs rooms into shared actors."""
     overflow_rooms: int | None = Field(None, ge=0)
-    """Rooms that may share actors while they cannot have their own (default: as nodes can hold)."""
+    """Rooms that may share actors while they cannot have their own; with 0, they wait for a process
+    (default: as many as the nodes can hold)."""
     max_rooms: Count | None = None
     """Rooms in the whole cluster (default: more until moves run late or memory runs short)."""
     spare_actors: Count = 2
@@ -69,16 +86,20 @@ class Settings(BaseSettings):
     cluster_name: str = Field("default", pattern=r"^[\w.-]{1,64}$")
     """Tells this Ray cluster from others on the same store. Only the active one holds rooms."""
     room_resource: str | None = None
-    """A Ray resource of which each room actor takes one (default: use any node with CPUs)."""
+    """A Ray resource of which each room actor takes one, for autoscaling (default: use any node
+    with CPUs)."""
     thinkers: int = Field(2, ge=1, le=256)
-    """Actors that think for hard bots, hints and reviews. They start when first needed."""
+    """Actors that think for hard bots, hints and reviews. They start when first needed, and each
+    takes about 230 MB, and a core while it thinks."""
     thinker_resource: str | None = None
-    """A Ray resource of which each thinker takes one (default: use the nodes that hold rooms)."""
+    """A Ray resource of which each thinker takes one (default: use the nodes that hold rooms,
+    which cannot then be scaled away until they are drained)."""
     thinker_idle_seconds: float = Field(900, ge=10, le=86_400)
     """How long thinkers are kept after a room last wanted one."""
 
     grace_seconds: Seconds = 30
-    """How long a disconnected person's move, or hosting, waits for them."""
+    """How long a disconnected person's hosting, or their move with no time limit, waits for them.
+    The times of nudges are in proportion to it."""
     absence_seconds: Seconds = 120
     """How long a disconnected person keeps their seat."""
     expiry_seconds: Seconds = 120
@@ -86,7 +107,7 @@ class Settings(BaseSettings):
     saved_match_seconds: float = Field(7 * 86_400, ge=0, le=366 * 86_400)
     """How long an expired room's unfinished match is kept; 0 keeps none."""
     max_saved_matches: int = Field(100_000, ge=0)
-    """Past this many, those with the fewest moves go first, then the oldest."""
+    """Past this many saved matches, the address that has the most loses some."""
     bot_seconds: float = Field(0.8, ge=0, le=60)
     """A bot's pause before it acts."""
     collect_seconds: float = Field(1.2, ge=0, le=60)
@@ -99,9 +120,10 @@ class Settings(BaseSettings):
     sockets_per_address: Count = 500
     """Open sockets from one address."""
     rooms_per_address: Count = 100
-    """Live rooms created from one address."""
+    """Live rooms created from one address, and always under half of max-rooms. It may open 100 more
+    than this in 10 minutes."""
     guesses_per_minute: Count = 120
-    """Unknown room codes that one address may ask for in a minute."""
+    """Unknown room codes, or wrong tokens for reopening, that one address may try in a minute."""
     people_per_room: int = Field(32, ge=4, le=200)
     """People in one room, watchers included."""
 
@@ -168,3 +190,18 @@ class Settings(BaseSettings):
             self.rooms_per_address,
             self.lossy_store,
         )
+
+
+def grouped_settings() -> dict[str, dict[str, FieldInfo]]:
+    """Every setting by its name, under the title of its group."""
+    groups: dict[str, dict[str, FieldInfo]] = {}
+    for name, field in Settings.model_fields.items():
+        if name in _GROUPS:
+            group = groups[_GROUPS[name]] = {}
+        group[name] = field
+    return groups
+
+
+def shown_default(field: FieldInfo) -> str:
+    """As one would type it. It is empty if the description says what happens by default."""
+    return "" if field.default_factory or field.default is None else str(field.default).lower()

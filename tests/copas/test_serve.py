@@ -54,7 +54,7 @@ def test_help_names_the_commands_and_explains_every_setting() -> None:
     for name, field in Settings.model_fields.items():
         assert f"--{name.replace('_', '-')}" in words
         assert field.description
-        assert field.description in words
+        assert " ".join(field.description.split()) in words
 
 
 @pytest.mark.parametrize("words", [[], ["dance"], ["serve", "--nonsense"]], ids=str)

@@ -1,10 +1,13 @@
-"""The documents that describe the protocol keep up with it."""
+"""The documents that describe the protocol, the settings and the metrics keep up with them."""
 
 import json
 from typing import Any, get_args
 
+import pytest
+
 from copas.client import CloseCode
 from engine.protocol.messages import ProblemCode
+from gateway.manual import TABLES, with_tables
 from gateway.schema import protocol_schema
 from tests.servers.gateway import ROOT
 
@@ -22,6 +25,12 @@ def constants(schema: Any) -> set[str]:
 def test_the_published_schema_is_current() -> None:
     published = (ROOT / "docs/protocol.schema.json").read_text(encoding="utf-8")
     assert json.loads(published) == json.loads(protocol_schema()), "run `make schema`"
+
+
+@pytest.mark.parametrize("page", TABLES)
+def test_the_generated_tables_are_current(page: str) -> None:
+    published = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    assert published == with_tables(published, TABLES[page]()), "run `make schema`"
 
 
 def test_the_manual_names_every_message_error_and_close_code() -> None:
