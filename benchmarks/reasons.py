@@ -1,4 +1,7 @@
-"""How often a hint or a review has no better reason than that its cards tend to cost less."""
+"""How often a hint or a review has no better reason than that its cards tend to cost less.
+
+It counts them in rounds that `easy` plays against `medium`, and leaves out forced cards.
+"""
 
 import argparse
 from collections.abc import Iterator

@@ -64,10 +64,14 @@ class Point(msgspec.Struct):
     generator_cores: float
     max_ms: float | None = None
     server_rooms: float | None = None
-    """This and the rest are from the server's metrics, and cover all of its rooms."""
+    """This and the rest are from the server's metrics, and cover all of its rooms. Through a proxy,
+    or from a public address, reading those needs the operator token."""
     server_memory_mb: float | None = None
+    """Unshared, of the room actors, the directory and the gateway that answered."""
     nodes_memory_mb: float | None = None
+    """All that is in use on the nodes that hold rooms, or in their containers."""
     server_late_ms: float | None = None
+    """The top of the bucket that holds the p99 of moves as the server timed them, up to 5 s."""
 
 
 class Step(msgspec.Struct):
@@ -76,24 +80,39 @@ class Step(msgspec.Struct):
     rooms: int
     rooms_asked: int
     rooms_stalled: int
+    """Of players: broke off, or 5 s overdue at the end. Of people: had an unanswered request or a
+    late bot. Of bots: did not move within two paces and 5 s."""
     rooms_checked: int
+    """Of rooms of bots, up to 50 are sampled at the end."""
     seconds: float
     moves: int
+    """Cards and passes, and in people mode only the people's. A move belongs to the window in which
+    it was due, unless its answer took over a second. Bots pass together, which adds 2% to their
+    rate, and make fewer moves once they are half a pace late. Outside people mode, a full trick is
+    collected at once, which spares a save and a state."""
     moves_per_s: float
     rounds: int
     errors: int
     error_kinds: dict[str, int]
+    """The errors include those of the ramp and the warm-up."""
     churn: dict[str, int]
     latency_ms: Spread
+    """From when a move was due until it was acknowledged, or for bots until it was saved. Bots' are
+    the server's own figures: rounded up to two digits, and up to 2 s late."""
     latency_hdr: str
     creation_ms: Spread
+    """Of the request that created each room. One request creates many packed rooms of bots."""
     ramp_seconds: float
     server_cores: float | None
     cpu_ms_per_move: float | None
+    """Of the gateway, Ray and the actors, those that ended meanwhile included."""
     kb_per_room: float | None
+    """The growth of those processes' PSS since before the ramp. It includes the actors that the
+    rooms caused to start, so small packed runs overstate it."""
     generator_cores: float
     """Of its busiest process."""
     generator_lag_ms: Spread
+    """How late it woke to move."""
     stolen_cores: float = 0
     """What the hypervisor took from the generator's machine."""
     failures: list[str] = []
@@ -106,11 +125,15 @@ class Step(msgspec.Struct):
     """In seconds since 1970."""
     people: int = 0
     requests: dict[str, Spread] = {}
+    """Until the answer, a socket's first state, the deal, or for `resume` everyone's return. A
+    review that finds the thinkers busy is asked again every 3 s, for two minutes."""
     time_to_cards_ms: Spread = msgspec.field(default_factory=Spread)
+    """From asking for a room, with friends entering one by one. It includes ramp and warm-up."""
     hard_moves: int | None = None
     """Those of the whole server, the ones that fell back included."""
     hard_fallback_share: float | None = None
     memory_growth_mb: float | None = None
+    """The median `server_memory_mb` of the window's last tenth, less that of its first."""
     checks: dict[str, str] = {}
     """What was checked, each with its failure, or "" if it passed."""
 

@@ -25,8 +25,13 @@ StageKind: TypeAlias = Literal["ramp", "hold", "spike", "soak"]
 
 
 class Habits(Struct, frozen=True, forbid_unknown_fields=True):
+    """`--rooms` is the number of parties. One that is away has no live room.
+
+    Strangers enter only a load test's tables, though a real one keeps their place for ten seconds.
+    """
+
     think_seconds: _Time = 2
-    """The median, for a card."""
+    """The median, for a card. Times are log-normal, up to three times `slow_think_seconds`."""
     slow_think_seconds: _Time | None = None
     """One card in a hundred takes longer than this. By default, ten times the median."""
     table_sizes: dict[Literal["1", "2", "3", "4"], _Amount] = field(

@@ -47,12 +47,18 @@ class Model(BaseModel):
 
 
 class Hello(Model):
-    """The first message on a room's socket."""
+    """The first message on a room's socket. Frames are text.
+
+    In a full room, a newcomer takes the place of a watcher who is not connected. The creator always
+    gets in, and so does anyone who has a seat or a reservation, or lost one by absence in this
+    match. A locked room also admits the match's other players, and those who were readmitted.
+    """
 
     type: Literal["hello"]
     name: PersonName
-    """1 to 24 characters once trimmed and normalised."""
+    """1 to 24 characters after trimming, NFC, and dropping control and direction characters."""
     token: Secret | None = Field(default=None, repr=False)
+    """Makes you that person again. With none that the room knows, you are a new person."""
     key: Annotated[str, Field(min_length=16, max_length=256)] | None = Field(
         default=None, repr=False
     )
@@ -60,11 +66,15 @@ class Hello(Model):
     watch: bool = False
     """Enter without reserving a seat."""
     transfer: Secret | None = Field(default=None, repr=False)
-    """The secret from a `transfer`: be that person, with a token of one's own. Send `key` too."""
+    """The secret from a `transfer`: be that person, with a token of one's own. Send `key` too, so
+    that the same hello works again if the welcome is lost."""
 
 
 class Ping(Model):
-    """Answered by a pong, so that a browser can notice a dead link."""
+    """Answered by a pong, so that a browser can notice a dead link.
+
+    The server itself sends a websocket ping after 7 silent seconds, and waits 7 more.
+    """
 
     type: Literal["ping"]
 
@@ -83,10 +93,16 @@ class Welcome(Model):
 
 
 class State(Model):
-    """The whole room as one person sees it."""
+    """The whole room as one person sees it.
+
+    When 16 are waiting for a client that does not read, only the latest is kept, with all their
+    `acks`. No other message is skipped.
+    """
 
     type: Literal["state"] = "state"
     seq: int
+    """It never falls, and repeats only to acknowledge a repeated command. A move that names a
+    number which was skipped in a recovery is refused as `stale`."""
     acks: list[str]
     room: RoomView
     you: YouView
@@ -102,7 +118,11 @@ class Error(Model):
 
 
 class Hint(Model):
-    """A suggested pass or play, from what the asker's seat knows."""
+    """A suggested pass or play, from what the asker's seat knows.
+
+    It is the same however often one asks. At a table with a hard bot, it waits for that bot to
+    warm up.
+    """
 
     type: Literal["hint"] = "hint"
     id: str
@@ -124,7 +144,11 @@ class ReviewProgress(Model):
 
 
 class Review(Model):
-    """The asker's costliest decisions in a finished round."""
+    """The asker's costliest decisions in a finished round.
+
+    Moves that the server made for the asker are left out. A move that was a hint counts as judged,
+    but is never faulted.
+    """
 
     type: Literal["review"] = "review"
     id: str
@@ -137,7 +161,11 @@ class Review(Model):
 
 
 class Transfer(Model):
-    """A secret for one hello from another device. It replaces any earlier one."""
+    """A secret for one hello from another device. It replaces any earlier one.
+
+    Leaving cancels it. If it is used to resume a match, the first hello with the answer's token
+    uses it up.
+    """
 
     type: Literal["transfer"] = "transfer"
     id: str
@@ -172,6 +200,12 @@ ServerMessage: TypeAlias = Annotated[
 
 
 class Reopen(Model):
+    """Counts against the same limits as a new room, and keeps out whoever had been removed.
+
+    Lobbies, finished matches, bot-only rooms and closed rooms keep no match. Resuming a live room
+    with no match under way gives `no_saved_match`.
+    """
+
     code: Annotated[str, Field(max_length=16)]
     token: Secret | None = Field(default=None, repr=False)
     """The creator's, or with `resume`, that of anyone who was dealt cards in the match."""
@@ -197,6 +231,7 @@ class NewRoom(Model):
     turn_seconds: Annotated[int, Field(ge=5, le=300)] | None = None
     bot_seconds: Pause | None = None
     collect_seconds: Pause | None = None
+    """With 0, the fourth card's state has the trick as `last_trick`, unless the room is paused."""
     hints: bool = False
     """Allow hints even when several people are seated."""
     target_score: Target | None = None
@@ -221,6 +256,12 @@ class NewRoom(Model):
 
 
 class QuickJoin(Model):
+    """Asks for a place, which nobody else can take for 10 seconds.
+
+    A match is offered while its highest total is under 74, or 24 in a short match. Before the
+    first deal, a seat is left for a creator who has not sat down. A new table has 30 s a move.
+    """
+
     model_config = ConfigDict(extra="forbid")
 
     avoid: Annotated[list[Annotated[str, Field(max_length=16)]], Field(max_length=200)] = []
@@ -235,13 +276,16 @@ class CreatedRoom(Model):
 
 
 class RoomList(Model):
-    """A page of public rooms, those with a free seat first. `/ws/lobby` pushes the first page."""
+    """A page of public rooms, those with a free seat first. `/ws/lobby` pushes the first page.
+
+    Next come those with a bot's seat to take. The socket sends about 2,400 bytes a second at most.
+    """
 
     type: Literal["rooms"] = "rooms"
     rooms: list[Summary]
     next: str | None
     people: int
-    """How many are connected to listed rooms, on all pages."""
+    """How many are connected to listed rooms, on all pages. With several, it is up to 5 s old."""
 
 
 class Problem(Model):
@@ -250,7 +294,7 @@ class Problem(Model):
     code: ProblemCode
     message: str
     resumable: bool | None = None
-    """With `room_expired` only: whether its match is saved."""
+    """With `room_expired` only: whether its match is saved. Asking counts as no guess."""
 
 
 def describe(errors: Sequence[Mapping[str, Any]]) -> str:

@@ -26,7 +26,8 @@ Phrase: TypeAlias = Literal[
 @dataclass(frozen=True, kw_only=True)
 class _Command:
     id: Annotated[str, Len(1, 64)]
-    """Unique for this person. A repeat of a recent one is acknowledged and not applied again."""
+    """Unique for this person. A repeat of a recent one is acknowledged and not applied again.
+    A room remembers 32, and a saved match only 4 of those who neither host nor have a seat."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +72,11 @@ class Say(_Command):
 
 @dataclass(frozen=True, kw_only=True)
 class Nudge(_Command):
-    """Call someone on whom the table is waiting. A host who does not answer loses the hosting."""
+    """Call someone on whom the table is waiting. A host who does not answer loses the hosting.
+
+    The waits of 15 s to nudge, 60 s for the host's answer, and 75 s until a slow move makes the
+    host awaited too, are 0.5, 2 and 2.5 times the server's `grace-seconds`.
+    """
 
     type: Literal["nudge"] = "nudge"
     person: PersonId
@@ -101,6 +106,12 @@ class RemoveBot(_Command):
 
 @dataclass(frozen=True, kw_only=True)
 class RemovePerson(_Command):
+    """Shut someone out, on all their devices. A creator who is due to host cannot be removed.
+
+    A room remembers the last 64 removed devices, or twice `people-per-room` if that is more, and
+    as many again for operators.
+    """
+
     type: Literal["remove_person"] = "remove_person"
     person: PersonId
 
@@ -177,7 +188,11 @@ class AskHint(_Command):
 
 @dataclass(frozen=True, kw_only=True)
 class AskReview(_Command):
-    """Answered by a `review` of one's own decisions in a finished round of the current match."""
+    """Answered by a `review` of one's own decisions in a finished round of the current match.
+
+    One that is refused with `not_seated` counts among the six a minute, and one that gets `busy`
+    does not. After 10 of those in 20 s, the answer is `busy` without the thinkers being asked.
+    """
 
     type: Literal["review"] = "review"
     round: Annotated[int, Interval(ge=1, le=10_000)]

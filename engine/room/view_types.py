@@ -81,6 +81,7 @@ class ResultView(ScoreView):
     cards: list[list[Card]]
     """The point cards that each seat collected."""
     players: list[PlayerView]
+    """The match's winner is the player of the `winner` seat here, whoever sits there now."""
 
 
 class EventView(TypedDict):
@@ -187,6 +188,7 @@ class YouView(TypedDict):
     reserved: int | None
     must: Duty | None
     hand: list[Card]
+    """All 13 until the pass is delivered. A watcher's lists are empty."""
     legal: list[Card]
     passed: list[Card]
     """One's own confirmed pass in this round."""
@@ -208,7 +210,7 @@ class YouView(TypedDict):
 
 
 class Summary(TypedDict):
-    """A room as the public list shows it."""
+    """A room as the public list shows it. Asking for it does not keep the room alive."""
 
     code: str
     name: str

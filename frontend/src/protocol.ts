@@ -36,14 +36,21 @@ export interface Protocol {
   problem: Problem;
 }
 /**
- * The first message on a room's socket.
+ * The first message on a room's socket. Frames are text.
+ *
+ * In a full room, a newcomer takes the place of a watcher who is not connected. The creator always
+ * gets in, and so does anyone who has a seat or a reservation, or lost one by absence in this
+ * match. A locked room also admits the match's other players, and those who were readmitted.
  */
 export interface Hello {
   type: "hello";
   /**
-   * 1 to 24 characters once trimmed and normalised.
+   * 1 to 24 characters after trimming, NFC, and dropping control and direction characters.
    */
   name: string;
+  /**
+   * Makes you that person again. With none that the room knows, you are a new person.
+   */
   token?: string | null;
   /**
    * A random secret of the client's. A repeated first hello with it finds the same person.
@@ -54,12 +61,15 @@ export interface Hello {
    */
   watch?: boolean;
   /**
-   * The secret from a `transfer`: be that person, with a token of one's own. Send `key` too.
+   * The secret from a `transfer`: be that person, with a token of one's own. Send `key` too, so
+   * that the same hello works again if the welcome is lost.
    */
   transfer?: string | null;
 }
 /**
  * Answered by a pong, so that a browser can notice a dead link.
+ *
+ * The server itself sends a websocket ping after 7 silent seconds, and waits 7 more.
  */
 export interface Ping {
   type: "ping";
@@ -104,6 +114,9 @@ export interface Say {
 }
 /**
  * Call someone on whom the table is waiting. A host who does not answer loses the hosting.
+ *
+ * The waits of 15 s to nudge, 60 s for the host's answer, and 75 s until a slow move makes the
+ * host awaited too, are 0.5, 2 and 2.5 times the server's `grace-seconds`.
  */
 export interface Nudge {
   id: string;
@@ -130,6 +143,12 @@ export interface RemoveBot {
   type: "remove_bot";
   seat: number;
 }
+/**
+ * Shut someone out, on all their devices. A creator who is due to host cannot be removed.
+ *
+ * A room remembers the last 64 removed devices, or twice `people-per-room` if that is more, and
+ * as many again for operators.
+ */
 export interface RemovePerson {
   id: string;
   type: "remove_person";
@@ -212,6 +231,9 @@ export interface AskHint {
 }
 /**
  * Answered by a `review` of one's own decisions in a finished round of the current match.
+ *
+ * One that is refused with `not_seated` counts among the six a minute, and one that gets `busy`
+ * does not. After 10 of those in 20 s, the answer is `busy` without the thinkers being asked.
  */
 export interface AskReview {
   id: string;
@@ -239,9 +261,16 @@ export interface Welcome {
 }
 /**
  * The whole room as one person sees it.
+ *
+ * When 16 are waiting for a client that does not read, only the latest is kept, with all their
+ * `acks`. No other message is skipped.
  */
 export interface State {
   type: "state";
+  /**
+   * It never falls, and repeats only to acknowledge a repeated command. A move that names a
+   * number which was skipped in a recovery is refused as `stale`.
+   */
   seq: number;
   acks: string[];
   room: RoomView;
@@ -403,6 +432,9 @@ export interface ResultView {
    * The point cards that each seat collected.
    */
   cards: string[][];
+  /**
+   * The match's winner is the player of the `winner` seat here, whoever sits there now.
+   */
   players: PlayerView[];
 }
 /**
@@ -474,6 +506,9 @@ export interface YouView {
   host: boolean;
   reserved: number | null;
   must: ("pass" | "play") | null;
+  /**
+   * All 13 until the pass is delivered. A watcher's lists are empty.
+   */
   hand: string[];
   legal: string[];
   /**
@@ -549,6 +584,9 @@ export interface Error {
 }
 /**
  * A suggested pass or play, from what the asker's seat knows.
+ *
+ * It is the same however often one asks. At a table with a hard bot, it waits for that bot to
+ * warm up.
  */
 export interface Hint {
   type: "hint";
@@ -605,6 +643,9 @@ export interface Odds {
 }
 /**
  * The asker's costliest decisions in a finished round.
+ *
+ * Moves that the server made for the asker are left out. A move that was a hint counts as judged,
+ * but is never faulted.
  */
 export interface Review {
   type: "review";
@@ -679,6 +720,9 @@ export interface ReviewProgress {
 }
 /**
  * A secret for one hello from another device. It replaces any earlier one.
+ *
+ * Leaving cancels it. If it is used to resume a match, the first hello with the answer's token
+ * uses it up.
  */
 export interface Transfer {
   type: "transfer";
@@ -717,6 +761,9 @@ export interface NewRoom {
   public?: boolean;
   turn_seconds?: number | null;
   bot_seconds?: number | null;
+  /**
+   * With 0, the fourth card's state has the trick as `last_trick`, unless the room is paused.
+   */
   collect_seconds?: number | null;
   /**
    * Allow hints even when several people are seated.
@@ -736,6 +783,12 @@ export interface NewRoom {
    */
   reopen?: Reopen | null;
 }
+/**
+ * Counts against the same limits as a new room, and keeps out whoever had been removed.
+ *
+ * Lobbies, finished matches, bot-only rooms and closed rooms keep no match. Resuming a live room
+ * with no match under way gives `no_saved_match`.
+ */
 export interface Reopen {
   code: string;
   /**
@@ -751,6 +804,12 @@ export interface Reopen {
    */
   transfer?: string | null;
 }
+/**
+ * Asks for a place, which nobody else can take for 10 seconds.
+ *
+ * A match is offered while its highest total is under 74, or 24 in a short match. Before the
+ * first deal, a seat is left for a creator who has not sat down. A new table has 30 s a move.
+ */
 export interface QuickJoin {
   /**
    * The codes of rooms not to be sent to.
@@ -769,18 +828,20 @@ export interface CreatedRoom {
 }
 /**
  * A page of public rooms, those with a free seat first. `/ws/lobby` pushes the first page.
+ *
+ * Next come those with a bot's seat to take. The socket sends about 2,400 bytes a second at most.
  */
 export interface RoomList {
   type: "rooms";
   rooms: Summary[];
   next: string | null;
   /**
-   * How many are connected to listed rooms, on all pages.
+   * How many are connected to listed rooms, on all pages. With several, it is up to 5 s old.
    */
   people: number;
 }
 /**
- * A room as the public list shows it.
+ * A room as the public list shows it. Asking for it does not keep the room alive.
  */
 export interface Summary {
   code: string;
@@ -829,7 +890,7 @@ export interface Problem {
     | "unavailable";
   message: string;
   /**
-   * With `room_expired` only: whether its match is saved.
+   * With `room_expired` only: whether its match is saved. Asking counts as no guess.
    */
   resumable?: boolean | null;
 }
