@@ -18,9 +18,9 @@ from tests.servers.gateway import ROOT
 
 
 def test_the_manuals_files_are_valid_and_its_mix_is_the_default(tmp_path: Path) -> None:
-    manual = (ROOT / "docs/load-scenarios.md").read_text()
+    manual = (ROOT / "docs/load-testing.md").read_text()
     mix, stages = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
-    (tmp_path / "s.toml").write_text(mix + stages, encoding="utf-8-sig", newline="\r\n")
+    (tmp_path / "s.toml").write_text(stages + mix, encoding="utf-8-sig", newline="\r\n")
     scenario = read_scenario(tmp_path / "s.toml")
     assert scenario.people == Habits()
     assert {stage.kind for stage in scenario.stages} == {"ramp", "hold", "spike", "soak"}
