@@ -39,6 +39,7 @@ class Outbox:
         self._socket = socket
         self._queue: deque[str | Shown | _Latest | _Close] = deque()
         self._filled: asyncio.Future[None] | None = None
+        """None unless the writer has emptied the queue, and has yet to run again."""
         self.closing = False
 
     @property
@@ -54,7 +55,8 @@ class Outbox:
         self._append(_Latest(text))
 
     def put_state(self, state: Shown) -> None:
-        if len(self._queue) >= _STATES_KEPT:
+        # Many may come at once, and a writer that has had no turn yet is not a slow client.
+        if self._filled is None and len(self._queue) >= _STATES_KEPT:
             skipped = [item for item in self._queue if isinstance(item, Shown)]
             state.acks = [id_ for earlier in [*skipped, state] for id_ in earlier.acks]
             self._queue = deque(item for item in self._queue if not isinstance(item, Shown))
@@ -71,6 +73,7 @@ class Outbox:
                 if not self._queue:
                     self._filled = asyncio.get_running_loop().create_future()
                     await self._filled
+                    self._filled = None
                 item = self._queue.popleft()
                 if isinstance(item, _Close):
                     await self._socket.close(item.code, item.reason)
