@@ -167,7 +167,7 @@ def _as_seen(finished: FinishedRound) -> RecordedRound:
         hands=[by_suit(hands[seat]) for seat in SEATS],
         passes=None,
         plays=finished.log.plays,
-        players=[player.name or "" for player in finished.dealt] or None,
+        players=[player.name or "" for player in finished.players] or None,
     )
 
 

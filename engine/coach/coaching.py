@@ -95,7 +95,7 @@ def own_choices(
     if own := finished.own_moves.get(person):
         choices = _choices(finished, own.seat, Match(finished.number, totals, target))
         return own.seat, [choice for choice in choices if (_play(choice) or THE_PASS) in own.plays]
-    dealt = [player.person for player in finished.dealt] or finished.players
+    dealt = [player.person for player in finished.players] or finished.seated_at_end
     if person in dealt:
         return dealt.index(person) + 1, []
     raise Refusal("not_seated", "You had no seat in that round.")

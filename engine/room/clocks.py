@@ -13,8 +13,8 @@ def elapse(room: RoomState, spent: int) -> None:
         clocks.host_ms = max(0, clocks.host_ms - spent)
     if clocks.expiry_ms:
         clocks.expiry_ms = max(0, clocks.expiry_ms - spent)
-    if clocks.nudge_ms:
-        clocks.nudge_ms = max(0, clocks.nudge_ms - spent)
+    if clocks.nudged_host_ms:
+        clocks.nudged_host_ms = max(0, clocks.nudged_host_ms - spent)
     for wait in room.waited:
         room.waited[wait] += spent
     promised = room.people.promised_ms
@@ -52,7 +52,7 @@ def elapse_unstoppable(room: RoomState, spent: int) -> None:
 
 def soonest(room: RoomState) -> int | None:
     clocks = room.clocks
-    left = {clocks.host_ms, clocks.expiry_ms, clocks.lifetime_ms, clocks.nudge_ms}
+    left = {clocks.host_ms, clocks.expiry_ms, clocks.lifetime_ms, clocks.nudged_host_ms}
     left.update(room.people.promised_ms.values())
     # A lapse has to be saved, or a recovery would give the secret its time back.
     for transfer in room.people.transfers:
@@ -90,7 +90,9 @@ def start_and_stop(room: RoomState, *, after_outage: bool) -> None:
         return
     host_away = bool(connected) and room.people.host not in connected
     clocks.host_ms = _run(host_away, clocks.host_ms, options.grace_ms)
-    clocks.nudge_ms = _run(bool(room.people.nudgers), clocks.nudge_ms, 2 * options.grace_ms)
+    clocks.nudged_host_ms = _run(
+        bool(room.people.nudgers), clocks.nudged_host_ms, 2 * options.grace_ms
+    )
     patience = EXPIRY_FACTOR_AFTER_OUTAGE if after_outage else 1
     clocks.expiry_ms = _run(not connected, clocks.expiry_ms, options.expiry_ms * patience)
 

@@ -62,7 +62,7 @@ def obey(room: RoomState, person: Person, command: commands.Command) -> None:
 def expel(room: RoomState, person: Person) -> None:
     """An operator's removal, from which not even the creator is safe."""
     _see_off(room, person, "removed")
-    room.people.bar(person, room.options.max_people, by_operator=True)
+    room.people.remove(person, room.options.max_people, by_operator=True)
     room.events[-1]["by_operator"] = True
 
 
@@ -110,7 +110,7 @@ def _remove(room: RoomState, person: Person) -> None:
     if room.people.is_due_to_host(person.id):
         raise Refusal("not_allowed", "The room's creator can be unseated, but not removed.")
     _see_off(room, person, "removed")
-    room.people.bar(person, room.options.max_people)
+    room.people.remove(person, room.options.max_people)
 
 
 def _rename(room: RoomState, person: Person, name: str) -> None:

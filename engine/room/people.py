@@ -6,7 +6,7 @@ from hmac import compare_digest
 from msgspec import Struct, field
 
 from engine.refusal import Refusal
-from engine.room.state import Barred, Person, Ticket, Transfer
+from engine.room.state import Person, Removal, Ticket, Transfer
 
 CREATOR = "p1"
 NO_CREATOR = ""
@@ -29,8 +29,7 @@ class People(Struct):
     host: str | None = CREATOR
     creator_may_reclaim: bool = True
     """False once the creator has left on purpose or been removed."""
-    removed: list[str] = field(default_factory=list)
-    """Credentials that are refused."""
+    refused_credentials: list[str] = field(default_factory=list, name="removed")
     ever: int = 1
     transfers: list[Transfer] = field(default_factory=list)
     """At most one a person."""
@@ -48,8 +47,8 @@ class People(Struct):
     """Of the host, who has not answered, in order."""
     creator_idle: bool = False
     """They lost the hosting to a nudge, so a tab that merely reconnects does not win it back."""
-    barred: list[Barred] = field(default_factory=list)
-    """Whose the latest `removed` credentials are, and all those that an operator removed."""
+    removals: list[Removal] = field(default_factory=list, name="barred")
+    """Whose the latest `refused_credentials` are, and all those that an operator removed."""
     promised_ms: dict[str, int] = field(default_factory=dict)
     """By credential: how much longer a place is kept for a stranger (`engine.room.places`)."""
 
@@ -113,7 +112,7 @@ class People(Struct):
             self.transfers = [transfer for transfer in self.transfers if transfer.left_ms]
 
     def was_removed(self, credential: str) -> bool:
-        return any(_same(removed, credential) for removed in self.removed)
+        return any(_same(removed, credential) for removed in self.refused_credentials)
 
     def creator_credentials(self) -> list[str]:
         creator = self.by_id[CREATOR]
@@ -182,38 +181,42 @@ class People(Struct):
         if person.id == CREATOR:
             self.creator_may_reclaim = False
 
-    def bar(self, person: Person, max_people: int, *, by_operator: bool = False) -> None:
+    def remove(self, person: Person, max_people: int, *, by_operator: bool = False) -> None:
         """Refuses their tokens. An operator's removals are counted apart from the hosts', so
         that no host can push one out."""
         most = max(REMEMBERED_REMOVALS, 2 * max_people)
         name = "" if by_operator else person.name
-        barred = [each for each in self.barred if each.id != person.id]
-        barred.append(Barred(person.id, name, person.credentials, by_operator))
-        expelled = [c for each in barred if each.by_operator for c in each.credentials]
-        by_hosts = [c for c in (*self.removed, *person.credentials) if c not in expelled]
-        self.removed = expelled[-most:] + by_hosts[-most:]
+        removals = [each for each in self.removals if each.id != person.id]
+        removals.append(Removal(person.id, name, person.credentials, by_operator))
+        expelled = [c for each in removals if each.by_operator for c in each.credentials]
+        by_hosts = [
+            c for c in (*self.refused_credentials, *person.credentials) if c not in expelled
+        ]
+        self.refused_credentials = expelled[-most:] + by_hosts[-most:]
         named = {*expelled[-most:], *by_hosts[-NAMED_REMOVALS:]}
-        self.barred = [each for each in barred if each.credentials[-1] in named]
-        unnamed = {each.id for each in barred if each not in self.barred} - {CREATOR}
+        self.removals = [each for each in removals if each.credentials[-1] in named]
+        unnamed = {each.id for each in removals if each not in self.removals} - {CREATOR}
         for gone in [p for p in self.by_id.values() if p.id in unnamed and p.status == "left"]:
             self.forget(gone)
 
-    def removed_by_hosts(self) -> list[Barred]:
-        return [each for each in self.barred if not each.by_operator]
+    def removed_by_hosts(self) -> list[Removal]:
+        return [each for each in self.removals if not each.by_operator]
 
     def was_expelled(self, credential: str) -> bool:
-        return any(each.by_operator and credential in each.credentials for each in self.barred)
+        return any(each.by_operator and credential in each.credentials for each in self.removals)
 
     def readmit(self, person_id: str) -> None:
         """They are expected, under their old id, so that not even a lock stops them."""
-        barred = next((each for each in self.removed_by_hosts() if each.id == person_id), None)
-        if barred is None:
+        removal = next((each for each in self.removed_by_hosts() if each.id == person_id), None)
+        if removal is None:
             raise Refusal("no_person", "Nobody with that id was removed.")
-        self.barred.remove(barred)
-        self.removed = [each for each in self.removed if each not in barred.credentials]
-        first, *devices = barred.credentials
-        person = Person(barred.id, first, barred.name, devices=devices)
-        self.by_id.setdefault(barred.id, person).status = "invited"
+        self.removals.remove(removal)
+        self.refused_credentials = [
+            each for each in self.refused_credentials if each not in removal.credentials
+        ]
+        first, *devices = removal.credentials
+        person = Person(removal.id, first, removal.name, devices=devices)
+        self.by_id.setdefault(removal.id, person).status = "invited"
 
     def _withdraw_transfer(self, person: Person) -> None:
         self.transfers = [transfer for transfer in self.transfers if transfer.person != person.id]

@@ -76,7 +76,7 @@ class Room(RoomState):
             if not watch:
                 places.give_promised(self, person)
         elif person is None or person.status != "here":
-            self._let_past_the_door(person)
+            self._check_entry(person)
             person = person or self.people.add(credential)
             self._admit(person, person.name if transfer or offerer else name)
             may_reserve = places.unpromised(self) and not (watch or self.options.bot_only)
@@ -176,7 +176,7 @@ class Room(RoomState):
             self.ended = "expired"
         self.people.forget_lapsed_transfers()
         self.people.promised_ms = {who: ms for who, ms in self.people.promised_ms.items() if ms}
-        if is_out(self.clocks.nudge_ms):
+        if is_out(self.clocks.nudged_host_ms):
             hosting.yield_to_nudger(self)
         if is_out(self.clocks.host_ms) and self.people.host not in self.connected:
             hosting.pass_on(self)
@@ -193,7 +193,7 @@ class Room(RoomState):
         self.connected -= self.cut_off
         for person in self.people.here():
             person.absence_ms = None
-        self.clocks.host_ms = self.clocks.expiry_ms = self.clocks.nudge_ms = None
+        self.clocks.host_ms = self.clocks.expiry_ms = self.clocks.nudged_host_ms = None
         self.thoughts.clear()
         self.waited.clear()
         self._changed()
@@ -257,7 +257,7 @@ class Room(RoomState):
 
     # People
 
-    def _let_past_the_door(self, known: Person | None) -> None:
+    def _check_entry(self, known: Person | None) -> None:
         if self.options.locked and not (known and self.people.passes_a_lock(known)):
             raise Refusal("room_locked", "The host has locked this room.")
         if not (known and self.people.always_has_space(known)):

@@ -71,7 +71,7 @@ class RoomState:
         """By seat."""
         self.waited: dict[tuple[str, Task], int] = {}
         """For how long the table has wanted this of that person (`engine.room.waiting`)."""
-        self.nudge_ms: dict[str, int] = {}
+        self.until_nudge_ms: dict[str, int] = {}
         """What that came to in the latest state, which reads the same whenever it is shown."""
 
         # These pile up until `take_effects`.

@@ -1,8 +1,9 @@
 """What a room remembers besides its cards.
 
 Every clock is the time left, in milliseconds, or None when it is not running. These classes are
-stored as they are (see `engine.saving.snapshot`), so a new field needs a default. They are
-msgspec's structs because every move encodes them, which is several times slower with dataclasses.
+stored as they are (see `engine.saving.snapshot`), so a new field needs a default, and one that is
+renamed keeps its stored `name`. They are msgspec's structs because every move encodes them, which
+is several times slower with dataclasses.
 """
 
 from base64 import urlsafe_b64encode
@@ -71,7 +72,7 @@ def short_id(command_id: str) -> str:
     return urlsafe_b64encode(digest).decode()
 
 
-class Barred(Struct, frozen=True, omit_defaults=True):
+class Removal(Struct, frozen=True, omit_defaults=True):
     """Someone who was removed."""
 
     id: str
@@ -128,7 +129,7 @@ class Clocks(Struct):
     host_ms: int | None = None
     expiry_ms: int | None = None
     lifetime_ms: int | None = None
-    nudge_ms: int | None = None
+    nudged_host_ms: int | None = field(default=None, name="nudge_ms")
     """Until a host who was nudged loses the hosting."""
     warm_up_ms: int | None = None
     """How much longer the table will wait for a first thinker. An answer from one clears it."""
@@ -157,8 +158,8 @@ class FinishedRound(Struct, frozen=True):
     match: int
     number: int
     log: RoundLog
-    players: list[str | None]
+    seated_at_end: list[str | None] = field(name="players")
     """The person in each seat at the last trick, or None for a bot."""
     own_moves: dict[str, OwnMoves] = field(default_factory=dict)
-    dealt: list[Player] = field(default_factory=list)
-    """By seat. Empty if the round was stored without them."""
+    players: list[Player] = field(default_factory=list, name="dealt")
+    """By seat."""

@@ -51,7 +51,7 @@ def room_view(room: Room, now: int) -> RoomView:
         "queen_taken_by": _queen_taken_by(round_) if round_ else None,
         "seats": _seats(room, now),
         "people": _people(room),
-        "awaited": [{"person": who, "nudge_ms": ms} for who, ms in room.nudge_ms.items()],
+        "awaited": [{"person": who, "nudge_ms": ms} for who, ms in room.until_nudge_ms.items()],
         "nudger": hosting.heir(room),
         "due_to_host": CREATOR if people.creator_may_reclaim and people.host != CREATOR else None,
         "trick": _plays(round_.trick) if round_ else [],

@@ -8,7 +8,7 @@ from engine.room.state import Person
 def note_who_is_awaited(room: RoomState) -> None:
     """A wait goes on for as long as the same thing is wanted of the same person."""
     room.waited = {wait: room.waited.get(wait, 0) for wait in _awaited(room)}
-    room.nudge_ms = until_nudges(room)
+    room.until_nudge_ms = until_nudges(room)
 
 
 def until_nudges(room: RoomState) -> dict[str, int]:

@@ -4,11 +4,11 @@ from engine.cards import SEATS
 from engine.room import play
 from engine.room.people import People
 from engine.room.room import Room
-from engine.room.state import Barred, Player, short_id
+from engine.room.state import Player, Removal, short_id
 
 
 def bring_up_to_date(room: Room) -> None:
-    if not room.people.barred:
+    if not room.people.removals:
         _name_the_removed(room.people)
     if room.match.round and not room.players:
         _work_out_who_played(room)
@@ -18,10 +18,10 @@ def bring_up_to_date(room: Room) -> None:
 
 def _name_the_removed(people: People) -> None:
     """Only their credentials were stored."""
-    people.barred = [
-        Barred(person.id, person.name, person.credentials)
+    people.removals = [
+        Removal(person.id, person.name, person.credentials)
         for person in people.by_id.values()
-        if person.credential in people.removed
+        if person.credential in people.refused_credentials
     ]
 
 

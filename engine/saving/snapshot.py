@@ -16,7 +16,7 @@ from engine.room import places
 from engine.room.people import CREATOR, People
 from engine.room.room import Room
 from engine.room.seating import Seating
-from engine.room.state import Barred, Clocks, FinishedRound, Options, OwnMoves, Player
+from engine.room.state import Clocks, FinishedRound, Options, OwnMoves, Player, Removal
 from engine.room.view_types import EventView, SignalView
 from engine.round import Round, RoundLog, Score
 from engine.saving import migration
@@ -76,11 +76,11 @@ class ExpiredRoom(Struct, frozen=True):
     devices: list[str]
     seq: int
     epoch: int
-    removed: list[str] = field(default_factory=list)
+    refused_credentials: list[str] = field(default_factory=list, name="removed")
     ever: int = 1
     saved: bool = False
     """Its match was saved too, though it may have gone since."""
-    barred: list[Barred] = field(default_factory=list)
+    removals: list[Removal] = field(default_factory=list, name="barred")
 
     @property
     def credentials(self) -> list[str]:
@@ -177,10 +177,10 @@ def dump_expired(room: Room, epoch: int, *, saved: bool = False) -> bytes | None
         devices,
         room.seq,
         epoch,
-        people.removed,
+        people.refused_credentials,
         people.ever,
         saved,
-        people.barred,
+        people.removals,
     )
     format_ = format_of(options)
     return msgspec.json.encode(expired if format_ == 1 else _NumberedExpiredRoom(format_, expired))
@@ -198,8 +198,11 @@ def reopen(code: str, expired: ExpiredRoom, dealer: Dealer, now: int) -> Room:
     room.people.by_id[CREATOR].devices = list(expired.devices)
     room.seq += expired.seq  # A page that stayed open ignores states that seem older.
     room.match_began = room.seq
-    room.people.removed, room.people.ever = list(expired.removed), expired.ever
-    room.people.barred = list(expired.barred)
+    room.people.refused_credentials, room.people.ever = (
+        list(expired.refused_credentials),
+        expired.ever,
+    )
+    room.people.removals = list(expired.removals)
     return room
 
 
@@ -210,8 +213,8 @@ def dump_round(finished: FinishedRound) -> bytes:
 def load_round(data: bytes) -> FinishedRound:
     with _reading("round"):
         finished = msgspec.json.decode(data, type=FinishedRound)
-        _require(_replay(finished.log).phase == "round_over" and len(finished.players) == 4)
-        _require(len(finished.dealt) in (0, 4))
+        _require(_replay(finished.log).phase == "round_over" and len(finished.seated_at_end) == 4)
+        _require(len(finished.players) in (0, 4))
         _require(all(own.seat in SEATS for own in finished.own_moves.values()))
         return finished
 
@@ -285,14 +288,14 @@ def _check(saved: _Snapshot) -> None:
         _require(key == person.id and re.fullmatch(r"p\d{1,16}", key) is not None)
         _require(int(key[1:]) <= people.ever)
     _require(people.host not in people.nudgers)
-    _require(all(each.credentials for each in people.barred))
+    _require(all(each.credentials for each in people.removals))
     _require(all(transfer.person in people.by_id for transfer in people.transfers))
     _require(all(own.seat in SEATS for own in saved.own_moves.values()))
     _require(len(saved.players) in (0, 4))
     _require(options.bot_only == (clocks.lifetime_ms is not None))
     if options.bot_only:
         _require(not saved.host_paused and clocks.host_ms is None and clocks.expiry_ms is None)
-        _require(clocks.nudge_ms is None)
+        _require(clocks.nudged_host_ms is None)
     else:
         _require(clocks.next_round_ms is None)
 

@@ -137,5 +137,9 @@ def test_every_pass_and_play_is_counted_and_a_finished_round_is_handed_over_once
     table = Table.at("round_over")
     table.wait(60 * SECOND)
     [finished] = table.room.finished_rounds
-    assert (finished.match, finished.number, finished.players) == (1, 1, ["p1", "p2", None, None])
+    assert (finished.match, finished.number, finished.seated_at_end) == (
+        1,
+        1,
+        ["p1", "p2", None, None],
+    )
     assert (len(finished.log.plays), table.room.moves) == (52, 56)

@@ -220,7 +220,7 @@ def test_a_removal_is_listed_for_the_host_alone_and_lasts_until_it_is_undone(mea
 def test_a_removal_by_the_first_release_can_be_undone():
     table = Table.seated(2)
     table.do("Ana", "remove_person", person="p2")
-    table.room.people.barred = []
+    table.room.people.removals = []
     table.crash()
     table.enter("Ana")
     table.do("Ana", "readmit", person="p2")

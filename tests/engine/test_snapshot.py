@@ -121,7 +121,11 @@ def test_the_saved_bot_only_room_deals_again_and_ends_on_time():
 
 def test_the_stored_round_keeps_its_players_passes_and_plays():
     finished = snapshot.load_round(FINISHED_ROUND)
-    assert (finished.match, finished.number, finished.players) == (1, 1, ["p1", "p2", None, None])
+    assert (finished.match, finished.number, finished.seated_at_end) == (
+        1,
+        1,
+        ["p1", "p2", None, None],
+    )
     assert finished.log.passes[2] == cards("9C TC QS")
     assert Round.replay(finished.log).score() == Score((26, 26, 26, 0), moon=4)
 
