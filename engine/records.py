@@ -163,11 +163,12 @@ def last_round_record(match: Match, players: Sequence[str] | None = None) -> Rec
 def _as_seen(finished: FinishedRound) -> RecordedRound:
     """Once the pass is delivered, each hand is just the cards that its seat was seen to play."""
     hands = Round.replay(replace(finished.log, plays=[])).hands
+    names = [player.name or "" for player in finished.players]
     return RecordedRound(
         hands=[by_suit(hands[seat]) for seat in SEATS],
         passes=None,
         plays=finished.log.plays,
-        players=[player.name or "" for player in finished.players] or None,
+        players=names if any(names) else None,
     )
 
 

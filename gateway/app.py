@@ -7,7 +7,7 @@ from fastapi import APIRouter, FastAPI, Response
 from fastapi.middleware.cors import CORSMiddleware
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from cluster.client.rooms import Rooms
+from cluster.client.cluster import Cluster
 from cluster.protocol.config import Unavailable
 from cluster.store.interface import StoreDown
 from cluster.tasks import Tasks, failing_loops
@@ -43,12 +43,12 @@ async def readyz(caller: Identified) -> dict[str, str]:
         raise Unavailable("This gateway is shutting down.")
     if failing := failing_loops():
         raise Unavailable(f"This gateway's {failing[0]} has failed, and is starting again.")
-    await gateway.rooms.locate("")
-    if gateway.rooms.status is None:
-        await gateway.rooms.refresh()
-    if not gateway.rooms.active:
+    await gateway.cluster.store.locate("")
+    if gateway.cluster.directory.status is None:
+        await gateway.cluster.directory.refresh()
+    if not gateway.cluster.directory.active:
         raise Unavailable("Another cluster is the active one.")
-    if not gateway.rooms.has_had_a_node:
+    if not gateway.cluster.directory.has_had_a_node:
         raise Unavailable("No node can hold rooms yet.")
     return {"status": "ready"}
 
@@ -66,29 +66,29 @@ def create_app(
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         try:
-            rooms, tasks = await start(app)
+            cluster, tasks = await start(app)
         except StoreDown as refusal:
             app.state.refusal = refusal
             raise
         yield
         tasks.cancel()
-        await rooms.close()
+        await cluster.close()
 
-    async def start(app: FastAPI) -> tuple[Rooms, Tasks]:
-        rooms, tasks = Rooms(settings.cluster_config, on_ray_lost), Tasks()
-        public_list = PublicList(rooms, hidden=not settings.public_rooms)
+    async def start(app: FastAPI) -> tuple[Cluster, Tasks]:
+        cluster, tasks = Cluster(settings.cluster_config), Tasks()
+        public_list = PublicList(cluster.store, hidden=not settings.public_rooms)
         app.state.gateway = Gateway(
-            settings, operator_token, rooms, public_list, Limits(settings), Metrics(rooms)
+            settings, operator_token, cluster, public_list, Limits(settings), Metrics(cluster)
         )
         app.state.gateway.moderation.proxies = app.state.proxies
         tasks.keep("watch on moderation", app.state.gateway.moderation.follow_for_ever)
-        await rooms.start()
+        await cluster.start(on_ray_lost)
         tasks.keep("public list", public_list.push_for_ever)
         tasks.keep(
             "watch on the active cluster",
             lambda: sockets.send_away_when_inactive(app.state.gateway),
         )
-        return rooms, tasks
+        return cluster, tasks
 
     # FastAPI's own documentation pages load scripts from another host, so only the schema is kept.
     app = FastAPI(

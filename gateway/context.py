@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from cluster.client.rooms import Rooms
+from cluster.client.cluster import Cluster
 from cluster.protocol.config import OPERATOR
 from gateway import tokens
 from gateway.limits import Allowance, Limits, address_group
@@ -22,7 +22,7 @@ from gateway.ws.outbox import Outbox
 class Gateway:
     settings: Settings
     operator_token: str | TokenFile = field(repr=False)
-    rooms: Rooms
+    cluster: Cluster
     public_list: PublicList
     limits: Limits
     metrics: Metrics
@@ -34,13 +34,13 @@ class Gateway:
     """The operator token at the start, which is the one secret that all gateways share."""
 
     def __post_init__(self) -> None:
-        self.moderation = Moderation(self.rooms)
+        self.moderation = Moderation(self.cluster.store)
         token = self.operator_token
         self.holder_key = token if isinstance(token, str) else "".join(token.tokens()[:1])
 
     @property
     def serving(self) -> bool:
-        return self.rooms.active and not self.draining
+        return self.cluster.directory.active and not self.draining
 
 
 @dataclass(frozen=True, slots=True)

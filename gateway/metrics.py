@@ -27,9 +27,10 @@ from prometheus_client.core import (
 )
 from prometheus_client.registry import Collector
 
-from cluster.client.rooms import Rooms
+from cluster.client.cluster import Cluster
+from cluster.client.directory_client import DirectoryClient
 from cluster.protocol.config import Unavailable
-from cluster.protocol.wire import read_report
+from cluster.protocol.reports import read_report
 from cluster.ray_internals.memory import own_memory
 from cluster.store.identity import LOST_MARK
 from cluster.store.interface import BACKUP_MARK, Store, histogram, time_in
@@ -98,8 +99,8 @@ def _described(name: str) -> dict[str, Any]:
 
 
 class Metrics:
-    def __init__(self, rooms: Rooms) -> None:
-        self._rooms = rooms
+    def __init__(self, cluster: Cluster) -> None:
+        self._store, self._directory = cluster.store, cluster.directory
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self.connections = Gauge(**_described("connections"), registry=registry)
@@ -114,20 +115,20 @@ class Metrics:
     async def render(self) -> bytes:
         stored = b""
         with suppress(Unavailable):
-            cluster = await self._rooms.read(lambda store: _Cluster(store, self._rooms))
+            cluster = await self._store.run(lambda store: _Cluster(store, self._directory))
             stored = generate_latest(cluster)
-        condition = self._rooms.condition
+        condition = self._directory.condition
         self._store_up.set(bool(stored) and not (condition and condition.store_fault))
         return generate_latest(self._registry) + stored
 
 
 class _Cluster(Collector):
-    def __init__(self, store: Store, rooms: Rooms) -> None:
+    def __init__(self, store: Store, directory: DirectoryClient) -> None:
         stored = (read_report(owner.report) for owner in store.owners())
         reports = {report.actor_id: report for report in stored}
         self._counters = Tally(store.counters())
         # A store that takes no writes cannot count its own failures, or keep the actors' reports.
-        for health in rooms.condition.unleased if rooms.condition else ():
+        for health in directory.condition.unleased if directory.condition else ():
             report = reports.setdefault(health.report.actor_id, health.report)
             if report.renewals == health.report.renewals:
                 self._counters["store_failures"] += health.store_failures
@@ -136,7 +137,7 @@ class _Cluster(Collector):
         self._saved_matches = store.count_saved()
         self._marks = store.marks()
         self._risks = len(store.risks())
-        self._status, self._active = rooms.status, rooms.active
+        self._status, self._active = directory.status, directory.active
 
     def collect(self) -> Iterator[Metric]:
         for name in COUNTED_IN_STORE:

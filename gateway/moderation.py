@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from cluster.client.rooms import Rooms
+from cluster.client.async_store import AsyncStore
 from cluster.protocol.config import Unavailable
 from cluster.store.interface import Store
 from gateway.limits import address_group
@@ -31,7 +31,7 @@ def read_network(text: str) -> Network:
 
 
 class Moderation:
-    def __init__(self, rooms: Rooms, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, store: AsyncStore, clock: Callable[[], float] = time.time) -> None:
         self.notice = ""
         self.blocks: dict[Network, float] = {}
         """When each ends."""
@@ -39,7 +39,7 @@ class Moderation:
         """Called when the notice or a block has changed."""
         self.proxies = Proxies()
         self._damaged: set[str] = set()
-        self._rooms = rooms
+        self._store = store
         self._clock = clock
         self._reading = asyncio.Lock()
 
@@ -58,7 +58,7 @@ class Moderation:
 
     async def block(self, network: Network, seconds: float) -> None:
         """For 0 seconds, it lifts the block."""
-        await self._rooms.read(self._forget_ended_blocks)
+        await self._store.run(self._forget_ended_blocks)
         await self._mark(
             f"{_BLOCK_MARK}{network}", str(self._clock() + seconds) if seconds else None
         )
@@ -71,14 +71,14 @@ class Moderation:
 
     async def refresh(self) -> None:
         async with self._reading:  # Or an older answer could replace a newer one.
-            stored = await self._rooms.read(self._read)
+            stored = await self._store.run(self._read)
             if stored != (self.notice, self.blocks):
                 self.notice, self.blocks = stored
                 for listener in self.listeners:
                     listener()
 
     async def _mark(self, name: str, value: str | None) -> None:
-        await self._rooms.read(lambda store: store.mark(name, value))
+        await self._store.run(lambda store: store.mark(name, value))
         await self.refresh()
 
     def _read(self, store: Store) -> tuple[str, dict[Network, float]]:

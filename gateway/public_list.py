@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from msgspec.json import encode
 
-from cluster.client.rooms import Rooms
+from cluster.client.async_store import AsyncStore
 from cluster.protocol.config import Unavailable
 from cluster.store import summaries
 from cluster.store.interface import Listing, Store, every_listing
@@ -22,8 +22,8 @@ _BYTES_A_SECOND = 2_400
 
 
 class PublicList:
-    def __init__(self, rooms: Rooms, *, hidden: bool = False) -> None:
-        self._rooms = rooms
+    def __init__(self, store: AsyncStore, *, hidden: bool = False) -> None:
+        self._store = store
         self._hidden = hidden
         self._watchers: set[Callable[[str], None]] = set()
         self._pushed: str | None = None
@@ -69,7 +69,7 @@ class PublicList:
     async def _read(self, cursor: str) -> str:
         if self._hidden:
             return RoomList(rooms=[], next=None, people=0).model_dump_json()
-        listings = await self._rooms.read(lambda store: store.public(cursor, PAGE_SIZE + 1))
+        listings = await self._store.run(lambda store: store.public(cursor, PAGE_SIZE + 1))
         shown = listings[:PAGE_SIZE]
         more = shown[-1].rank if len(listings) > PAGE_SIZE else None
         rooms = _readable(shown)
@@ -79,7 +79,7 @@ class PublicList:
     async def _count_everyone(self) -> int:
         """It takes a reading of the whole list, so the count is kept for a while."""
         if (now := time.monotonic()) - self._counted_at > _RECOUNT_SECONDS:
-            self._people, self._counted_at = await self._rooms.read(_people_listed), now
+            self._people, self._counted_at = await self._store.run(_people_listed), now
         return self._people
 
 

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from msgspec.json import encode
 
 from cluster.actor.room_set import RoomSet
-from cluster.protocol.wire import Report
+from cluster.protocol import timing
+from cluster.protocol.reports import Report
 from cluster.ray_internals.memory import own_memory
 from cluster.store.interface import Store
-
-LEASE_SECONDS = 6.0
 
 
 class Lease:
@@ -35,11 +34,11 @@ class Lease:
             # A renewal that failed may have reached the store, so it is sent again as it was.
             self._send(*self._unconfirmed, repeat=True)
         report = encode(self._report(*self._room_set.census(), self._renewals + 1, own_memory()))
-        self._unconfirmed = report, self._room_set.counts.copy()
+        self._unconfirmed = report, Counter(self._room_set.counts)
         self._room_set.counts.clear()
         return self._send(*self._unconfirmed, repeat=False)
 
     def _send(self, report: bytes, counts: Counter[str], *, repeat: bool) -> int:
-        held = self._store.renew(self._room_set.name, LEASE_SECONDS, report, counts, repeat=repeat)
+        held = self._store.renew(self._room_set.name, timing.LEASE, report, counts, repeat=repeat)
         self._renewals, self._unconfirmed = self._renewals + 1, None
         return held

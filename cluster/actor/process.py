@@ -14,6 +14,7 @@ import uvloop
 
 from cluster.actor.room_actor import RoomActor
 from cluster.protocol.config import ClusterConfig
+from cluster.protocol.reports import Report
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ class RoomActorProcess:
         threading.Thread(target=self._loop.run_forever, name="rooms", daemon=True).start()
         self._actor = self._await(make())
 
-    def start(self) -> str:
+    def start(self) -> Report | None:
         return self._await(self._actor.start())
 
     def outlive(self) -> None:

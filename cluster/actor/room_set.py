@@ -1,4 +1,4 @@
-"""The rooms of one actor, be they one or thousands. It has no Ray and no clock of its own.
+"""The rooms of one actor, be they one or thousands. It has no clock of its own.
 
 Inputs and timers touch rooms. `save` then writes every touched room in one transaction, and only
 after that does anything reach an outbox. A room is saved even when it has refused a command: if
@@ -9,20 +9,21 @@ import heapq
 import logging
 from collections import Counter
 from collections.abc import Callable
-from typing import TypeVar
 
-from cluster.actor.errands import Errand
+from cluster.actor.connections import Peer
+from cluster.actor.counts import Counts, with_the_save
 from cluster.actor.failures import log_failure
-from cluster.actor.hosted_room import HostedRoom, Peer
-from cluster.actor.loader import Loader, seq_past_any_shown
-from cluster.actor.saving_matches import with_its_match
-from cluster.protocol.wire import Attach, Detach, Input, Moved, RoomSpec
-from cluster.store.interface import End, Retention, Save, Store, StoreDown, every_room
-from engine.room.room import Room
+from cluster.actor.hosted_room import HostedRoom, Services
+from cluster.actor.life import SECURE_DEALER, Life
+from cluster.actor.loader import Loader
+from cluster.actor.thinkers import Thinkers
+from cluster.actor.turns import Turns
+from cluster.protocol.calls import Adoption, AnyRoomCall, Inspection, RoomSpec
+from cluster.protocol.wire import Attach, Detach, Input, Moved
+from cluster.store.interface import Retention, Save, Store, StoreDown
+from engine.match import Dealer
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 TIMERS_A_TURN = 50
 _RECHECK_MS = 20
@@ -31,30 +32,42 @@ _HEARD_LATELY_MS = 500
 
 class RoomSet:
     def __init__(
-        self, name: str, store: Store, clock: Callable[[], int], retention: Retention | None = None
+        self,
+        name: str,
+        store: Store,
+        clock: Callable[[], int],
+        retention: Retention | None = None,
+        thinkers: Thinkers | None = None,
+        dealer: Dealer = SECURE_DEALER,
     ) -> None:
         self.name = name
         self.rooms: dict[str, HostedRoom] = {}
-        self.counts: Counter[str] = Counter()
-        """For the cluster's counters. Sent with the lease."""
+        self.turns = Turns()
+        self.counts = Counts()
         self.suspects: set[Peer] = set()
         """Gateways that must be heard from before one of their people is timed out."""
-        self.errands: list[tuple[HostedRoom, Errand]] = []
-        """For the caller to clear, run, and bring back to `conclude`."""
         self._store = store
         self._clock = clock
-        self._retention = retention or Retention()
-        self._loader = Loader(name, store, clock, self.counts)
-        self._released = False
+        services = Services(
+            store, thinkers or Thinkers(), self.counts, self._next_turn, self._thinking_failed
+        )
+        self._life = Life(name, services, clock, retention or Retention(), dealer)
+        self._loader = Loader(name, store, self._life, clock, self.counts)
+        self._exiting = False
         self._timers: list[tuple[int, str]] = []
         self._touched: dict[str, HostedRoom] = {}
-        self._unsaved: list[tuple[HostedRoom, Save | End]] = []
-        self._moves_due: list[tuple[int, str]] = []
+        self._to_release: set[HostedRoom] = set()
+        self._unsaved: list[tuple[HostedRoom, Save | None]] = []
 
     @property
     def held(self) -> int:
         """The rooms that run, and those that wait to be loaded again."""
-        return len(self.rooms) + len(self._loader.waiting)
+        return len(self.rooms) + len(self._loader.waiting) - len(self.released)
+
+    @property
+    def released(self) -> dict[str, Adoption]:
+        """For a little while, in case nobody adopts them."""
+        return self._loader.released
 
     def holds(self, code: str) -> bool:
         return code in self.rooms or code in self._loader.waiting
@@ -64,66 +77,56 @@ class RoomSet:
         soonest = [when for when, _ in self._timers[:1]]
         return min([*soonest, *self._loader.waiting.values()], default=None)
 
-    # Rooms come and go
+    # Rooms come and go, in the ways that `cluster.actor.life` lists
 
     def create(self, spec: RoomSpec) -> None:
         if spec.code in self.rooms:  # Two pages may reopen a room at once.
             return
         try:
-            hosted = HostedRoom.create(spec, self._clock())
+            self._run(self._life.open(spec))
         except Exception as error:
             log_failure(spec.code, error)
             self.counts["faults"] += 1
-            return
-        if spec.resume:
-            hosted.room.counts["resumed_matches"] += 1
-        if spec.tombstone:
-            hosted.room.skip_to(seq_past_any_shown(hosted.room.seq))
-        self._run(hosted)
 
-    def adopt(self, code: str, epoch: int, *, moving: bool = False) -> None:
-        stale = self.rooms.get(code)
-        if stale and stale.epoch > epoch:
+    def adopt(self, adoption: Adoption, counter: str = "recoveries") -> None:
+        stale = self.rooms.get(adoption.code)
+        if stale and stale.epoch > adoption.epoch:
             return  # Asked twice.
         if stale:
-            self._forget(stale)
-        if hosted := self._loader.claim(code, epoch, moving=moving):
+            self._drop(stale)
+        if hosted := self._loader.load(adoption):
             self._run(hosted)
-            self.counts["room_moves" if moving else "recoveries"] += 1
-            if not moving:
-                log.warning("Room %s is recovered", code, extra={"room": code})
+            self.counts[counter] += 1
+            if counter == "recoveries":
+                log.warning("Room %s is recovered", adoption.code, extra={"room": adoption.code})
 
-    def rooms_to_move(self, share: int) -> dict[str, int]:
-        """Codes and epochs of up to one actor's share of rooms, leaving as many here. The oldest
-        go first, but the deserted last, as they may soon expire. Save before they go."""
+    def release(self, most: int, keep: int) -> list[str]:
+        """These are `released` by the next save. The oldest go first, but the deserted last, as
+        they may soon expire."""
         in_turn = sorted(
-            self.rooms.values(), key=lambda h: not (h.connections or h.room.options.bot_only)
+            self.rooms.values(), key=lambda h: not (h.room.connected or h.room.options.bot_only)
         )
-        most = max(0, min(share, len(self.rooms) - share))
-        for hosted in in_turn[:most]:
-            if hosted.room.clocks.expiry_ms:  # Its last save may be long past.
-                self.conclude(hosted, lambda room, now: room.tick(now), hosted.room)
-        return {hosted.room.code: hosted.epoch for hosted in in_turn[:most]}
-
-    def let_go(self, code: str, epoch: int) -> None:
-        if (hosted := self.rooms.get(code)) and hosted.epoch == epoch:
-            self._forget(hosted)
+        leaving = in_turn[: max(0, min(most, len(in_turn) - keep))]
+        for hosted in leaving:
+            hosted.room.elapse(self._touch(hosted))
+        self._to_release.update(leaving)
+        return [hosted.room.code for hosted in leaving]
 
     def close(self, code: str) -> None:
         if hosted := self.rooms.get(code):
-            hosted.room.ended = "closed"
-            self._touched[code] = hosted
+            hosted.room.close(self._touch(hosted))
 
-    def release_all(self) -> None:
-        """Stops speaking for every room. Call it when all is saved."""
-        self._released = True
-        self._loader.waiting.clear()
+    def drop_all(self) -> None:
+        """Stops speaking for every room. Whatever was not saved was not acknowledged either."""
+        self._exiting = True
+        for code in list(self._loader.waiting):
+            self._loader.stop_waiting(code)
         for hosted in list(self.rooms.values()):
-            self._forget(hosted)
+            self._drop(hosted)
 
     def agree_with_store(self) -> None:
         """For when the store counts our rooms otherwise. Call it when all is saved."""
-        ours = {room.code for room in every_room(self._store) if room.owner == self.name}
+        ours = self._store.owned(self.name)
         for code in self.rooms.keys() - ours:
             self._disown(self.rooms[code])
         for code in ours - self.rooms.keys():
@@ -140,52 +143,54 @@ class RoomSet:
                 return
         else:
             connection = peer.connections.get(message.connection)
-            if connection is None or connection.hosted.room.ended:
+            hosted = self.rooms[connection.code] if connection else None
+            if hosted is None or hosted.room.ended:
                 return  # It has been, or is about to be, dismissed or moved.
-            hosted = connection.hosted
-        self._touched[hosted.room.code] = hosted
         try:
-            hosted.receive(peer, message, self._clock())
+            hosted.receive(peer, message, self._touch(hosted))
         except Exception as error:
             hosted.refuse_for_a_fault(peer, message)
             self._fail(hosted, error, own_work=False)
 
-    def conclude(self, hosted: HostedRoom, done: Callable[[T, int], None], answer: T) -> None:
-        """Gives a room the answer to its errand, unless it has ended, moved or been dropped."""
-        if self.rooms.get(hosted.room.code) is hosted:
-            self._touched[hosted.room.code] = hosted
-            try:
-                done(answer, self._clock())
-            except Exception as error:
-                self._fail(hosted, error, own_work=not hosted.refuse_open_questions())
-
-    def promise_place(self, code: str, credential: str) -> None:
-        if hosted := self.rooms.get(code):
-            self.conclude(hosted, hosted.room.promise_place, credential)
-
-    def unlist(self, code: str) -> None:
-        if hosted := self.rooms.get(code):
-            self.conclude(hosted, Room.unlist, hosted.room)
-
-    def expel(self, code: str, person: str) -> None:
-        if hosted := self.rooms.get(code):
-            self.conclude(hosted, hosted.expel, person)
+    async def answer(self, call: AnyRoomCall) -> Inspection | bool | None:
+        """Raises `StoreDown`."""
+        await self.turns.enter()
+        hosted = self.rooms.get(call.code)
+        if hosted is None or hosted.room.ended:
+            return None
+        try:
+            answer = hosted.answer(call, self._touch(hosted))
+        except Exception as error:
+            self._fail(hosted, error, own_work=False)
+            return None
+        await self.turns.saved()
+        return answer if self.rooms.get(call.code) is hosted or call.code in self.released else None
 
     def cut_off(self, peer: Peer) -> None:
         for number in list(peer.connections):
             self.receive(peer, Detach(number, outage=True))
 
+    async def _next_turn(self, hosted: HostedRoom) -> int:
+        await self.turns.enter()
+        return self._touch(hosted)
+
+    def _thinking_failed(self, hosted: HostedRoom, error: Exception) -> None:
+        self._fail(hosted, error, own_work=not hosted.refuse_open_questions())
+        self.turns.due.set()
+
+    def _touch(self, hosted: HostedRoom) -> int:
+        """Has the room saved in this turn, and gives the time."""
+        self._touched[hosted.room.code] = hosted
+        return self._clock()
+
     # Time
 
     def hold_still(self) -> None:
         """The time since each room's last input was lost to us, so it counts against nobody."""
-        now = self._clock()
         for hosted in list(self.rooms.values()):
-            self._touched[hosted.room.code] = hosted
             try:
-                if hosted.load_test:
-                    hosted.first_due = hosted.first_due or hosted.room.deadline()
-                hosted.room.outage((), now)
+                self.counts.note_outage(hosted.room)
+                hosted.room.outage((), self._touch(hosted))
             except Exception as error:
                 self._fail(hosted, error, own_work=True)
 
@@ -210,18 +215,16 @@ class RoomSet:
 
     def _wake(self, hosted: HostedRoom, now: int) -> None:
         hosted.wake_at = None
-        due = hosted.room.deadline()
+        due = hosted.deadline()
         if due is None or due > now:
             self._schedule(hosted, due)
-        elif unheard := self._unheard(hosted, now):
-            self.suspects |= unheard
+        elif self._must_hear_first(hosted, now):
             self._schedule(hosted, now + _RECHECK_MS)
         else:
             moves = hosted.room.moves
-            self._touched[hosted.room.code] = hosted
+            self._touch(hosted)
             hosted.tick(due, now)
-            due, hosted.first_due = hosted.first_due or due, None
-            self._moves_due += [(due, hosted.load_test)] * (hosted.room.moves - moves)
+            self.counts.note_timer(hosted.room, due, hosted.room.moves - moves)
 
     def _schedule(self, hosted: HostedRoom, when: int | None) -> None:
         # A wake-up that comes too early is harmless, so one is added only to bring it forward.
@@ -229,13 +232,20 @@ class RoomSet:
             hosted.wake_at = when
             heapq.heappush(self._timers, (when, hosted.room.code))
 
-    def _unheard(self, hosted: HostedRoom, now: int) -> set[Peer]:
-        """A person may be late only because their gateway has died, and that is not their fault."""
-        late = hosted.connections and hosted.room.late_people(now)
+    def _must_hear_first(self, hosted: HostedRoom, now: int) -> bool:
+        """A person may be late only because their gateway has died, or is still looking for the
+        room, and that is not their fault."""
+        late = hosted.room.connected and hosted.room.late_people(now)
         if not late:
-            return set()
-        peers = (c.peer for c in hosted.connections if c.person in late)
-        return {peer for peer in peers if peer.heard < now - _HEARD_LATELY_MS}
+            return False
+        connections = hosted.connections
+        peers = (each.peer for each in connections.open if each.person in late)
+        unheard = {peer for peer in peers if peer.heard < now - _HEARD_LATELY_MS}
+        self.suspects |= unheard
+        on_their_way = now < connections.expected_until and not set(late).isdisjoint(
+            connections.expected
+        )
+        return bool(unheard) or on_their_way
 
     # Saving
 
@@ -275,82 +285,68 @@ class RoomSet:
                     continue
                 ((hosted, _),) = batch
                 self._fail(hosted, error, own_work=not hosted.refuse_unsaved_inputs())
-            del self._unsaved[:at_once]
 
-    def _commit(self, batch: list[tuple[HostedRoom, Save | End]]) -> None:
-        writes, tests_moves = [], Counter[str]()
-        for hosted, write in batch:
-            if hosted.load_test and write.moves:
-                tests_moves[hosted.load_test + "moves"] += write.moves
-            if isinstance(write, End):
-                write = with_its_match(write, hosted, self._store, self._retention)
-                self._loader.before_the_end(hosted, write)
-            writes.append(write)
+    def _commit(self, batch: list[tuple[HostedRoom, Save | None]]) -> None:
+        troubles = self._loader.troubles
+        writes = [
+            save or self._life.end(hosted, after_failure=hosted.room.code in troubles)
+            for hosted, save in batch
+        ]
+        counts = with_the_save((hosted.room, hosted.effects.moves) for hosted, _ in batch)
         began = self._clock()
-        refused = self._store.commit(self.name, writes, tests_moves)
-        now = self._clock()
-        self.counts[f"save_ms:{_two_digits(now - began)}"] += 1
-        for hosted, write in batch:
+        refused = self._store.commit(self.name, writes, counts)
+        del self._unsaved[: len(batch)]
+        self.counts.note_save(began, self._clock())
+        for hosted, save in batch:
             try:
-                if write.code in refused:
+                if hosted.room.code in refused:
                     self._disown(hosted)
                 else:
-                    self._confirm(hosted, write)
+                    self._confirm(hosted, save)
             except Exception as error:
                 self._fail(hosted, error, own_work=True)
-        for due, load_test in self._moves_due:
-            self._count(f"late_ms:{_two_digits(now - due)}", 1, load_test)
-        self._moves_due.clear()
 
-    def _count(self, name: str, count: int, load_test: str) -> None:
-        self.counts[name] += count
-        if load_test:
-            self.counts[load_test + name] += count
-
-    def _confirm(self, hosted: HostedRoom, write: Save | End) -> None:
+    def _confirm(self, hosted: HostedRoom, save: Save | None) -> None:
         for name, count in hosted.effects.counts:
-            self._count(name, count, hosted.load_test)
-        hosted.confirm(write)
-        if isinstance(write, End):
-            del self.rooms[write.code]
-            return
-        self._schedule(hosted, hosted.room.deadline())
-        for errand in hosted.take_errands():
-            self.errands.append((hosted, errand))
-        if write.moves:
-            self._loader.troubles.pop(write.code, None)
+            self.counts.add(hosted.room, name, count)
+        hosted.confirm(save)
+        if save is None or save.moves:
+            self._loader.troubles.pop(hosted.room.code, None)
+        if save is None:
+            self._drop(hosted)
+        elif hosted in self._to_release:
+            self._loader.note_release(self._life.release(hosted))
+            self._drop(hosted)
+        else:
+            self._schedule(hosted, hosted.deadline())
 
-    # Starting and dropping a room
+    # Running and dropping a room
 
     def _run(self, hosted: HostedRoom) -> None:
         code = hosted.room.code
-        self._loader.waiting.pop(code, None)
+        self._loader.stop_waiting(code)
         self.rooms[code] = self._touched[code] = hosted
 
     def _fail(self, hosted: HostedRoom, error: Exception, *, own_work: bool) -> None:
-        self._forget(hosted)
-        if hosted.load_test:
-            self.counts[hosted.load_test + "faults"] += 1
+        self._drop(hosted)
+        self._unsaved = [each for each in self._unsaved if each[0] is not hosted]
+        self.counts.add(hosted.room, "faults")
         self._loader.note_failure(hosted.room.code, error, own_work=own_work)
 
     def _disown(self, hosted: HostedRoom) -> None:
         code = hosted.room.code
         message = "Room %s has another owner, or the store has lost its last save"
         log.warning(message, code, extra={"room": code})
-        self._forget(hosted)
+        self._drop(hosted)
         self._look_for(code)
 
     def _look_for(self, code: str) -> None:
-        if not self._released:
+        if not self._exiting:
             self._loader.look_for(code)
 
-    def _forget(self, hosted: HostedRoom) -> None:
+    def _drop(self, hosted: HostedRoom) -> None:
         hosted.abandon()
         self.rooms.pop(hosted.room.code, None)
         self._touched.pop(hosted.room.code, None)
-
-
-def _two_digits(ms: int) -> int:
-    """Rounded up to two significant digits, which keeps the number of counters small."""
-    step: int = 10 ** max(0, len(str(ms)) - 2)
-    return -(-ms // step) * step
+        self._to_release.discard(hosted)
+        self.counts.forget(hosted.room)

@@ -7,18 +7,14 @@ command is not applied twice.
 """
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import lru_cache
 from typing import Protocol
 
-from cluster.protocol import calls, channel
+from cluster.protocol import calls, channel, timing
 from cluster.protocol.channel import Address
 from cluster.protocol.wire import (
-    BEAT_SECONDS,
     INPUTS_A_BATCH,
-    PATIENCE_SECONDS,
     Ask,
     Attach,
     Detach,
@@ -32,8 +28,6 @@ from cluster.protocol.wire import (
     batching_seconds,
 )
 from cluster.tasks import Tasks
-
-log = logging.getLogger(__name__)
 
 
 class Socket(Protocol):
@@ -53,51 +47,18 @@ class Socket(Protocol):
     def set_stalled(self, stalled: bool) -> None: ...
 
 
-async def address_of(owner: str) -> Address:
-    address = await calls.find(owner)
-    try:
-        return await calls.ask(address, calls.GetLinkAddress())
-    except TimeoutError:  # One that is dead refuses at once, which is no news.
-        _log_once(
-            f"A room actor is frozen, or cannot be reached at {address.host} port {address.port}"
-        )
-        raise
-
-
-async def _open(address: Address) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-    where = f"{address.host} port {address.port}"
-    if address.version != channel.VERSION:
-        _log_once(
-            f"The room actor at {where} speaks version {address.version} of the link, and this"
-            f" gateway version {channel.VERSION}. Every node of a cluster must run the same Copas."
-        )
-        raise ConnectionError(where)
-    try:
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            limit = channel.BUFFER_BYTES
-            return await asyncio.open_connection(address.host, address.port, limit=limit)
-    except OSError:
-        _log_once(f"A room actor answers a call, but cannot be reached at {where}")
-        raise
-
-
-@lru_cache(maxsize=1024)
-def _log_once(message: str) -> None:
-    """A link that fails is tried again several times a second."""
-    log.error(message)
-
-
 class Link:
     def __init__(
         self,
         owner: str,
         on_moved: Callable[[Socket], None],
         on_end: Callable[["Link"], None],
-        find: Callable[[str], Awaitable[Address]] = address_of,
+        find: Callable[[str], Awaitable[Address]],
     ) -> None:
         self.owner = owner
         self.sockets: dict[int, Socket] = {}
         self.ended = asyncio.Event()
+        self.address: Address | None = None
         self.reached = False
         """Whether the actor has ever replied on it."""
         self._on_moved = on_moved
@@ -147,10 +108,9 @@ class Link:
     async def _run(self, find: Callable[[str], Awaitable[Address]]) -> None:
         try:
             with suppress(*channel.BROKEN):
-                address = await find(self.owner)
-                reader, writer = await _open(address)
+                self.address = await find(self.owner)
+                _, reader, writer = await calls.begin(self.address, calls.OpenLink())
                 try:
-                    writer.write(address.secret)
                     self._tasks.spawn(self._take_replies(reader))
                     await self._send_batches(writer)
                 finally:
@@ -168,12 +128,12 @@ class Link:
             next_batch = loop.time() + batching_seconds(len(self.sockets) // 4)
             self._answered.clear()
             channel.write_batch(writer, batch)
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(timing.PATIENCE):
                 await self._answered.wait()
             if next_batch > loop.time() and len(self._inputs) < INPUTS_A_BATCH:
                 await asyncio.sleep(next_batch - loop.time())
             if (self.sockets or self._inputs) and not self._send_now.is_set():
-                beat = loop.call_later(BEAT_SECONDS, self._send_now.set)
+                beat = loop.call_later(timing.BEAT, self._send_now.set)
                 await self._send_now.wait()
                 beat.cancel()
 
@@ -183,7 +143,7 @@ class Link:
                 while True:
                     self._deliver(await channel.read_reply(reader))
         except channel.Garbled as error:
-            _log_once(f"Room actor {self.owner} sent {error}, so its link is ended")
+            channel.log_once(f"Room actor {self.owner} sent {error}, so its link is ended")
         finally:
             self.end()
 

@@ -3,9 +3,13 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from cluster.client.link import Link, Socket
+from cluster.protocol import channel, timing
+from cluster.protocol.addresses import find_actor
+from cluster.protocol.channel import Address
 from cluster.protocol.wire import Dismissed, Request
 from cluster.store.interface import Located, Store, StoreDown, Tombstone
 from cluster.tasks import Tasks
@@ -14,14 +18,13 @@ from engine.saving.snapshot import FORMAT
 _QUICKEST_RETRY_SECONDS = 0.02
 _SLOWEST_RETRY_SECONDS = 0.5
 _SAY_STALLED_SECONDS = 1.0
-# Longer than a lease, so an actor that still has one is alive, and another gateway may reach it.
-_OUT_OF_REACH_SECONDS = 8.0
 
 
 class _Misses(NamedTuple):
     """A socket's links in a row that never reached their actor."""
 
     owner: str
+    address: Address | None
     first: float
     last: float
 
@@ -136,13 +139,17 @@ class Router:
 
     def _is_out_of_reach(self, socket: Socket, owner: str) -> bool:
         misses = self._misses.get(socket.number)
-        if misses is None or misses.owner != owner:
+        if not (misses and misses.owner == owner):
             return False
-        return misses.last - misses.first > _OUT_OF_REACH_SECONDS
+        if (out_of_reach := misses.last - misses.first > timing.OUT_OF_REACH) and misses.address:
+            channel.log_once(f"A room actor is alive, but cannot be reached at {misses.address}")
+        return out_of_reach
 
     def _link_to(self, owner: str) -> Link:
         if owner not in self._links:
-            self._links[owner] = Link(owner, self._search_again, self._forget)
+            self._links[owner] = Link(
+                owner, self._search_again, self._forget, partial(find_actor, self._store)
+            )
         return self._links[owner]
 
     def _forget(self, link: Link) -> None:
@@ -152,4 +159,4 @@ class Router:
             before = self._misses.pop(number, None)
             if not link.reached:
                 first = before.first if before and before.owner == link.owner else now
-                self._misses[number] = _Misses(link.owner, first, now)
+                self._misses[number] = _Misses(link.owner, link.address, first, now)

@@ -1,16 +1,15 @@
-"""The directory's room actors: starts spares, reserves space in them, and hears of their deaths."""
+"""The directory's room actors: starts spares, and reserves space for rooms."""
 
 import asyncio
 import logging
 import secrets
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
 
 import ray
-from ray.exceptions import ActorUnavailableError, RayError
+from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from cluster.actor.process import RoomActorProcess
@@ -20,12 +19,11 @@ from cluster.directory.placement import (
     Node,
     actor_for_room,
     actor_to_share,
-    misplaced,
     node_for_spare,
     to_shun,
 )
 from cluster.directory.pressure import Pressure
-from cluster.protocol import calls
+from cluster.protocol.addresses import address_in, name_prefix
 from cluster.protocol.config import ClusterConfig
 from cluster.ray_internals.memory import note_death
 from cluster.tasks import Tasks
@@ -39,14 +37,12 @@ _RemoteRoomActor = ray.remote(RoomActorProcess)
 
 
 class Pool:
-    def __init__(self, config: ClusterConfig, on_death: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, config: ClusterConfig, on_start: Callable[[ActorInfo], None]) -> None:
         self.config = config
         self.actors: dict[str, ActorInfo] = {}
         self.nodes: dict[str, Node] = {}
         self.pressure = Pressure()
-        # An actor's name says which Ray cluster it was in: in this one, Ray knows if it is dead.
-        self.prefix = f"room-{ray.get_runtime_context().get_session_name()[8:]}-"
-        self._on_death = on_death
+        self._on_start = on_start
         self._starting: dict[str, str] = {}
         self._shunned_until: dict[str, float] = {}
         self._waiting: Counter[bool] = Counter()
@@ -73,11 +69,8 @@ class Pool:
     def capacity(self) -> int:
         return self.layout.capacity
 
-    def misplaced(self) -> list[ActorInfo]:
-        return misplaced(self.layout)
-
     async def reserve(self, rooms: int, *, urgent: bool) -> tuple[ActorInfo, int]:
-        """Waits for an actor with space, and says how many of the rooms it will take."""
+        """Waits for an actor with space, and says how many of the rooms are now `incoming`."""
         self._waiting[urgent] += rooms
         try:
             while (actor := self._choose(urgent)) is None:
@@ -87,25 +80,12 @@ class Pool:
             self._waiting[urgent] -= rooms
         space = self.config.rooms_per_actor - actor.rooms
         taken = min(rooms, space if space > 0 else self.layout.overflow_left)
-        self.take(actor, taken)
+        actor.incoming += taken
         return actor, taken
 
-    def take(self, actor: ActorInfo, rooms: int) -> None:
-        """Counts rooms as on their way to the actor, until `release`."""
-        actor.rooms += rooms
-        actor.placing += 1
-        actor.used = True
-
     async def changed(self) -> None:
-        """Returns at the next change of the layout, or at the directory's next sweep."""
+        """Returns at the next change of the layout, or at the directory's next look."""
         await self._changed.wait()
-
-    def release(self, actor: ActorInfo, unused: int) -> None:
-        actor.rooms -= unused
-        actor.placing -= 1
-        actor.placed_at = asyncio.get_running_loop().time()
-        # Only now, because starting a process would have slowed the call that was waiting.
-        self.refill()
 
     def refill(self) -> None:
         self._changed.set()
@@ -115,22 +95,8 @@ class Pool:
     def knows(self, name: str) -> bool:
         return name in self.actors or name in self._starting
 
-    def add(self, actor: ActorInfo) -> None:
-        self.actors[actor.name] = actor
-        self._tasks.spawn(self._await_death(actor))
-        self.refill()
-
-    def discard(self, name: str) -> None:
-        if self.actors.pop(name, None):
-            self.refill()
-
-    def replace(self, actor: ActorInfo) -> None:
-        """Kills an actor. Its node may be at fault, so for a while new ones start elsewhere."""
-        self._shun(actor.node_id)
-        self.discard(actor.name)
-        self._tasks.spawn(asyncio.to_thread(ray.kill, actor.handle))
-
-    def _shun(self, node_id: str) -> None:
+    def shun(self, node_id: str) -> None:
+        """It may be at fault, so for a while new actors start elsewhere."""
         still = {node: until for node, until in self._shunned_until.items() if node in self.nodes}
         self._shunned_until = still | {node_id: time.monotonic() + _SHUN_SECONDS}
 
@@ -141,7 +107,7 @@ class Pool:
 
     def _start_spares(self) -> None:
         while (node_id := node_for_spare(self.layout, self._waiting.total())) is not None:
-            name = self.prefix + secrets.token_hex(5)
+            name = name_prefix() + secrets.token_hex(5)
             self._starting[name] = node_id
             self._tasks.spawn(self._start(name, node_id))
 
@@ -157,29 +123,18 @@ class Pool:
         handle, actor, why = None, None, "it could not reach the store"
         try:
             handle = await asyncio.to_thread(remote.remote, name, self.config)
-            if started_on := await asyncio.wait_for(handle.start.remote(), _START_SECONDS):
-                actor = ActorInfo(name, handle, started_on, address=await calls.find(name))
-        except (RayError, TimeoutError, calls.NoAnswer) as error:
+            if report := await asyncio.wait_for(handle.start.remote(), _START_SECONDS):
+                actor = ActorInfo(name, handle, report.node_id, address=address_in(report, name))
+        except (RayError, TimeoutError) as error:
             note_death("a room actor", error)
             why = type(error).__name__
         finally:
             del self._starting[name]
         if actor:
-            self.add(actor)
+            self._on_start(actor)
+            self.refill()
             return
-        log.warning("A room actor did not start: %s", why)  # The next sweep tries again.
-        self._shun(node_id)
+        log.warning("A room actor did not start: %s", why)  # The next look tries again.
+        self.shun(node_id)
         if handle:
             await asyncio.to_thread(ray.kill, handle)
-            await calls.withdraw(name)
-
-    async def _await_death(self, actor: ActorInfo) -> None:
-        try:
-            while True:
-                with suppress(ActorUnavailableError):
-                    await actor.handle.outlive.remote()
-                await asyncio.sleep(0.02)
-        except RayError as error:
-            note_death("a room actor", error)
-        self.discard(actor.name)
-        await self._on_death(actor.name)

@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from cluster.directory.actor_pool import Pool
 from cluster.directory.placement import ActorInfo
 from cluster.protocol import calls
+from cluster.protocol.channel import NoAnswer
 from cluster.protocol.config import ClusterFull
 from cluster.store.interface import Store, StoreDown, count_with, histogram
 
@@ -79,6 +80,6 @@ class Admission:
         pool.pressure.take_reading(sum(each.rooms for each in pool.actors.values()), pool.cores)
 
     async def _read_memory(self, actor: ActorInfo) -> None:
-        with suppress(calls.NoAnswer, TimeoutError):
-            memory = await calls.ask(actor.address, calls.GetMemory(), _READING_SECONDS / 2)
-            self._pool.pressure.memory[actor.node_id] = memory
+        with suppress(NoAnswer, TimeoutError):
+            health = await calls.ask(actor.address, calls.GetHealth(), _READING_SECONDS / 2)
+            self._pool.pressure.memory[actor.node_id] = health.node_memory

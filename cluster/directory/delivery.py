@@ -1,15 +1,16 @@
 """Takes new rooms and orphans to the actors that `placement` chooses."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeAlias, TypeVar
 
-from cluster.directory.actor_pool import Pool
 from cluster.directory.placement import ActorInfo
-from cluster.directory.watch import Watch
+from cluster.directory.supervisor import Supervisor
 from cluster.protocol import calls
-from cluster.protocol.wire import RoomSpec
+from cluster.protocol.calls import Adoption, RoomSpec
+from cluster.protocol.channel import NoAnswer
 from cluster.store.interface import Located, Store, StoreDown
 from cluster.tasks import Tasks
 from engine.saving.snapshot import Unreadable, creator_credentials
@@ -18,21 +19,21 @@ T = TypeVar("T")
 
 _Placing: TypeAlias = calls.Create | calls.Adopt
 
-_ROOMS_A_CALL = 100
+ROOMS_A_CALL = 100
 _CLOSE_SECONDS = 60
 
 
 class Delivery:
-    def __init__(self, store: Store, pool: Pool, watch: Watch) -> None:
+    def __init__(self, store: Store, supervisor: Supervisor) -> None:
         self._store = store
-        self._pool = pool
-        self._watch = watch
+        self._pool = supervisor.pool
+        self._supervisor = supervisor
         self._tasks = Tasks()
 
     @property
     def rooms_a_call(self) -> int:
         pool = self._pool
-        return min(pool.config.rooms_per_actor + max(0, pool.layout.overflow_left), _ROOMS_A_CALL)
+        return min(pool.config.rooms_per_actor + max(0, pool.layout.overflow_left), ROOMS_A_CALL)
 
     async def create(self, specs: list[RoomSpec], urgent: bool, seconds: float) -> list[str]:
         """The codes that are now these specs' rooms. No other spec is left to become a room."""
@@ -58,16 +59,27 @@ class Delivery:
                     self._tasks.spawn(self._close(actor, codes))
         return placed
 
-    async def adopt(self, epochs: dict[str, int], urgent: bool, seconds: float) -> list[str]:
-        return await self._place(
-            list(epochs.items()),
-            lambda _, some: calls.Adopt(dict(some)),
-            urgent,
-            seconds,
-        )
+    async def adopt(self, orphans: list[Adoption], urgent: bool, seconds: float) -> list[str]:
+        return await self._place(orphans, lambda _, some: calls.Adopt(some), urgent, seconds)
+
+    async def send(self, actor: ActorInfo, incoming: int, call: _Placing) -> list[str] | None:
+        """Settles so many of its `incoming` rooms. None if the actor did not take them."""
+        codes: list[str] | None = None
+        try:
+            with suppress(NoAnswer, TimeoutError):
+                codes = await calls.ask(actor.address, call)
+        finally:
+            actor.incoming -= incoming
+            actor.count(actor.stored + len(codes or ()), time.monotonic())
+            actor.doubted |= codes is None
+            # Only now, because starting a process would have slowed the call that was waiting.
+            self._pool.refill()
+        if codes is None and await self._supervisor.probe():
+            actor.doubted = False  # It is the store that is at fault.
+        return codes
 
     async def _close(self, actor: ActorInfo, codes: list[str]) -> None:
-        with suppress(calls.NoAnswer, TimeoutError):
+        with suppress(NoAnswer, TimeoutError):
             await calls.ask(actor.address, calls.Close(codes), _CLOSE_SECONDS)
 
     def _are_ours(self, specs: dict[str, RoomSpec]) -> dict[str, bool]:
@@ -92,10 +104,10 @@ class Delivery:
         groups = [rooms[start : start + size] for start in range(0, len(rooms), size)]
 
         async def place_groups() -> None:
-            while groups and not self._watch.store_fault:
+            while groups and not self._supervisor.store_fault:
                 group = groups.pop()
                 actor, taken = await self._pool.reserve(len(group), urgent=urgent)
-                codes = await self._await_answer(actor, taken, call(actor, group[:taken]))
+                codes = await self.send(actor, taken, call(actor, group[:taken]))
                 placed.extend(codes or ())
                 if left := group if codes is None else group[taken:]:
                     groups.append(left)
@@ -107,15 +119,3 @@ class Delivery:
                 for _ in range(min(at_once, len(groups))):
                     workers.create_task(place_groups())
         return placed
-
-    async def _await_answer(self, actor: ActorInfo, rooms: int, call: _Placing) -> list[str] | None:
-        """None if the actor did not take the rooms."""
-        codes: list[str] | None = None
-        try:
-            with suppress(calls.NoAnswer, TimeoutError):
-                codes = await calls.ask(actor.address, call)
-        finally:
-            self._pool.release(actor, rooms - len(codes or ()))
-        if codes is None and not await self._watch.probe():
-            self._pool.discard(actor.name)  # If it lives, a sweep finds it again by its lease.
-        return codes

@@ -13,8 +13,9 @@ from itertools import count, takewhile
 
 from cluster.directory.actor_pool import Pool
 from cluster.protocol import calls
+from cluster.protocol.calls import RoomSpec, Seeker
+from cluster.protocol.channel import NoAnswer
 from cluster.protocol.config import TooManyRooms, Unavailable
-from cluster.protocol.wire import RoomSpec, Seeker
 from cluster.store import summaries
 from cluster.store.interface import Located, Store, every_listing
 from engine.cards import SEATS
@@ -96,9 +97,9 @@ class Matchmaker:
                 raise Unavailable("No actor was ready in time.")
             room = (await asyncio.to_thread(self._store.locate, [code])).get(code)
             if isinstance(room, Located) and (actor := self._pool.actors.get(room.owner)):
-                with suppress(calls.NoAnswer):
+                with suppress(NoAnswer):
                     promise = calls.PromisePlace(code, credential)
-                    return await calls.ask(actor.address, promise, seconds)
+                    return bool(await calls.ask(actor.address, promise, seconds))
             return False
         except TimeoutError:
             # Not a refusal: to open another table would only add to the load.

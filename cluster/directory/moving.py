@@ -1,35 +1,77 @@
-"""Moves rooms that share an actor to actors of their own, as spares come."""
+"""Moves running rooms to other actors: out of a shared actor as spares come, and off a node.
 
+One actor releases a room, and the other adopts it as it would an orphan. So if either dies on the
+way, the store still names one owner, and recovery does the rest.
+"""
+
+import asyncio
+import time
 from contextlib import suppress
+from typing import Literal
 
 from cluster.directory.actor_pool import Pool
+from cluster.directory.delivery import ROOMS_A_CALL, Delivery
 from cluster.directory.placement import ActorInfo, next_move
 from cluster.protocol import calls
+from cluster.protocol.channel import NoAnswer
+from cluster.tasks import Tasks
+
+_RESERVE_SECONDS = 30
 
 
-async def move_rooms_for_ever(pool: Pool) -> None:
-    while True:
-        await pool.changed()
-        for crowded, spare in next_move(pool.layout):
-            if await _move(pool, crowded, spare):
-                break
+class Moves:
+    def __init__(self, pool: Pool, delivery: Delivery) -> None:
+        self._pool = pool
+        self._delivery = delivery
+        self._leaving: set[ActorInfo] = set()
+        self._tasks = Tasks()
 
+    async def spread_for_ever(self) -> None:
+        pool = self._pool
+        while True:
+            await pool.changed()
+            if move := next_move(pool.layout):
+                crowded, spare = move
+                share = pool.config.rooms_per_actor
+                spare.incoming += (most := min(share, crowded.rooms - share))
+                await self._move(crowded, spare, calls.Release(most, share), "room_moves")
 
-async def _move(pool: Pool, crowded: ActorInfo, spare: ActorInfo) -> bool:
-    """The spare takes rooms over as it would orphans. So if either actor dies on the way,
-    the store still names one owner, and recovery does the rest."""
-    with suppress(calls.NoAnswer, TimeoutError):
-        epochs = await calls.ask(crowded.address, calls.RoomsToMove(pool.config.rooms_per_actor))
-        if not epochs or spare.used:
-            return False
-        moved: list[str] = []
-        pool.take(spare, len(epochs))
+    def dismiss(self, actor: ActorInfo, *, move_its_rooms: bool) -> None:
+        """Has it exit. The rooms that are not moved first become orphans."""
+        if actor not in self._leaving:
+            self._leaving.add(actor)
+            self._tasks.spawn(self._dismiss(actor, move_its_rooms))
+
+    async def _dismiss(self, actor: ActorInfo, move_its_rooms: bool) -> None:
         try:
-            answer = await calls.ask(spare.address, calls.Adopt(epochs, moving=True))
-            moved = answer or []
+            with suppress(NoAnswer, TimeoutError):  # The next look tries again.
+                while move_its_rooms and actor.rooms:
+                    async with asyncio.timeout(_RESERVE_SECONDS):
+                        wanted = min(actor.rooms, ROOMS_A_CALL)
+                        target, most = await self._pool.reserve(wanted, urgent=True)
+                    released = await self._move(actor, target, calls.Release(most, 0), "recoveries")
+                    if released is None:
+                        return
+                    move_its_rooms = released > 0  # Any others are failing, and do not run.
+                actor.doubted = True
+                await calls.ask(actor.address, calls.Exit())
         finally:
-            pool.release(spare, len(epochs) - len(moved))
-        crowded.rooms -= len(moved)
-        await calls.ask(crowded.address, calls.LetGo({code: epochs[code] for code in moved}))
-        return True
-    return False
+            self._leaving.remove(actor)
+
+    async def _move(
+        self,
+        source: ActorInfo,
+        target: ActorInfo,
+        release: calls.Release,
+        counter: Literal["recoveries", "room_moves"],
+    ) -> int | None:
+        """How many moved, or None if an actor failed. The target has `release.most` incoming."""
+        rooms = None
+        with suppress(NoAnswer, TimeoutError):
+            rooms = await calls.ask(source.address, release)
+        source.doubted |= rooms is None
+        began = time.monotonic()
+        moved = await self._delivery.send(target, release.most, calls.Adopt(rooms or [], counter))
+        if moved and source.counted_at < began:
+            source.count(source.stored - len(moved), time.monotonic())
+        return None if rooms is None or moved is None else len(moved)

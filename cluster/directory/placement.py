@@ -4,7 +4,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from cluster.protocol.channel import Address
@@ -33,13 +33,26 @@ class ActorInfo:
     name: str
     handle: Any
     node_id: str
-    rooms: int = 0
-    """Those it holds, and those on their way to it."""
-    used: bool = False
-    placing: int = 0
-    placed_at: float = 0.0
-    address: Address = field(default_factory=lambda: Address("", 0, b""), repr=False)
-    """For `cluster.protocol.calls`."""
+    stored: int = 0
+    """Its rooms in the store."""
+    incoming: int = 0
+    """Those on their way to it."""
+    counted_at: float = 0.0
+    """When `stored` was last known to be right, so that no older reading replaces it."""
+    address: Address | None = None
+    """None until it has held a lease."""
+    doubted: bool = False
+    """It has failed a call, or has just been found. It gets no rooms until it renews its lease."""
+    report: bytes = b""
+    """As it was last seen with its lease."""
+
+    @property
+    def rooms(self) -> int:
+        return self.stored + self.incoming
+
+    def count(self, stored: int, at: float) -> None:
+        if at >= self.counted_at:
+            self.stored, self.counted_at = max(0, stored), at
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,13 +72,18 @@ class Layout:
         return [node for node in self.nodes.values() if not node.draining]
 
     @property
+    def draining(self) -> list[ActorInfo]:
+        nodes = {node.id for node in self.nodes.values() if node.draining}
+        return [actor for actor in self.actors if actor.node_id in nodes]
+
+    @property
     def usable(self) -> list[ActorInfo]:
-        draining = {node.id for node in self.nodes.values() if node.draining}
-        return [actor for actor in self.actors if actor.node_id not in draining]
+        draining = set(self.draining)
+        return [actor for actor in self.actors if not (actor.doubted or actor in draining)]
 
     @property
     def spares(self) -> list[ActorInfo]:
-        return [actor for actor in self.usable if not actor.used]
+        return [actor for actor in self.usable if not actor.rooms]
 
     @property
     def cores(self) -> int:
@@ -118,7 +136,7 @@ def actor_for_room(layout: Layout, *, urgent: bool, people_wait: bool) -> ActorI
         last = len(spares) == 1 and (layout.starting or _best_node(layout))
         spares = [] if people_wait or last else spares
     if spares and len(open_) < layout.cores:  # An actor uses one core, so each core gets one.
-        busy = Counter(actor.node_id for actor in layout.actors if actor.used)
+        busy = Counter(actor.node_id for actor in layout.actors if actor.rooms)
         return min(spares, key=lambda m: (m.node_id in layout.shunned, busy[m.node_id]))
     return min(open_, key=lambda actor: actor.rooms, default=None)
 
@@ -132,13 +150,13 @@ def actor_to_share(layout: Layout) -> ActorInfo | None:
     return min(fullest[: layout.cores], key=lambda m: (m.node_id in layout.shunned, m.rooms))
 
 
-def next_move(layout: Layout) -> list[tuple[ActorInfo, ActorInfo]]:
-    """Each actor that a room could leave now, with the spare for it. Only a full stock of spares
+def next_move(layout: Layout) -> tuple[ActorInfo, ActorInfo] | None:
+    """The actor that rooms should leave now, and the spare for them. Only a full stock of spares
     gives one up, so the processes for these rooms start one at a time."""
-    spares = layout.spares
-    if len(spares) < layout.config.spare_actors:
-        return []
-    return [(crowded, spares[0]) for crowded in layout.crowded]
+    spares, crowded = layout.spares, [actor for actor in layout.crowded if not actor.doubted]
+    if crowded and spares and len(spares) >= layout.config.spare_actors:
+        return crowded[0], spares[0]
+    return None
 
 
 def node_for_spare(layout: Layout, waiting_rooms: int) -> str | None:
@@ -158,11 +176,10 @@ def node_for_spare(layout: Layout, waiting_rooms: int) -> str | None:
 
 def misplaced(layout: Layout) -> list[ActorInfo]:
     """Actors that should hand over and exit now."""
-    usable = set(layout.usable)
-    draining = [actor for actor in layout.actors if actor not in usable]
-    idle = [actor for actor in draining if not actor.used]
+    draining = layout.draining
+    idle = [actor for actor in draining if not actor.rooms]
     # No faster than spares can take over, so that no room waits for a process to start.
-    busy = [actor for actor in draining if actor.used][: len(layout.spares)]
+    busy = [actor for actor in draining if actor.rooms][: len(layout.spares)]
     if layout.config.room_resource and (best := _best_node(layout)):
         # Any actor keeps its node from being scaled away, so spares move to nodes in use.
         rank = _ranking(layout)
@@ -188,7 +205,7 @@ def _slots(layout: Layout, node: Node) -> int:
 
 def _ranking(layout: Layout) -> Callable[[str], tuple[bool, bool, float, str]]:
     """Least loaded first. An autoscaled cluster takes up its empty nodes last, one by one."""
-    load, in_use = layout.load, {actor.node_id for actor in layout.actors if actor.used}
+    load, in_use = layout.load, {actor.node_id for actor in layout.actors if actor.rooms}
 
     def rank(node_id: str) -> tuple[bool, bool, float, str]:
         node, shunned = layout.nodes.get(node_id), node_id in layout.shunned

@@ -8,7 +8,7 @@ import math
 from collections import Counter, deque
 from collections.abc import Collection, Mapping
 
-from cluster.protocol.wire import Memory
+from cluster.protocol.reports import Memory
 
 LATE_MS = 60
 LATE_SECONDS = 15

@@ -10,10 +10,11 @@ from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import count
 
+from cluster.protocol.calls import RoomSpec
 from cluster.protocol.config import OPERATOR, ClusterConfig, TooFast, TooManyRooms
-from cluster.protocol.wire import RoomSpec
-from cluster.store.interface import Located, Store, every_room
+from cluster.store.interface import Located, Store, StoreDown, every_room
 from engine.saving import snapshot
 
 WINDOW_SECONDS = 600
@@ -66,6 +67,18 @@ class Shares:
         finally:
             share.opening -= Counter([spec.code])
             share.rooms.add(spec.code)  # After an error too, since it may have been opened.
+
+    async def keep_for_ever(self, is_active: Callable[[], bool]) -> None:
+        """While this cluster stands by, it is another that opens the rooms."""
+        counted = False
+        for seconds in count(1):
+            with suppress(StoreDown):
+                if (active := is_active()) and not counted:
+                    await self.recount()
+                counted = active
+                if seconds % (WINDOW_SECONDS // 2) == 0:
+                    await self.forget_the_idle()
+            await asyncio.sleep(1)
 
     async def recount(self) -> None:
         for holder, code in await asyncio.to_thread(lambda: [*self._holders()]):

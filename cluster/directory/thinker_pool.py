@@ -82,7 +82,7 @@ class ThinkerPool:
             if handle:
                 await asyncio.to_thread(ray.kill, handle)
             await asyncio.sleep(_RETRY_SECONDS)
-            return  # The next sweep tries again.
+            return  # The next look tries again.
         finally:
             self._starting = False
         thinker = Ready(handle, status)

@@ -1,180 +1,185 @@
-"""What the directory and the gateways ask of a room actor, besides moves.
+"""What the directory and the gateways ask of a room actor.
 
-A room actor takes no Ray call once it runs (see `cluster.actor.process`). So each call here is one
-TCP connection: the actor's secret, the call, and then its answer. The actor leaves its address in
-Ray's key-value store, which only members of the cluster can read.
+A room actor takes no Ray call once it runs (see `cluster.actor.process`). Each call here is one
+connection to its port: the call, and then its answer. After `OpenLink` it stays open, as a link.
 """
 
 import asyncio
-import logging
-import secrets
-from contextlib import suppress
 from functools import partial
 from types import NoneType
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
-import msgspec
 from msgspec import Struct, msgpack
-from ray.exceptions import RayError
-from ray.experimental import internal_kv
 
-from cluster.protocol import channel
-from cluster.protocol.channel import Address
-from cluster.protocol.wire import PATIENCE_SECONDS, Health, Memory, RoomSpec
-from cluster.store.interface import StoreDown
-from engine.room.view_types import RoomView
-
-log = logging.getLogger(__name__)
+from cluster.protocol import channel, timing
+from cluster.protocol.channel import Address, NoAnswer
+from cluster.protocol.reports import Health
+from engine.coach.memory import CoachMemory
+from engine.room.room_state import LiveState
+from engine.room.state import Options
 
 T = TypeVar("T")
 
-_NAMESPACE = "copas"
+
+class Resume(Struct):
+    saved_match: bytes
+    opener: str
 
 
-class NoAnswer(ConnectionError):
-    """The actor is dead or out of reach, or its store is down. It may have acted all the same."""
+class RoomSpec(Struct):
+    """A room to be opened."""
+
+    code: str
+    options: Options
+    creator_credential: str
+    tombstone: bytes | None = None
+    """To reopen an expired room: its tombstone's data."""
+    resume: Resume | None = None
+    """With `tombstone`, to go on with its match."""
 
 
-class Call(Struct, Generic[T]):
-    """The tag is the name of a `RoomActor` method, and the fields are its arguments."""
+class Seeker(Struct):
+    """A stranger who wants a place at a public table."""
 
+    credential: str
+    avoid: list[str]
+    new_table: RoomSpec
+    """To open if no table has a place."""
+
+
+class Handover(Struct):
+    """All that an actor knew of a room besides its last save, when it released the room."""
+
+    seq: int
+    at: int
+    """By that actor's clock."""
+    live: LiveState
+    sockets: list[str]
+    """The person at each."""
+    addresses: dict[str, str]
+    coach: CoachMemory
+
+
+class Adoption(Struct):
+    """A stored room for an actor to take over, if it is still at this epoch."""
+
+    code: str
+    epoch: int
+    handover: Handover | None = None
+    """None for an orphan."""
+
+
+class Inspection(Struct):
+    view: dict[str, Any]
+    """A `RoomView`."""
+    addresses: dict[str, str]
+    """Where each person last connected from."""
+
+
+class Call(Struct, Generic[T], tag=True):
     answer: ClassVar[Any] = NoneType
 
 
-class Create(Call[list[str] | None], tag="create"):
+class OpenLink(Call[None]):
+    pass
+
+
+class GetHealth(Call[Health]):
+    answer = Health
+
+
+class Create(Call[list[str] | None]):
+    """Gives the codes that are now rooms here, or None if the actor has no space."""
+
     answer = list[str] | None
     specs: list[RoomSpec]
 
 
-class Adopt(Call[list[str] | None], tag="adopt"):
+class Adopt(Call[list[str] | None]):
+    """Answered as `Create` is."""
+
     answer = list[str] | None
-    epochs: dict[str, int]
-    moving: bool = False
+    rooms: list[Adoption]
+    counter: Literal["recoveries", "room_moves"] = "recoveries"
 
 
-class PromisePlace(Call[bool], tag="promise_place"):
-    answer = bool
-    code: str
-    credential: str
+class Release(Call[list[Adoption]]):
+    """Saves and stops up to `most` rooms, for another actor to adopt, but leaves `keep`."""
+
+    answer = list[Adoption]
+    most: int
+    keep: int
 
 
-class RoomsToMove(Call[dict[str, int]], tag="rooms_to_move"):
-    answer = dict[str, int]
-    share: int
+class Close(Call[None]):
+    """If the store is down, the rooms close when it is back."""
 
-
-class LetGo(Call[None], tag="let_go"):
-    epochs: dict[str, int]
-
-
-class HandOver(Call[None], tag="hand_over"):
-    pass
-
-
-class Close(Call[None], tag="close"):
     codes: list[str]
 
 
-class Inspect(Call[RoomView | None], tag="inspect"):
-    answer = dict[str, Any] | None
-    code: str
+class Exit(Call[None]):
+    """Leaves any rooms in the store, as orphans."""
 
 
-class Unlist(Call[bool | None], tag="unlist"):
+class RoomCall(Call[T | None]):
+    """Answered once the room is saved, or with None if it does not run in that actor."""
+
     answer = bool | None
     code: str
 
 
-class Expel(Call[bool | None], tag="expel"):
-    answer = bool | None
-    code: str
+class Inspect(RoomCall[Inspection]):
+    answer = Inspection | None
+
+
+class KeepOpen(RoomCall[bool]):
+    """Someone has been told that the room is there."""
+
+
+class PromisePlace(RoomCall[bool]):
+    """Says whether the room now keeps a place for this credential."""
+
+    credential: str
+
+
+class Unlist(RoomCall[bool]):
+    pass
+
+
+class Expel(RoomCall[bool]):
+    """Says whether the room had that person."""
+
     person: str
 
 
-class GetAddresses(Call[dict[str, str] | None], tag="addresses"):
-    answer = dict[str, str] | None
-    code: str
+AnyRoomCall: TypeAlias = Inspect | KeepOpen | PromisePlace | Unlist | Expel
+AnyCall: TypeAlias = GetHealth | Create | Adopt | Release | Close | Exit | AnyRoomCall
+
+decode_call = msgpack.Decoder(OpenLink | AnyCall).decode
 
 
-class GetHealth(Call[Health], tag="health"):
-    answer = Health
-
-
-class GetMemory(Call[Memory], tag="memory"):
-    answer = Memory
-
-
-class GetLinkAddress(Call[Address], tag="address"):
-    answer = Address
-
-
-_decode_call = msgpack.Decoder(
-    (Create | Adopt | PromisePlace | RoomsToMove | LetGo | HandOver | Close | Inspect)
-    | (Unlist | Expel | GetAddresses)
-    | (GetHealth | GetMemory | GetLinkAddress)
-).decode
-
-
-async def ask(address: Address, call: Call[T], seconds: float = PATIENCE_SECONDS) -> T:
+async def ask(address: Address | None, call: Call[T], seconds: float = timing.PATIENCE) -> T:
     """Raises `NoAnswer` or `TimeoutError`."""
+    answer, _, writer = await begin(address, call, seconds)
+    writer.close()
+    return answer
+
+
+async def begin(
+    address: Address | None, call: Call[T], seconds: float = timing.PATIENCE
+) -> tuple[T, asyncio.StreamReader, asyncio.StreamWriter]:
+    """Like `ask`, but leaves the connection open."""
+    if address is None:
+        raise NoAnswer("Its address is not known.")
     async with asyncio.timeout(seconds):
         try:
-            reader, writer = await asyncio.open_connection(address.host, address.port)
+            reader, writer = await channel.connect(address)
             try:
-                writer.write(address.secret)
                 channel.write_frame(writer, msgpack.encode(call))
-                answer: T = await channel.read_frame(reader, partial(_decode, call.answer))
-                return answer
-            finally:
-                writer.close()
+                decode = partial(msgpack.decode, type=call.answer)
+                return await channel.read_frame(reader, decode), reader, writer
+            except BaseException:
+                writer.transport.abort()
+                raise
         except (*channel.BROKEN, channel.Garbled) as error:
-            raise NoAnswer(f"{address.host} port {address.port}") from error
-
-
-async def answer_calls(actor: object, host: str) -> tuple[asyncio.Server, Address]:
-    secret = secrets.token_bytes(32)
-
-    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        try:
-            with suppress(*channel.BROKEN, StoreDown):
-                if await channel.knows_secret(reader, secret):
-                    call = await channel.read_frame(reader, _decode_call)
-                    method = getattr(actor, call.__struct_config__.tag)
-                    answer = await method(**msgspec.structs.asdict(call))
-                    channel.write_frame(writer, msgpack.encode(answer))
-        except Exception:
-            log.exception("A room actor could not answer a call")
-        finally:
-            writer.close()
-
-    server = await asyncio.start_server(serve, host, 0, backlog=1024)
-    return server, Address(host, server.sockets[0].getsockname()[1], secret, channel.VERSION)
-
-
-async def publish(name: str, address: Address) -> None:
-    data = msgpack.encode(address)
-    await asyncio.to_thread(internal_kv._internal_kv_put, name, data, namespace=_NAMESPACE)
-
-
-async def withdraw(name: str) -> None:
-    with suppress(RayError):
-        await asyncio.to_thread(internal_kv._internal_kv_del, name, namespace=_NAMESPACE)
-
-
-async def published() -> set[str]:
-    names = await asyncio.to_thread(internal_kv._internal_kv_list, "", namespace=_NAMESPACE)
-    return {name.decode() for name in names}
-
-
-async def find(name: str) -> Address:
-    """Raises `NoAnswer` if this Ray cluster has no such actor."""
-    with suppress(RayError):
-        if data := await asyncio.to_thread(
-            internal_kv._internal_kv_get, name, namespace=_NAMESPACE
-        ):
-            return msgpack.decode(data, type=Address)
-    raise NoAnswer(name)
-
-
-def _decode(kind: Any, frame: bytes) -> Any:
-    return msgpack.decode(frame, type=kind)
+            raise NoAnswer(str(address)) from error

@@ -1,19 +1,22 @@
-"""The TCP stream under a link: how it is opened, and how batches and replies are written on it.
+"""A TCP connection to a room actor: how it is opened, and how frames are written on it.
 
-Moves go straight to the actor, because a Ray call costs as much as ten of them. Its address and its
-secret can be had only through Ray, so only a member of the cluster can open a channel.
+Moves go straight to the actor, because a Ray call costs as much as ten of them. Its address is in
+the store. The secret that opens it is not, so only a member of its Ray cluster can connect.
 """
 
 import asyncio
+import hmac
+import logging
 from collections.abc import Callable
-from hmac import compare_digest
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeVar, get_args
 
 import msgspec
-from msgspec import Raw, Struct, json, msgpack
+from msgspec import Raw, json, msgpack
 
+from cluster.protocol import timing
 from cluster.protocol.wire import (
-    PATIENCE_SECONDS,
     Ask,
     Attach,
     Detach,
@@ -24,9 +27,11 @@ from cluster.protocol.wire import (
     Shown,
 )
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 
-VERSION = 8
+VERSION = 9
 """Raise it with any change to this package's messages, or to a command."""
 BUFFER_BYTES = 2**20
 MOST_FRAME_BYTES = 16 * 2**20
@@ -38,12 +43,20 @@ class Garbled(Exception):
     """A frame is too long or cannot be decoded. The text never quotes it, as it may hold cards."""
 
 
-class Address(Struct):
+class NoAnswer(ConnectionError):
+    """The actor is dead or out of reach, or its store is down. It may have acted all the same."""
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
     host: str
     port: int
-    secret: bytes
-    """The first bytes on the stream."""
-    version: int = 1
+    secret: bytes = field(repr=False)
+    """The first bytes on a connection."""
+    version: int
+
+    def __str__(self) -> str:
+        return f"{self.host} port {self.port}"
 
 
 class _Ask(Message):
@@ -65,9 +78,34 @@ BROKEN = (OSError, EOFError, TimeoutError)
 """How a channel ends when the other side is gone."""
 
 
+def address(key: bytes, name: str, host: str, port: int, version: int = VERSION) -> Address:
+    """The secret is good for that actor at that place alone. So whoever takes over a dead actor's
+    port, or writes an address of their own into the store, is sent nothing of use."""
+    secret = hmac.digest(key, f"{name} {host} {port}".encode(), "sha256")
+    return Address(host, port, secret, version)
+
+
+async def connect(to: Address) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    if to.version != VERSION:
+        log_once(
+            f"The room actor at {to} speaks version {to.version} of the link, and this process"
+            f" version {VERSION}. Every node of a cluster must run the same Copas."
+        )
+        raise NoAnswer(str(to))
+    reader, writer = await asyncio.open_connection(to.host, to.port, limit=BUFFER_BYTES)
+    writer.write(to.secret)
+    return reader, writer
+
+
 async def knows_secret(reader: asyncio.StreamReader, secret: bytes) -> bool:
-    async with asyncio.timeout(PATIENCE_SECONDS):
-        return compare_digest(await reader.readexactly(len(secret)), secret)
+    async with asyncio.timeout(timing.PATIENCE):
+        return hmac.compare_digest(await reader.readexactly(len(secret)), secret)
+
+
+@lru_cache(maxsize=1024)
+def log_once(message: str) -> None:
+    """A link that fails is tried again several times a second."""
+    log.error(message)
 
 
 def write_batch(writer: asyncio.StreamWriter, inputs: list[Input]) -> None:

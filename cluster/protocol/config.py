@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from cluster.logs import LogFormat
-from cluster.protocol.wire import Health
+from cluster.protocol.reports import Health
 from cluster.store.interface import Store
 from cluster.store.opening import open_store
 
@@ -13,8 +13,6 @@ DRAIN_MARK = "drain:"
 """Followed by a node's id. Its value names the node's cluster."""
 OPERATOR = "operator"
 """The holder of the rooms that are made with the operator token. It has no limits."""
-CLUSTER_LEASE_SECONDS = 6.0
-"""How long a cluster's name stays with a Ray cluster that has stopped renewing it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,12 @@
 """What passes between a gateway and a room actor. The gateway numbers its connections."""
 
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from msgspec import DecodeError, Struct, json
+from msgspec import Struct
 
-from engine.bots.advice import AnyReason, Decision, Odds
-from engine.cards import Card, Level
 from engine.refusal import RefusalCode
 from engine.room.commands import AskHint, AskReview, Command
-from engine.room.state import Options, Ticket
+from engine.room.state import Ticket
 
 Farewell: TypeAlias = Literal[
     "left",
@@ -26,32 +24,6 @@ Farewell: TypeAlias = Literal[
 
 class Message(Struct, tag=True, array_like=True, gc=False):
     pass
-
-
-class Resume(Struct):
-    saved_match: bytes
-    opener: str
-
-
-class RoomSpec(Struct):
-    """A room to be created."""
-
-    code: str
-    options: Options
-    creator_credential: str
-    tombstone: bytes | None = None
-    """To reopen an expired room: its tombstone's data."""
-    resume: Resume | None = None
-    """With `tombstone`, to go on with its match."""
-
-
-class Seeker(Struct):
-    """A stranger who wants a place at a public table."""
-
-    credential: str
-    avoid: list[str]
-    new_table: RoomSpec
-    """To open if no table has a place."""
 
 
 class Attach(Message):
@@ -119,13 +91,13 @@ class ErrorReply(Message):
     message: str
 
 
-class Hinted(Message):
+class Answer(Message):
+    """A hint or a review, as the fields of the message that the client is sent."""
+
     connection: int
     id: str
-    cards: list[Card]
-    reason: AnyReason
-    level: Level = "hard"
-    odds: Odds | None = None
+    kind: Literal["hint", "review"]
+    fields: dict[str, Any]
 
 
 class Judging(Message):
@@ -135,15 +107,6 @@ class Judging(Message):
     round: int
     judged: int
     total: int
-
-
-class Reviewed(Message):
-    connection: int
-    id: str
-    round: int
-    seat: int
-    decisions: list[Decision]
-    judged: int = 0
 
 
 class Offered(Message):
@@ -165,8 +128,7 @@ class Moved(Message):
     connection: int
 
 
-Answer: TypeAlias = Hinted | Reviewed | Offered
-Told: TypeAlias = Admitted | ErrorReply | Answer | Judging | Dismissed
+Told: TypeAlias = Admitted | ErrorReply | Answer | Offered | Judging | Dismissed
 Output: TypeAlias = Shown | Told | Moved
 
 
@@ -180,47 +142,7 @@ class Reply(Struct):
     """The store is down, and every room of this actor holds still. Send only empty batches."""
 
 
-class Report(Struct):
-    """What an actor says of itself each time it renews its lease."""
-
-    actor_id: str
-    node_id: str
-    pid: int
-    rooms: dict[str, dict[str, int]]
-    """By kind, then by phase."""
-    people: int
-    renewals: int = 0
-    memory_bytes: int = 0
-
-
-def read_report(data: bytes) -> Report:
-    """A damaged one says nothing, and is replaced at the next renewal."""
-    try:
-        return json.decode(data, type=Report)
-    except (DecodeError, UnicodeError):
-        return Report("", "", 0, {"people": {}, "bot_only": {}}, 0)
-
-
-class Health(Struct):
-    """What an actor tells the directory, when the store cannot speak for it."""
-
-    report: Report
-    store_failures: int
-    """Since its last renewal."""
-
-
-class Memory(Struct, frozen=True):
-    """Of a whole node, in bytes."""
-
-    used: int
-    total: int
-
-
 INPUTS_A_BATCH = 400
-# A gateway with nothing to say sends an empty batch this often.
-BEAT_SECONDS = 3.0
-# How long past its due time an answer, or the next batch, may be before its sender is given up on.
-PATIENCE_SECONDS = 3.0
 
 
 def batching_seconds(rooms: int) -> float:

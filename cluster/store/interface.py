@@ -238,6 +238,14 @@ class Store(ABC):
         """Those that hold a lease."""
 
     @abstractmethod
+    def report(self, owner: str) -> bytes | None:
+        """Its latest. It goes when the owner retires, or some time after its lease has lapsed."""
+
+    @abstractmethod
+    def owned(self, owner: str) -> set[str]:
+        """The codes of its rooms."""
+
+    @abstractmethod
     def locate(self, codes: Sequence[str]) -> dict[str, Located | Tombstone]:
         """Codes that are unknown are left out."""
 

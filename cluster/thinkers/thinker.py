@@ -67,24 +67,23 @@ class Thinker:
         work = partial(self._player.compare, known, cards, seed_of(known))
         return await self._think_for_a_game(work, [self._mind], seconds)
 
-    async def review(self, choices: list[Choice], seconds: float) -> list[Judgement] | None:
-        """One choice at a time, and only while no game waits. None when it cannot finish."""
+    async def judge(self, choice: Choice, seconds: float) -> Judgement | None:
+        """One decision of a review, and only while no game waits. None if there is no time."""
         if self._reviews >= MOST_REVIEWS:
             return None
         self._reviews += 1
-        give_up, judgements = time.monotonic() + seconds, []
+        give_up, known = time.monotonic() + seconds, choice.known
+        weigh = partial(self._player.weigh, known, choice.cards, seed_of(known))
         try:
             async with self._one_review:
-                for choice in choices:
-                    while self._live:
-                        self._nothing_live.clear()
-                        await self._nothing_live.wait()
-                    if time.monotonic() > give_up or not (judgement := await self._judge(choice)):
-                        return None
-                    judgements.append(judgement)
-            return judgements
+                while self._live:
+                    self._nothing_live.clear()
+                    await self._nothing_live.wait()
+                async with self._mind:
+                    found = await self._think(weigh) if time.monotonic() <= give_up else None
         finally:
             self._reviews -= 1
+        return Judgement(found.best, found.points, found.noise, found.odds) if found else None
 
     async def _think_for_a_game(
         self, work: Callable[[], T], locks: list[asyncio.Lock], seconds: float
@@ -104,14 +103,6 @@ class Thinker:
             self._live -= 1
             if not self._live:
                 self._nothing_live.set()
-
-    async def _judge(self, choice: Choice) -> Judgement | None:
-        known = choice.known
-        async with self._mind:
-            found = await self._think(
-                lambda: self._player.weigh(known, choice.cards, seed_of(known))
-            )
-        return Judgement(found.best, found.points, found.noise, found.odds) if found else None
 
     async def _think(self, work: Callable[[], T]) -> T | None:
         self._busy_since = time.monotonic()

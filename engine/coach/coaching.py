@@ -65,6 +65,13 @@ def position_for_hint(room: Room, person: str) -> Knowledge:
     return knowledge_of(room.match, seat)
 
 
+def is_pending(room: Room, person: str, known: Knowledge) -> bool:
+    try:
+        return position_for_hint(room, person) == known
+    except Refusal:
+        return False
+
+
 def note_hint(room: Room, person: str, hint: Choice) -> None:
     """Saved with the room, so that no review faults it, whichever bot or release gave it."""
     own = room.own_moves.setdefault(person, OwnMoves(hint.known.seat, []))
@@ -80,10 +87,14 @@ def without_hints(finished: FinishedRound, person: str, choices: Sequence[Choice
     return [c for c in choices if by_suit(c.cards) not in hints.get(_play(c) or THE_PASS, ())]
 
 
+def no_such_round() -> Refusal:
+    return Refusal("wrong_phase", "This match has no such finished round.")
+
+
 def totals_before(match: Match, number: int) -> list[int]:
     """The totals at the deal of a finished round."""
     if not 1 <= number <= len(match.sheet):
-        raise Refusal("wrong_phase", "This match has no such finished round.")
+        raise no_such_round()
     earlier = match.sheet[: number - 1]
     return [sum(score.points[seat - 1] for score in earlier) for seat in SEATS]
 
@@ -95,7 +106,7 @@ def own_choices(
     if own := finished.own_moves.get(person):
         choices = _choices(finished, own.seat, Match(finished.number, totals, target))
         return own.seat, [choice for choice in choices if (_play(choice) or THE_PASS) in own.plays]
-    dealt = [player.person for player in finished.players] or finished.seated_at_end
+    dealt = [player.person for player in finished.players]
     if person in dealt:
         return dealt.index(person) + 1, []
     raise Refusal("not_seated", "You had no seat in that round.")

@@ -1,10 +1,10 @@
 """A room: people, seats and a match, moved by inputs and by time.
 
 The inputs are `enter`, `disconnect`, `apply` (a command), `offer_transfer`, `promise_place`,
-`tick`, `outage`, and an operator's `unlist` and `expel`. Each takes `now`, in milliseconds from any
-steady clock, and goes through the same three steps:
+`keep_open`, `tick`, `outage`, and an operator's `close`, `unlist` and `expel`. Each takes `now`, in
+milliseconds from any steady clock, and goes through the same three steps:
 
-1. `_elapse` takes the time that has passed off every running clock.
+1. `elapse` takes the time that has passed off every running clock.
 2. The input changes the room, or raises a `Refusal` before it has changed anything.
 3. `_changed` numbers the new state, and starts or stops each clock as that state requires.
 
@@ -58,7 +58,7 @@ class Room(RoomState):
     ) -> Person:
         """A hello. The first known credential finds the person. Failing that, the last becomes
         a new person's, or with the hash of a transfer's secret, that of whoever offered it."""
-        self._elapse(now)
+        self.elapse(now)
         if any(self.people.was_removed(credential) for credential in credentials):
             raise Refusal("removed", "The host removed you from this room.")
         person = next(filter(None, map(self.people.find, credentials)), None)
@@ -93,13 +93,13 @@ class Room(RoomState):
 
     def disconnect(self, person_id: str, now: int) -> None:
         """The person's last connection has closed."""
-        self._elapse(now)
+        self.elapse(now)
         if person_id in self.connected:
             self.connected.remove(person_id)
             self._changed()
 
     def apply(self, person_id: str, command: commands.Command, now: int) -> None:
-        self._elapse(now)
+        self.elapse(now)
         person, command_id = self.people.by_id.get(person_id), short_id(command.id)
         if person and command_id in person.recent_ids:
             return
@@ -113,34 +113,44 @@ class Room(RoomState):
     def offer_transfer(
         self, person_id: str, secret_hash: str, now: int, ticket: Ticket | None = None
     ) -> None:
-        self._elapse(now)
+        self.elapse(now)
         self.people.offer_transfer(self.people.present(person_id), secret_hash, ticket)
         self._changed()
 
     def promise_place(self, credential: str, now: int) -> None:
         """Keeps a place for a stranger's hello, if one is on offer."""
-        self._elapse(now)
+        self.elapse(now)
         if places.on_offer(self):
             self.people.promised_ms[credential] = places.PROMISE_MS
-            self.clocks.expiry_ms = None
-            self._changed()
+            self.keep_open(now)
+
+    def keep_open(self, now: int) -> None:
+        """Someone is on their way, so a deserted room's wait for them starts again."""
+        self.elapse(now)
+        self.clocks.expiry_ms = None
+        self._changed()
+
+    def close(self, now: int) -> None:
+        self.elapse(now)
+        self.ended = "closed"
+        self._changed()
 
     def unlist(self, now: int) -> None:
         """Makes the room private for good."""
-        self._elapse(now)
+        self.elapse(now)
         self.options = replace(self.options, public=False)
         self._changed()
 
     def expel(self, person_id: str, now: int) -> None:
         """Does nothing if they have gone."""
-        self._elapse(now)
+        self.elapse(now)
         if (person := self.people.by_id.get(person_id)) and person.status == "here":
             handlers.expel(self, person)
             self._changed()
 
     def conclude(self, thought: Thought, cards: list[Card] | None, now: int) -> None:
         """The hard bot's answer, or None if it has none. It shows only when the bot moves."""
-        self._elapse(now)
+        self.elapse(now)
         if cards:
             self.clocks.warm_up_ms = None
         if self.thoughts.get(thought.known.seat) is thought:
@@ -162,14 +172,14 @@ class Room(RoomState):
 
     def warm_up_left(self, now: int) -> int:
         """Starts the wait, if it has not begun."""
-        self._elapse(now)
+        self.elapse(now)
         if self.clocks.warm_up_ms is None:
             self.clocks.warm_up_ms = WARM_UP_MS
         return self.clocks.warm_up_ms
 
     def tick(self, now: int) -> None:
         """Acts on every clock that has run out."""
-        self._elapse(now)
+        self.elapse(now)
         if (deadline := self.deadline()) is None or deadline > now:
             return
         if is_out(self.clocks.expiry_ms) or is_out(self.clocks.lifetime_ms):
@@ -200,6 +210,12 @@ class Room(RoomState):
         for seat in self.seating.seats:
             if seat.person and seat.clock_ms is not None:
                 seat.clock_ms = max(seat.clock_ms, LEAST_MS_AFTER_OUTAGE)
+
+    def recover(self, now: int) -> None:
+        """For a room that was loaded after an outage, which cut off all who were in it."""
+        awaited = [person.id for person in self.people.here()]
+        awaited += [CREATOR] if self.people.by_id[CREATOR].status == "invited" else []
+        self.outage(awaited or [CREATOR], now)
 
     def resume(self, opener_id: str, wall_ms: int) -> None:
         """Someone opens the saved match again. Call it on a room that has just been recovered."""
@@ -239,8 +255,8 @@ class Room(RoomState):
         seats = [] if self.pause_reason else self.seating.seats
         return [seat.person for seat in seats if seat.person and self.time_left(seat, now) == 0]
 
-    def _elapse(self, now: int) -> None:
-        if now != self._now:
+    def elapse(self, now: int) -> None:
+        if now > self._now:
             clocks.elapse(self, now - self._now)
             self._now = now
 

@@ -37,6 +37,16 @@ class Effects(Struct, frozen=True, gc=False):
     """Rarer things, such as timeouts and who moved for a hard bot."""
 
 
+class LiveState(Struct):
+    """What a running room knows and does not save. It goes along when the room moves."""
+
+    connected: set[str]
+    cut_off: set[str]
+    thoughts: dict[int, Thought]
+    waited: dict[tuple[str, Task], int]
+    until_nudge_ms: dict[str, int]
+
+
 class RoomState:
     def __init__(
         self, code: str, options: Options, creator_credential: str, dealer: Dealer
@@ -64,6 +74,8 @@ class RoomState:
         # These are not saved.
         self.dealer = dealer
         self.ended: Literal["closed", "expired"] | None = None
+
+        # Nor are these, which make up the `LiveState`.
         self.connected: set[str] = set()
         self.cut_off: set[str] = set()
         """Those who are disconnected through the server's fault."""
@@ -80,6 +92,17 @@ class RoomState:
         self.finished_rounds: list[FinishedRound] = []
         self.to_think: list[Thought] = []
         self.counts: Counter[str] = Counter()
+
+    def live_state(self) -> LiveState:
+        return LiveState(
+            self.connected, self.cut_off, self.thoughts, self.waited, self.until_nudge_ms
+        )
+
+    def carry_on(self, live: LiveState) -> None:
+        """For a room that was loaded in the very state in which `live` was taken."""
+        self.connected, self.cut_off, self.thoughts = live.connected, live.cut_off, live.thoughts
+        self.waited, self.until_nudge_ms = live.waited, live.until_nudge_ms
+        self.to_think = [thought for thought in live.thoughts.values() if not thought.cards]
 
     @property
     def pause_reason(self) -> Literal["host", "empty"] | None:

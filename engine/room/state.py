@@ -141,7 +141,7 @@ class OwnMoves(Struct, omit_defaults=True):
     seat: int
     plays: list[int]
     hints: dict[int, list[list[Card]]] = field(default_factory=dict)
-    """What they were advised, by the same numbers as `plays`. A room that moves may advise anew."""
+    """What they were advised, numbered as `plays` are. A recovered room may advise anew."""
 
 
 class Player(Struct):

@@ -1,10 +1,15 @@
-"""Fills in what a room that an earlier release stored lacks, where a default cannot."""
+"""Fills in what an earlier release left out of a room or a round, where a default cannot.
+
+Nothing past `engine.saving` can tell which release stored a room.
+"""
+
+from msgspec.structs import replace
 
 from engine.cards import SEATS
 from engine.room import play
 from engine.room.people import People
 from engine.room.room import Room
-from engine.room.state import Player, Removal, short_id
+from engine.room.state import FinishedRound, Player, Removal, short_id
 
 
 def bring_up_to_date(room: Room) -> None:
@@ -14,6 +19,12 @@ def bring_up_to_date(room: Room) -> None:
         _work_out_who_played(room)
     for person in room.people.by_id.values():
         person.recent_ids = list(map(short_id, person.recent_ids))
+
+
+def round_brought_up_to_date(finished: FinishedRound) -> FinishedRound:
+    """It may have been stored with no names, and with only those who sat at its last trick."""
+    unnamed = [Player(None, person) for person in finished.seated_at_end]
+    return replace(finished, players=finished.players or unnamed)
 
 
 def _name_the_removed(people: People) -> None:

@@ -68,7 +68,7 @@ class _Snapshot(Struct):
 
 
 class ExpiredRoom(Struct, frozen=True):
-    """What an expired room leaves, for its creator to open it again."""
+    """The data of an expired room's tombstone, from which it is opened again."""
 
     options: Options
     creator: str
@@ -126,17 +126,18 @@ def dump(room: Room) -> bytes:
     )
 
 
-def recover(data: bytes, dealer: Dealer, now: int, *, moved: bool = False) -> Room:
-    """The room as it was saved, with nobody connected, after an outage. One that has only `moved`
-    was never out of reach, so if it was deserted it gets no more time before it expires."""
+def load(data: bytes, dealer: Dealer, now: int) -> Room:
+    """The room as it was saved. Before any input, it must `recover` or `carry_on`."""
     with _reading("snapshot"):
         if msgspec.json.decode(data, type=_Header).format > FORMAT:
             raise FromNewerVersion(f"the snapshot's format is newer than {FORMAT}")
-        saved = msgspec.json.decode(data, type=_Snapshot)
-        expiry_ms = saved.clocks.expiry_ms
-        room = _rebuild(saved, dealer, now)
-    if moved and expiry_ms is not None:
-        room.clocks.expiry_ms = expiry_ms
+        return _rebuild(msgspec.json.decode(data, type=_Snapshot), dealer, now)
+
+
+def recover(data: bytes, dealer: Dealer, now: int) -> Room:
+    """The room after an outage, with nobody connected."""
+    room = load(data, dealer, now)
+    room.recover(now)
     return room
 
 
@@ -164,12 +165,9 @@ def options_of(data: bytes) -> Options:
         return msgspec.json.decode(data, type=_WithOptions).options
 
 
-def dump_expired(room: Room, epoch: int, *, saved: bool = False) -> bytes | None:
-    """None if nobody may open it again."""
+def dump_expired(room: Room, epoch: int, *, saved: bool = False) -> bytes:
     people = room.people
     creator, *devices = people.creator_credentials() or [""]
-    if room.ended != "expired" or not (creator or saved):
-        return None
     options = room.options
     expired = ExpiredRoom(
         options,
@@ -216,7 +214,7 @@ def load_round(data: bytes) -> FinishedRound:
         _require(_replay(finished.log).phase == "round_over" and len(finished.seated_at_end) == 4)
         _require(len(finished.players) in (0, 4))
         _require(all(own.seat in SEATS for own in finished.own_moves.values()))
-        return finished
+        return migration.round_brought_up_to_date(finished)
 
 
 def rounds_on_sheet(data: bytes, stored: Sequence[bytes]) -> tuple[list[int], list[FinishedRound]]:
@@ -264,9 +262,6 @@ def _rebuild(saved: _Snapshot, dealer: Dealer, now: int) -> Room:
     room.players, room.match_began, room.signals = saved.players, saved.match_began, saved.signals
     _check_seats(room)
     migration.bring_up_to_date(room)
-    awaited = [person.id for person in room.people.here()]
-    awaited += [CREATOR] if room.people.by_id[CREATOR].status == "invited" else []
-    room.outage(awaited or [CREATOR], now)
     return room
 
 

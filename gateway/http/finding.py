@@ -12,7 +12,7 @@ from gateway.http.problems import HttpError
 async def find_room(caller: Caller, text: str) -> Located:
     found = await find_live_or_expired(caller, text)
     if isinstance(found, Tombstone):
-        saved = await caller.gateway.rooms.read(
+        saved = await caller.gateway.cluster.store.run(
             lambda store: saved_match_of(store, text.upper(), found)
         )
         message = "This room expired with nobody in it."
@@ -37,7 +37,7 @@ def saved_match_of(store: Store, code: str, tombstone: Tombstone) -> bytes | Non
 async def find_live_or_expired(caller: Caller, text: str) -> Located | Tombstone:
     require_a_guess(caller)  # Only to spare the store.
     code = tokens.read_code(text)
-    found = await caller.gateway.rooms.locate(code) if code else None
+    found = await caller.gateway.cluster.store.locate(code) if code else None
     require_a_guess(caller)
     match found:
         case Tombstone(reason="closed"):

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import AfterValidator, Field
 
+from cluster.protocol import calls
 from engine.protocol.messages import Model, Notice
 from engine.room.names import clean_name
 from gateway.context import Identified
@@ -87,18 +88,18 @@ async def set_notice(caller: Identified, request: NewNotice) -> Notice:
 async def unlist(caller: Identified, code: str) -> Code:
     """Makes the room private. Its game goes on."""
     room = await find_room(caller, code)
-    await caller.gateway.rooms.unlist(room)
+    await caller.gateway.cluster.actors.ask(room, calls.Unlist(room.code))
     log.warning("An operator unlisted room %s", room.code, extra={"room": room.code})
     return Code(code=room.code)
 
 
 @router.get("/rooms/{code}/people")
 async def list_people(caller: Identified, code: str) -> Visitors:
-    rooms, room = caller.gateway.rooms, await find_room(caller, code)
-    people, addresses = (await rooms.inspect(room))["people"], await rooms.addresses(room)
+    room = await find_room(caller, code)
+    found = await caller.gateway.cluster.actors.ask(room, calls.Inspect(room.code))
     visitors = []
-    for each in people:
-        address = addresses.get(each["id"]) or None
+    for each in found.view["people"]:
+        address = found.addresses.get(each["id"]) or None
         blockable = _may_block(caller.gateway.moderation.proxies, address or "")
         visitors.append(
             Visitor(id=each["id"], name=each["name"], address=address, blockable=blockable)
@@ -109,10 +110,9 @@ async def list_people(caller: Identified, code: str) -> Visitors:
 @router.post("/rooms/{code}/remove")
 async def remove(caller: Identified, code: str, request: Removal) -> Removal:
     """As a host's removal, but of anyone, and no host can undo it."""
-    rooms, room = caller.gateway.rooms, await find_room(caller, code)
-    if all(each["id"] != request.person for each in (await rooms.inspect(room))["people"]):
+    room = await find_room(caller, code)
+    if not await caller.gateway.cluster.actors.ask(room, calls.Expel(room.code, request.person)):
         raise HttpError("not_found", "Nobody in this room has that id.")
-    await rooms.expel(room, request.person)
     log.warning(
         "An operator removed %s from room %s", request.person, room.code, extra={"room": room.code}
     )

@@ -2,13 +2,14 @@
 
 import time
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, cast
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
+from cluster.protocol.calls import Inspect
 from cluster.protocol.config import Unavailable
-from cluster.protocol.wire import read_report
+from cluster.protocol.reports import read_report
 from cluster.store import set_aside, summaries
 from cluster.store.interface import Store
 from engine.protocol.messages import CreatedRoom, Model, NewRoom
@@ -87,21 +88,21 @@ class Drain(Model):
 @router.post("/activate")
 async def activate(caller: Identified, request: Activate) -> ClusterStatus:
     """Moves every room to the cluster of that name, through the store."""
-    await caller.gateway.rooms.activate(request.cluster)
+    await caller.gateway.cluster.directory.activate(request.cluster)
     return await get_status(caller)
 
 
 @router.post("/drain")
 async def drain(caller: Identified, request: Drain) -> ClusterStatus:
     """Moves a node's rooms to other nodes, and gives it no more."""
-    rooms = caller.gateway.rooms
-    nodes = (await rooms.refresh()).nodes
+    directory = caller.gateway.cluster.directory
+    nodes = (await directory.refresh()).nodes
     named = [node for node in nodes if request.node in (node.id, node.address, node.hostname)]
     if not named:
         raise HttpError("not_found", "This cluster has no such node for rooms.")
     if len(named) > 1:
         raise HttpError("bad_request", "Several nodes have that name. Give an id.")
-    await rooms.set_draining(named[0].id, request.draining)
+    await directory.set_draining(named[0].id, request.draining)
     return await get_status(caller)
 
 
@@ -109,7 +110,7 @@ async def drain(caller: Identified, request: Drain) -> ClusterStatus:
 async def list_all(
     caller: Identified, cursor: Annotated[str, Query(pattern="^[0-9A-Z]{0,16}$")] = ""
 ) -> AllRooms:
-    return await caller.gateway.rooms.read(lambda store: _page_of_rooms(store, cursor))
+    return await caller.gateway.cluster.store.run(lambda store: _page_of_rooms(store, cursor))
 
 
 def _page_of_rooms(store: Store, cursor: str) -> AllRooms:
@@ -125,19 +126,17 @@ def _page_of_rooms(store: Store, cursor: str) -> AllRooms:
 @router.get("/rooms/{code}/state")
 async def get_state(caller: Identified, code: str) -> RoomView:
     """What a watcher would see, without counting as one."""
-    return await caller.gateway.rooms.inspect(await find_room(caller, code))
+    room = await find_room(caller, code)
+    return cast(RoomView, (await caller.gateway.cluster.actors.ask(room, Inspect(room.code))).view)
 
 
 @router.get("/rooms/{code}")
 async def get_placement(caller: Identified, code: str) -> Placement:
     room = await find_room(caller, code)
-    for owner in await caller.gateway.rooms.read(lambda store: store.owners()):
-        if owner.name == room.owner:
-            report = read_report(owner.report)
-            return Placement(
-                actor_id=report.actor_id, node_id=report.node_id, pid=report.pid, seq=room.seq
-            )
-    raise Unavailable("This room is being recovered.")
+    report = read_report(await caller.gateway.cluster.store.run(lambda s: s.report(room.owner)))
+    if not (room.leased and report.pid):
+        raise Unavailable("This room is being recovered.")
+    return Placement(actor_id=report.actor_id, node_id=report.node_id, pid=report.pid, seq=room.seq)
 
 
 @router.post("/rooms", status_code=201)
@@ -150,12 +149,14 @@ async def create_many(caller: Identified, request: NewRooms) -> CreatedRooms:
 async def close_many(caller: Identified, request: Codes) -> Codes:
     """Answers with the codes of the rooms that it closed."""
     codes = list(filter(None, map(read_code, request.codes)))
-    return Codes(codes=await caller.gateway.rooms.end(codes))
+    return Codes(codes=await caller.gateway.cluster.actors.close(codes))
 
 
 @router.get("/set-aside")
 async def list_set_aside(caller: Identified) -> SetAsideRooms:
-    kept = await caller.gateway.rooms.read(lambda store: set_aside.kept_until(store, time.time()))
+    kept = await caller.gateway.cluster.store.run(
+        lambda store: set_aside.kept_until(store, time.time())
+    )
     rooms = [
         SetAsideRoom(code=copy_id.code, since=_moment(copy_id.at), until=_moment(until))
         for copy_id, until in kept.items()
@@ -168,7 +169,7 @@ async def restore(caller: Identified, request: Code) -> Code:
     """Puts back a room that was set aside, as it was last saved."""
     code = request.code.upper()
     try:
-        await caller.gateway.rooms.read(lambda store: set_aside.restore(store, code))
+        await caller.gateway.cluster.store.run(lambda store: set_aside.restore(store, code))
     except set_aside.NoCopy as error:
         raise HttpError("not_found", str(error)) from None
     except set_aside.CannotRestore as error:

@@ -6,7 +6,7 @@ from functools import partial
 
 from fastapi import APIRouter
 
-from cluster.protocol.wire import RoomSpec, Seeker
+from cluster.protocol.calls import RoomSpec, Seeker
 from cluster.store.interface import Store
 from engine.protocol.messages import CreatedRoom, NewRoom, QuickJoin
 from engine.room.people import NO_CREATOR
@@ -38,7 +38,7 @@ async def quick_join(caller: Identified, request: QuickJoin | None = None) -> Cr
     held = {} if caller.operator else await _unclaimed_with_one_to_spare(caller)
     held[seeker.credential] = None
     try:
-        code = await gateway.rooms.find_place(seeker, _SEARCH_SECONDS)
+        code = await gateway.cluster.directory.find_place(seeker, _SEARCH_SECONDS)
     finally:
         del held[seeker.credential]
     held[seeker.credential] = Unclaimed(code, time.monotonic() + PROMISE_MS / 1000)
@@ -50,7 +50,7 @@ async def _unclaimed_with_one_to_spare(caller: Caller) -> dict[str, Unclaimed | 
     if len(held) >= MOST_UNCLAIMED:
         given = {credential: place for credential, place in held.items() if place}
         # The store is asked, since a place may have been taken up through another gateway.
-        waiting = await caller.gateway.rooms.read(partial(_still_promised, given))
+        waiting = await caller.gateway.cluster.store.run(partial(_still_promised, given))
         for credential in given.keys() - waiting:
             held.pop(credential, None)
     if len(held) >= MOST_UNCLAIMED:

@@ -5,14 +5,16 @@ The store lets one of several attempts through, and the others then find the roo
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from cluster.client.cluster import Cluster
+from cluster.protocol.calls import KeepOpen, Resume, RoomSpec
 from cluster.protocol.config import Unavailable
-from cluster.protocol.wire import Resume, RoomSpec
 from cluster.store.interface import Located, Store, Tombstone
 from engine.protocol.messages import CreatedRoom, Reopen
 from engine.room.room import Room
@@ -24,6 +26,7 @@ from gateway.http.finding import find_live_or_expired, require_a_guess, saved_ma
 from gateway.http.problems import HttpError
 
 _SECONDS_A_TRY = 5
+_KEEP_OPEN_SECONDS = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,12 +40,12 @@ _Verdict: TypeAlias = _Granted | HttpError | None
 
 
 async def reopen(caller: Caller, request: Reopen) -> CreatedRoom:
-    rooms, code = caller.gateway.rooms, request.code.upper()
+    cluster, code = caller.gateway.cluster, request.code.upper()
     judge: Callable[..., _Verdict] = _may_resume if request.resume else _may_start_afresh
     for last_look in (False, False, True):
         found = await find_live_or_expired(caller, code)
         try:
-            verdict = await rooms.read(partial(judge, code, found, request))
+            verdict = await cluster.store.run(partial(judge, code, found, request))
         except snapshot.Unreadable:
             raise Unavailable("This release cannot read that room.") from None
         require_a_guess(caller)
@@ -50,18 +53,26 @@ async def reopen(caller: Caller, request: Reopen) -> CreatedRoom:
             if verdict.code == "forbidden":
                 caller.guessed_wrong()
             raise verdict
-        if verdict and isinstance(found, Located):
+        if verdict and isinstance(found, Located) and await _keep_open(cluster, found):
             return CreatedRoom(code=code, token=verdict.token)
         if verdict and isinstance(found, Tombstone) and not last_look:
             expired = snapshot.load_expired(found.data)
             # It counts among the opener's live rooms. Its match stays in its creator's share.
             options = replace(expired.options, holder=caller.holder)
             spec = RoomSpec(code, options, expired.creator, found.data, verdict.resume)
-            opened = await rooms.create([spec], _SECONDS_A_TRY)
+            opened = await cluster.directory.create([spec], _SECONDS_A_TRY)
             # One who resumes looks again, since the creator may just have started afresh.
             if opened and not request.resume:
                 return CreatedRoom(code=code, token=verdict.token)
     raise Unavailable("No actor was ready in time.")
+
+
+async def _keep_open(cluster: Cluster, room: Located) -> bool:
+    """So that it cannot expire between our answer and the hello. False if it has just ended."""
+    with suppress(Unavailable):
+        return await cluster.actors.ask(room, KeepOpen(room.code), _KEEP_OPEN_SECONDS)
+    # A room whose actor is dead or held up starts its wait again anyway.
+    return isinstance(await cluster.store.locate(room.code), Located)
 
 
 def _may_start_afresh(

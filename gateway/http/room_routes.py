@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from msgspec.json import encode
 
+from cluster.protocol.calls import RoomSpec
 from cluster.protocol.config import Unavailable
-from cluster.protocol.wire import RoomSpec
 from cluster.store import summaries
 from cluster.store.interface import Store
 from engine.protocol.messages import CreatedRoom, NewRoom, RoomList
@@ -49,7 +49,7 @@ async def list_rooms(
 @router.get("/{code}", response_model=Summary)
 async def get_room(caller: Identified, code: str) -> Response:
     room = await find_room(caller, code)
-    summary = await caller.gateway.rooms.read(lambda store: summaries.of_room(store, room))
+    summary = await caller.gateway.cluster.store.run(lambda store: summaries.of_room(store, room))
     if summary is None:
         raise Unavailable("This room cannot be read.")
     return Response(encode(summary), media_type=_JSON)
@@ -58,7 +58,7 @@ async def get_room(caller: Identified, code: str) -> Response:
 @router.get("/{code}/record", response_model=Record)
 async def get_record(caller: Identified, code: str) -> Response:
     room = await find_room(caller, code)
-    record = await caller.gateway.rooms.read(lambda store: _record(store, room.code))
+    record = await caller.gateway.cluster.store.run(lambda store: _record(store, room.code))
     return Response(record, media_type=_JSON)
 
 
@@ -88,7 +88,7 @@ async def create_rooms(
         drawn = {tokens.new_code(): tokens.new_token() for _ in range(count - len(created))}
         specs = [RoomSpec(code, options, tokens.credential(token)) for code, token in drawn.items()]
         left = give_up - time.monotonic()
-        codes = await gateway.rooms.create(specs, left) if specs and left > 0 else []
+        codes = await gateway.cluster.directory.create(specs, left) if specs and left > 0 else []
         created += [CreatedRoom(code=code, token=drawn[code]) for code in codes]
     if not created:
         raise Unavailable("No actor was ready in time.")

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cluster.protocol import load_tests
 from cluster.protocol.config import Condition, DirectoryStatus, NodeStatus, Unavailable
-from cluster.protocol.wire import read_report
+from cluster.protocol.reports import read_report
 from cluster.store.identity import warnings_of
 from cluster.tasks import failing_loops
 from engine.protocol.messages import Model
@@ -60,15 +60,15 @@ class ClusterStatus(Model):
 @router.get("/status")
 async def get_status(caller: Identified) -> ClusterStatus:
     gateway = caller.gateway
-    directory, now = await gateway.rooms.refresh(), time.time()
+    directory, now = await gateway.cluster.directory.refresh(), time.time()
     try:
-        owners, rooms, counters, warnings = await gateway.rooms.read(
+        owners, rooms, counters, warnings = await gateway.cluster.store.run(
             lambda store: (store.owners(), store.count(), store.counters(), warnings_of(store, now))
         )
     except Unavailable as error:  # An operator may see the store's own words.
         raise Unavailable(f"{error} {error.__cause__}".strip()) from error
     counters, tests = load_tests.split(counters)
-    warnings += _failures(gateway.rooms.condition)
+    warnings += _failures(gateway.cluster.directory.condition)
     warnings += gateway.moderation.proxies.warnings(gateway.moderation.blocks)
     reports = [read_report(owner.report) for owner in owners]
     return ClusterStatus(
@@ -88,7 +88,7 @@ async def get_status(caller: Identified) -> ClusterStatus:
         ],
         counters=counters,
         warnings=warnings,
-        saved_matches=await gateway.rooms.read(lambda store: store.count_saved()),
+        saved_matches=await gateway.cluster.store.run(lambda store: store.count_saved()),
         overflow_rooms=gateway.settings.overflow_rooms,
         load_tests=tests,
         people=sum(report.people for report in reports),

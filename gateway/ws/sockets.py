@@ -122,7 +122,7 @@ async def send_away_when_inactive(gateway: Gateway) -> None:
     """The rooms are moving to another cluster, whose gateways the clients will reach next."""
     while True:
         await asyncio.sleep(0.1)
-        if not gateway.rooms.active:
+        if not gateway.cluster.directory.active:
             for outbox in gateway.outboxes:
                 outbox.close(CloseCode.RESTART)
 
@@ -173,7 +173,7 @@ async def _visit_room(code: str | None, connection: _Connection) -> None:
         return
     visit = Visit(connection.caller, connection.outbox, code, hello)
     visit.on_welcome = connection.start_notices
-    gateway.rooms.router.connect(visit)
+    gateway.cluster.router.connect(visit)
     patience = asyncio.get_running_loop().call_later(
         _WELCOME_SECONDS, visit.give_up_unless_welcomed
     )
@@ -181,7 +181,7 @@ async def _visit_room(code: str | None, connection: _Connection) -> None:
         await connection.carry(visit)
     finally:
         patience.cancel()
-        gateway.rooms.router.disconnect(visit, outage=not gateway.serving)
+        gateway.cluster.router.disconnect(visit, outage=not gateway.serving)
 
 
 async def _await_hello(connection: _Connection) -> Hello | None:

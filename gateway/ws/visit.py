@@ -12,12 +12,10 @@ from cluster.protocol.wire import (
     Dismissed,
     ErrorReply,
     Farewell,
-    Hinted,
     Judging,
     Offered,
     OfferTransfer,
     Request,
-    Reviewed,
     Shown,
     Told,
 )
@@ -48,14 +46,14 @@ _numbers = itertools.count(1)
 
 
 class Visit:
-    """A `cluster.client.link.Guest`. It remembers enough to attach again wherever the room goes."""
+    """A `cluster.client.link.Socket`. It remembers enough to attach again if the room moves."""
 
     def __init__(self, caller: Caller, outbox: Outbox, code: str, hello: Hello) -> None:
         self.number = next(_numbers)
         self.code = code
         self.on_welcome: Callable[[], None] = lambda: None
         self._caller = caller
-        self._router = caller.gateway.rooms.router
+        self._router = caller.gateway.cluster.router
         self._metrics = caller.gateway.metrics
         self._outbox = outbox
         self._hello = hello
@@ -120,8 +118,14 @@ class Visit:
                 self._metrics.refusals.labels(output.code).inc()
                 error = Error(id=output.id, code=output.code, message=output.message)
                 self._outbox.put(error.model_dump_json())
-            case Hinted() | Reviewed() | Offered():
-                self._answer(output)
+            case Answer():
+                model = Hint if output.kind == "hint" else Review
+                self._answer(output.id, model(id=output.id, **output.fields))
+            case Offered() if secret := self._secrets.pop(
+                output.secret_hash, None
+            ):  # Or it was told.
+                seconds = TRANSFER_MS // 1000
+                self._answer(output.id, Transfer(id=output.id, secret=secret, seconds=seconds))
             case Judging(round=number, judged=judged, total=total):
                 progress = ReviewProgress(round=number, judged=judged, total=total)
                 self._outbox.put(progress.model_dump_json())
@@ -152,31 +156,8 @@ class Visit:
         ticket = Ticket(salt, tokens.credential(tokens.token_from_key(secret, salt)), until_ms)
         return OfferTransfer(command.id, tokens.credential(secret), ticket=ticket)
 
-    def _answer(self, answer: Answer) -> None:
-        message: Hint | Review | Transfer
-        match answer:
-            case Hinted():
-                message = Hint(
-                    id=answer.id,
-                    cards=answer.cards,
-                    reason=answer.reason,
-                    level=answer.level,
-                    odds=answer.odds,
-                )
-            case Reviewed():
-                message = Review(
-                    id=answer.id,
-                    round=answer.round,
-                    seat=answer.seat,
-                    decisions=answer.decisions,
-                    judged=answer.judged,
-                )
-            case Offered():
-                secret = self._secrets.pop(answer.secret_hash, None)
-                if secret is None:
-                    return  # Told already.
-                message = Transfer(id=answer.id, secret=secret, seconds=TRANSFER_MS // 1000)
-        self._settle(answer.id)
+    def _answer(self, id_: str, message: Hint | Review | Transfer) -> None:
+        self._settle(id_)
         self._outbox.put(message.model_dump_json())
 
     def _admitted(self, credential: str) -> None:
@@ -205,7 +186,7 @@ class Visit:
                 if command.type in ("pass", "play"):
                     seconds = time.monotonic() - asked_at
                     self._metrics.move_seconds.observe(seconds)
-                    self._caller.gateway.rooms.lateness[int(1000 * seconds)] += 1
+                    self._caller.gateway.cluster.directory.lateness[int(1000 * seconds)] += 1
                 break
         if self._answered:
             self._answered.set()

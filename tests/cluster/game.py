@@ -6,25 +6,18 @@ Like a gateway, it attaches again when a room has moved and resends what was not
 import json
 from itertools import count
 
-from cluster.actor.hosted_room import Peer
+from cluster.actor.connections import Peer
 from cluster.actor.lease import Lease
 from cluster.actor.room_set import RoomSet
-from cluster.protocol.wire import (
-    Ask,
-    Attach,
-    Detach,
-    Dismissed,
-    ErrorReply,
-    Moved,
-    Report,
-    RoomSpec,
-    Shown,
-)
+from cluster.protocol.calls import Adoption, RoomSpec
+from cluster.protocol.reports import Report
+from cluster.protocol.wire import Ask, Attach, Detach, Dismissed, ErrorReply, Moved, Shown
 from cluster.store.interface import Located
 from engine import records
 from engine.room.commands import AddBot, Control, Pass, Play, Sit
 from engine.room.state import Options
 from engine.saving import snapshot
+from tests.cluster.thinkers import HeldThinkers
 
 CODE = "ROOM"
 
@@ -39,7 +32,7 @@ class Person:
 class Game:
     def __init__(self, store, retention=None):
         self.store, self.now, self._retention = store, 0, retention
-        self._numbers = count(1)
+        self._numbers, self.thinkers = count(1), HeldThinkers()
         self.people = self.ana, self.bia = Person("Ana"), Person("Bia")
         self.new_actor()
         self.actor.create(RoomSpec(CODE, Options(bot_ms=100, collect_ms=100), "Ana"))
@@ -56,14 +49,18 @@ class Game:
     def new_actor(self):
         """The old one dies, and this one adopts the room if there is one."""
         self.actor = RoomSet(
-            f"actor {next(self._numbers)}", self.store, lambda: self.now, self._retention
+            f"actor {next(self._numbers)}",
+            self.store,
+            lambda: self.now,
+            self._retention,
+            self.thinkers,
         )
         self.lease = Lease(self.store, self.actor, lambda *more: Report("id", "node", 1, *more))
         self.peer = Peer(self.now)
         for person in self.people:
             person.connection = None
         if isinstance(room := self.stored, Located):
-            self.actor.adopt(CODE, room.epoch)
+            self.actor.adopt(Adoption(CODE, room.epoch))
 
     def do(self, person, command, **fields):
         person.command = command(id=str(next(self._numbers)), **fields)

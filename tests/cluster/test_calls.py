@@ -1,59 +1,61 @@
 """Calls to a room actor, over real sockets."""
 
 import asyncio
+from dataclasses import replace
 
 import pytest
-from msgspec.structs import replace
 
-from cluster.protocol import calls
+from cluster.actor.listener import listen
+from cluster.protocol import calls, channel
+from cluster.protocol.channel import NoAnswer
 from cluster.store.interface import StoreDown
 
-
-class Actor:
-    def __init__(self):
-        self.closed = []
-
-    async def close(self, codes):
-        self.closed += codes
-
-    async def adopt(self, epochs, *, moving):
-        return list(epochs) if moving else None
-
-    async def hand_over(self):
-        raise StoreDown("locked")
-
-    async def rooms_to_move(self, share):
-        await asyncio.sleep(0.2)
+KEY = b"the cluster's secret"
 
 
 @pytest.fixture
 async def served():
-    actor = Actor()
-    server, address = await calls.answer_calls(actor, "127.0.0.1")
+    heard = []
+
+    async def answer(call):
+        heard.append(call)
+        match call:
+            case calls.Adopt():
+                return [room.code for room in call.rooms]
+            case calls.Exit():
+                raise StoreDown("locked")
+            case calls.Release():
+                await asyncio.sleep(0.2)
+        return None
+
+    server, address = await listen(KEY, "actor", "127.0.0.1", answer, None)
     async with server:
-        yield actor, server, address
+        yield heard, server, address
 
 
 async def test_a_call_carries_its_arguments_and_its_answer(served):
-    *_, address = served
-    assert await calls.ask(address, calls.Adopt({"A": 1, "B": 2}, moving=True)) == ["A", "B"]
-    assert await calls.ask(address, calls.Adopt({"A": 1})) is None
+    heard, _, address = served
+    call = calls.Adopt([calls.Adoption("A", 1), calls.Adoption("B", 2)], "room_moves")
+    assert (await calls.ask(address, call), heard) == (["A", "B"], [call])
 
 
-async def test_a_call_without_the_secret_does_nothing(served):
-    actor, _, address = served
-    with pytest.raises(calls.NoAnswer):
-        await calls.ask(replace(address, secret=bytes(32)), calls.Close(["A"]))
-    await calls.ask(address, calls.Close(["B"]))
-    assert actor.closed == ["B"]
+async def test_only_the_secret_of_this_cluster_and_actor_and_place_is_let_in(served):
+    heard, _, address = served
+    right = {"key": KEY, "name": "actor", "host": address.host, "port": address.port}
+    for wrong in ({"key": b"other"}, {"name": "dead"}, {"host": "127.0.0.2"}, {"port": 1}):
+        secret = channel.address(**right | wrong).secret
+        with pytest.raises(NoAnswer):
+            await calls.ask(replace(address, secret=secret), calls.Close(["A"]))
+    await calls.ask(channel.address(**right), calls.Close(["B"]))
+    assert heard == [calls.Close(["B"])]
 
 
 async def test_a_slow_actor_is_told_apart_from_a_dead_one_and_one_with_no_store(served):
     _, server, address = served
     with pytest.raises(TimeoutError):
-        await calls.ask(address, calls.RoomsToMove(1), seconds=0.01)
-    with pytest.raises(calls.NoAnswer):
-        await calls.ask(address, calls.HandOver())
+        await calls.ask(address, calls.Release(1, 1), seconds=0.01)
+    with pytest.raises(NoAnswer):
+        await calls.ask(address, calls.Exit())
     server.close()
-    with pytest.raises(calls.NoAnswer):
+    with pytest.raises(NoAnswer):
         await calls.ask(address, calls.Close(["A"]))

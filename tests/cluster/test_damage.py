@@ -2,11 +2,11 @@
 
 import json
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 
-from cluster.protocol.wire import read_report
+from cluster.client.async_store import AsyncStore
+from cluster.protocol.reports import read_report
 from cluster.store import summaries
 from cluster.store.interface import Retention, every_listing
 from gateway.http.finding import saved_match_of
@@ -29,10 +29,7 @@ async def test_a_damaged_summary_is_left_out_of_the_list_and_read_from_the_snaps
     for code in ("A", CODE):
         backend.damage(code, "summary", damage)
 
-    async def read(reading):
-        return reading(store)
-
-    page = json.loads(await PublicList(SimpleNamespace(read=read)).page())
+    page = json.loads(await PublicList(AsyncStore(store)).page())
     assert (page["rooms"], page["people"]) == ([json.loads(good)], 2)
     rebuilt = summaries.of_room(store, store.locate([CODE])[CODE])
     assert rebuilt == json.loads(good) | {"people": 0}

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from cluster.actor.failures import RETRY_MS
-from cluster.protocol.wire import RoomSpec
+from cluster.protocol.calls import RoomSpec
 from cluster.store import set_aside
 from cluster.store.interface import End, Located, StoreDown, Tombstone
 from cluster.store.sqlite.store import SqliteStore
@@ -19,6 +19,7 @@ from engine.round import Round
 from engine.saving import snapshot
 from tests.cluster.game import CODE, Game
 from tests.cluster.stores import create, save
+from tests.cluster.thinkers import think
 
 ALWAYS = 10**9
 HIDDEN_CARD = "QS"
@@ -111,16 +112,18 @@ def test_a_command_that_always_fails_is_always_refused_and_changes_nothing(sqlit
     assert (game.ana.you, game.bia.room["trick"], sqlite.copies()) == (you, trick, [])
 
 
-def test_a_hint_that_fails_is_refused_and_not_asked_for_again(sqlite, monkeypatch):
+async def test_a_hint_that_fails_is_refused_and_not_asked_for_again(sqlite, monkeypatch):
     game = Game(sqlite)
     game.do(game.ana, Control, type="start")
     game.actor.rooms[CODE].room.options = Options(hints=True)
     Bug(monkeypatch, coaching, "explain").left = ALWAYS
     game.do(game.ana, AskHint)
-    hosted, errand = game.actor.errands.pop()
-    game.actor.conclude(hosted, errand.done, None)
+    await think(game.actor)
+    game.thinkers.open[0].answer.set_result(None)
+    await think(game.actor)
     game.settle()
-    assert (game.ana.refusals, game.actor.errands) == (["internal_error"], [])
+    await think(game.actor)
+    assert (game.ana.refusals, game.thinkers.open) == (["internal_error"], [])
     game.finish()
 
 

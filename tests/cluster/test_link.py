@@ -3,17 +3,18 @@
 import asyncio
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
-from msgspec.structs import replace
 
-from cluster.actor import peers as peers_module
+from cluster.actor.listener import listen
 from cluster.actor.peers import Peers
 from cluster.actor.room_set import RoomSet
-from cluster.client import link as link_module
 from cluster.client.link import Link
-from cluster.protocol import channel
-from cluster.protocol.wire import INPUTS_A_BATCH, Attach, Detach, ErrorReply, RoomSpec
+from cluster.protocol import calls, channel, timing
+from cluster.protocol.calls import RoomSpec
+from cluster.protocol.wire import INPUTS_A_BATCH, Attach, Detach, ErrorReply
+from cluster.store.interface import StoreDown
 from cluster.store.sqlite.store import SqliteStore
 from engine.protocol.sockets import MOST_BYTES
 from engine.room.commands import Play, Sit
@@ -23,23 +24,25 @@ from tests.servers.tables import eventually
 
 class Actor:
     def __init__(self, store):
-        self.now, self.frozen, self.stalled, self.jobs = 0, False, False, []
+        self.now, self.frozen, self.stalled = 0, False, False
         self.host = RoomSet("actor", store, lambda: self.now)
-        self.peers = Peers(self.host, lambda: self.now, self.enqueue)
+        self.peers = Peers(self.host, lambda: self.now)
         for code in "AB":
             self.host.create(RoomSpec(code, Options(), f"creator of {code}"))
         self.host.save()
 
-    def enqueue(self, job):
-        self.jobs.append(job)
-        asyncio.get_running_loop().call_soon(self.turn)
+    async def run(self):
+        while await self.host.turns.due.wait():
+            self.host.turns.due.clear()
+            self.turn()
 
     def turn(self):
         if not self.frozen:
-            while self.jobs and not self.stalled:
-                self.jobs.pop(0)()
+            if not self.stalled:
+                self.peers.receive()
             self.host.save()
-            self.peers.reply(stalled=self.stalled)
+            self.host.turns.end(StoreDown() if self.stalled else None)
+            self.peers.reply()
 
     def connected(self, code):
         return len(self.host.rooms[code].room.connected)
@@ -70,9 +73,11 @@ class Socket:
 async def actor(tmp_path):
     store = SqliteStore(str(tmp_path / "rooms.sqlite"))
     actor = Actor(store)
-    actor.address = await actor.peers.listen("127.0.0.1")
+    server, actor.address = await listen(b"key", "actor", "127.0.0.1", None, actor.peers.keep_link)
+    running = asyncio.create_task(actor.run())
     yield actor
-    actor.frozen = True
+    running.cancel()
+    server.close()
     actor.peers.close()
     store.close()
 
@@ -131,14 +136,6 @@ async def test_without_the_secret_nothing_reaches_a_room(actor, link_to):
     assert list(actor.host.rooms["A"].room.people.by_id) == ["p1"]
 
 
-async def test_an_actor_that_cannot_be_reached_is_logged_once(actor, link_to, caplog):
-    actor.peers.close()
-    for number in (1, 2):
-        await link_to(actor.address, ana := Socket(number, "A")).ended.wait()
-        assert ana.moved
-    assert caplog.text.count(f"cannot be reached at 127.0.0.1 port {actor.address.port}") == 1
-
-
 async def test_a_link_that_breaks_is_an_outage_and_not_people_leaving(actor, link_to):
     link = link_to(actor.address, Socket(1, "A"))
     await eventually(lambda: actor.connected("A"))
@@ -157,19 +154,18 @@ async def test_a_link_ends_with_its_last_socket_who_has_simply_gone(actor, link_
 
 
 async def test_an_idle_link_notices_a_frozen_actor(actor, link_to, monkeypatch):
-    monkeypatch.setattr(link_module, "BEAT_SECONDS", 0.01)
+    monkeypatch.setattr(timing, "BEAT", 0.01)
     link_to(actor.address, ana := Socket(1, "A"))
     await eventually(lambda: ana.states)
-    monkeypatch.setattr(link_module, "PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(timing, "PATIENCE", 0.01)
     actor.frozen = True
     await eventually(lambda: ana.moved)
 
 
 async def test_an_actor_hangs_up_on_a_silent_gateway(actor, monkeypatch):
-    monkeypatch.setattr(peers_module, "BEAT_SECONDS", 0)
-    monkeypatch.setattr(peers_module, "PATIENCE_SECONDS", 0.1)
-    reader, writer = await asyncio.open_connection(actor.address.host, actor.address.port)
-    writer.write(actor.address.secret)
+    monkeypatch.setattr(timing, "BEAT", 0)
+    monkeypatch.setattr(timing, "PATIENCE", 0.1)
+    _, reader, writer = await calls.begin(actor.address, calls.OpenLink())
     with suppress(ConnectionResetError):
         await reader.read()
     writer.close()
@@ -177,10 +173,10 @@ async def test_an_actor_hangs_up_on_a_silent_gateway(actor, monkeypatch):
 
 
 async def test_a_gateway_under_suspicion_answers_before_its_next_beat(actor, link_to, monkeypatch):
-    monkeypatch.setattr(link_module, "BEAT_SECONDS", 3600)
+    monkeypatch.setattr(timing, "BEAT", 3600)
     link_to(actor.address, ana := Socket(1, "A"))
     await eventually(lambda: ana.states)
-    peer = actor.host.rooms["A"].connections[0].peer
+    peer = actor.host.rooms["A"].connections.open[0].peer
     for actor.now in (1000, 2000):
         actor.host.suspects.add(peer)
         actor.turn()
@@ -209,8 +205,8 @@ GARBLED = {
     ("why", "frame"), [*GARBLED.items(), ("cannot be decoded", framed(b'[["_Ask",1,"QS",{}]]'))]
 )
 async def test_an_actor_says_why_it_ends_a_garbled_link(actor, caplog, why, frame):
-    reader, writer = await asyncio.open_connection(actor.address.host, actor.address.port)
-    writer.write(actor.address.secret + frame)
+    _, reader, writer = await calls.begin(actor.address, calls.OpenLink())
+    writer.write(frame)
     with suppress(ConnectionResetError):
         await reader.read()
     writer.close()
@@ -254,7 +250,7 @@ async def test_nothing_piles_up_at_either_end_while_the_store_is_down(actor, lin
         await asyncio.sleep(0)
         link.detach(socket, outage=False)
     (end,) = actor.peers._ends.values()
-    assert (len(link._inputs), end.inputs, len(actor.jobs) <= 1) == (1, [], True)
+    assert (len(link._inputs), end.inputs) == (1, [])
 
     actor.stalled = False
     actor.turn()
@@ -264,8 +260,7 @@ async def test_nothing_piles_up_at_either_end_while_the_store_is_down(actor, lin
 
 async def test_an_actor_hangs_up_on_a_gateway_that_does_not_wait_for_it(actor, caplog):
     actor.frozen = True
-    reader, writer = await asyncio.open_connection(actor.address.host, actor.address.port)
-    writer.write(actor.address.secret)
+    _, reader, writer = await calls.begin(actor.address, calls.OpenLink())
     for _ in range(3):
         channel.write_batch(writer, [Detach(1, False)] * INPUTS_A_BATCH)
     with suppress(ConnectionResetError):

@@ -2,14 +2,15 @@
 
 import pytest
 
-from cluster.actor import loader
-from cluster.protocol.wire import RoomSpec
+from cluster.actor import life
+from cluster.protocol.calls import RoomSpec
 from cluster.store.interface import Located
 from engine import records
 from engine.room.commands import Control, Play
 from engine.room.state import Options
 from engine.saving import snapshot
 from tests.cluster.game import CODE, Game
+from tests.cluster.stores import create
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_seq_does_not_fall_with_a_clock_that_a_power_cut_has_reset(game, backend
     copy = backend.copy()
     game.play_to_mid_trick(2)
     backend.go_back_to(copy)
-    monkeypatch.setattr(loader.time, "time_ns", lambda: 0)
+    monkeypatch.setattr(life.time, "time_ns", lambda: 0)
     a_new_actor(game)
     assert game.ana.seqs == sorted(set(game.ana.seqs))
 
@@ -129,8 +130,16 @@ def test_an_idle_room_that_the_store_has_never_heard_of_is_let_go(backend, store
     assert (game.actor.held, game.ana.connection) == (0, None)
 
 
+def test_an_actor_reads_only_its_own_rooms_to_agree_with_the_store(game, store, monkeypatch):
+    create(store, "another actor", "OTHER")
+    assert (store.owned(game.actor.name), store.owned("nobody")) == ({CODE}, set())
+    monkeypatch.setattr(store, "rooms", None)
+    game.actor.agree_with_store()
+    assert game.actor.held == 1
+
+
 def test_an_actor_that_has_handed_over_does_not_take_its_rooms_back(game):
-    game.actor.release_all()
+    game.actor.drop_all()
     game.actor.agree_with_store()
     game.settle()
     assert isinstance(game.stored, Located)

@@ -14,7 +14,7 @@ from cluster.directory.placement import (
     node_for_spare,
     to_shun,
 )
-from cluster.directory.watch import verdict
+from cluster.directory.supervisor import verdict
 from cluster.protocol.config import ClusterConfig
 
 
@@ -23,7 +23,7 @@ def layout(*, starting="", shunned="", strained="", draining="", slots=4, **conf
     actors = {name: config_and_nodes.pop(name) for name in "abc" if name in config_and_nodes}
     nodes = {id_: Node(id_, id_, id_, 1, slots, 1000, id_ in draining) for id_ in actors}
     actors = [
-        ActorInfo(f"{id_}{number}", None, id_, rooms, used=rooms > 0)
+        ActorInfo(f"{id_}{number}", None, id_, rooms)
         for id_, each in actors.items()
         for number, rooms in enumerate(each)
     ]
@@ -132,9 +132,9 @@ def test_no_room_overflows_into_a_node_that_drains_nor_by_choice_into_a_shunned_
 
 
 def test_a_room_moves_out_of_the_fullest_actor_once_every_spare_is_ready():
-    assert next_move(layout(a=[2, 5, 0], overflow_rooms=9)) == []
-    moves = next_move(layout(a=[2, 5, 0, 0], overflow_rooms=9))
-    assert [(crowded.name, spare.name) for crowded, spare in moves] == [("a1", "a2"), ("a0", "a2")]
+    assert next_move(layout(a=[2, 5, 0], overflow_rooms=9)) is None
+    crowded, spare = next_move(layout(a=[2, 5, 0, 0], overflow_rooms=9))
+    assert (crowded.name, spare.name) == ("a1", "a2")
 
 
 def test_shared_rooms_on_full_nodes_still_make_the_autoscaler_add_one():

@@ -3,7 +3,7 @@
 import pytest
 
 from cluster.directory.pressure import FEW_ROOMS_A_CORE, LATE_SECONDS, SLOW_SECONDS, Pressure
-from cluster.protocol.wire import Memory
+from cluster.protocol.reports import Memory
 
 NODES = ["a", "b"]
 CORES = 2

@@ -5,9 +5,10 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from cluster.actor.hosted_room import Peer
+from cluster.actor.connections import Peer
 from cluster.actor.room_set import RoomSet
-from cluster.protocol.wire import Admitted, Ask, Attach, Detach, OfferTransfer, RoomSpec
+from cluster.protocol.calls import RoomSpec
+from cluster.protocol.wire import Admitted, Ask, Attach, Detach, OfferTransfer
 from cluster.store.interface import TOMBSTONE_SECONDS, End, Located, Store, Tombstone
 from engine.room.commands import Leave, RemovePerson, Sit
 from engine.room.state import Options
@@ -114,7 +115,8 @@ def test_a_creator_who_was_removed_cannot_reopen(store):
     actor.enter(3, "ana")
     actor.tell(Ask(2, RemovePerson(id="a", person="p1")))
     actor.let_expire()
-    assert stored(store) == Tombstone("closed", b"")
+    assert stored(store).reason == "expired"
+    assert snapshot.load_expired(stored(store).data).credentials == []
 
 
 @pytest.mark.parametrize("case", ["other data", "closed", "a day old", "never was"])

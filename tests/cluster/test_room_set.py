@@ -7,36 +7,31 @@ from itertools import count
 
 import pytest
 
-from cluster.actor.hosted_room import Peer
+from cluster.actor.connections import Peer
 from cluster.actor.room_set import TIMERS_A_TURN, RoomSet
 from cluster.protocol import load_tests
-from cluster.protocol.wire import (
-    Admitted,
-    Ask,
-    Attach,
-    Detach,
-    Dismissed,
-    ErrorReply,
-    Moved,
-    RoomSpec,
-    Shown,
-)
+from cluster.protocol.calls import Adoption, RoomSpec
+from cluster.protocol.wire import Admitted, Ask, Attach, Detach, Dismissed, ErrorReply, Moved, Shown
 from cluster.store.interface import Located, StoreDown, Tombstone
 from cluster.store.sqlite.store import SqliteStore
 from engine.room.commands import AddBot, Control, Leave, Pass, Sit
+from engine.room.people import NO_CREATOR
 from engine.room.seating import Seating
 from engine.room.state import Options
+from engine.saving import snapshot
+from tests.cluster.thinkers import HeldThinkers
 
 
 class Bench:
     def __init__(self, path):
         self.path, self.now, self.ids = str(path), 0, map(str, count())
         self.store = SqliteStore(self.path)
+        self.thinkers = HeldThinkers()
         self.host = self.another_host("first")
         self.peer = Peer(0)
 
     def another_host(self, name):
-        return RoomSet(name, self.store, lambda: self.now)
+        return RoomSet(name, self.store, lambda: self.now, thinkers=self.thinkers)
 
     def open(self, code, connection, **options):
         self.host.create(RoomSpec(code, Options(**options), f"creator of {code}"))
@@ -190,7 +185,7 @@ def test_a_trick_with_no_time_on_the_table_has_no_state_of_its_own(
 def test_a_replaced_owner_neither_acknowledges_nor_refuses(bench, command):
     bench.open("A", 1)
     second = bench.another_host("second")
-    second.adopt("A", 1)
+    second.adopt(Adoption("A", 1))
     second.save()
     before = bench.stored("A")
 
@@ -202,7 +197,7 @@ def test_a_command_saved_but_not_told_is_not_applied_again_by_the_next_owner(ben
     bench.open("A", 1)
     bench.tell(Ask(1, AddBot(id="once", seat=2)))
     bench.host, bench.peer = bench.another_host("second"), Peer(0)
-    bench.host.adopt("A", 1)
+    bench.host.adopt(Adoption("A", 1))
 
     attach = Attach(1, "A", ["creator of A"], "Ana", False, True)
     admitted, shown = bench.tell(attach, Ask(1, AddBot(id="once", seat=2)))
@@ -283,14 +278,9 @@ def test_a_hello_in_the_turn_in_which_a_room_ends_is_not_welcomed(bench):
     assert [output for output in told if output.connection == 2] == [Dismissed(2, "closed")]
 
 
-@pytest.mark.parametrize(("moving", "left"), [(True, 20_000), (False, 5 * 120_000)])
-def test_a_deserted_room_gets_more_time_from_an_outage_and_none_from_a_move(bench, moving, left):
-    bench.open("A", 1)
-    bench.open("B", 2)
-    bench.tell(Detach(1, outage=False), Detach(2, outage=False))
-    bench.wait(100_000)
-    epochs = bench.host.rooms_to_move(1)
-    bench.tell()
-    second = bench.another_host("second")
-    second.adopt("A", epochs["A"], moving=moving)
-    assert second.rooms["A"].room.deadline() == bench.now + left
+def test_a_table_of_strangers_that_expires_says_so_and_is_nobodys_to_reopen(bench):
+    bench.host.create(RoomSpec("A", Options(public=True), NO_CREATOR))
+    bench.tell(Attach(1, "A", ["ana"], "Ana", False, False), Detach(1, outage=False))
+    bench.wait(Options().expiry_ms)
+    assert bench.stored("A").reason == "expired"
+    assert snapshot.load_expired(bench.stored("A").data).credentials == []

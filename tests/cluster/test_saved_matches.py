@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from cluster.protocol.wire import Resume, RoomSpec
+from cluster.protocol.calls import Resume, RoomSpec
 from cluster.store.interface import (
     TOMBSTONE_SECONDS,
     End,

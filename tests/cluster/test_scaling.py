@@ -87,6 +87,7 @@ async def test_a_full_cluster_asks_for_a_node_and_then_lets_it_be_drained_and_em
             )
             assert (await client.placement(code))["node_id"] == second
             assert ana.state.you["hand"] == hand
+            assert (await client.placement(code))["seq"] < 100_000  # A recovery would skip more.
             async for state in ana.turns(until=lambda state: not state.in_round):
                 await move(ana, state)
             assert (ana.state.room["phase"], ana.reconnections) == ("round_over", 0)

@@ -6,8 +6,8 @@ from itertools import count
 import pytest
 
 from cluster.directory.shares import WINDOW_SECONDS, Shares, most_at_once
+from cluster.protocol.calls import RoomSpec
 from cluster.protocol.config import OPERATOR, ClusterConfig, TooFast, TooManyRooms
-from cluster.protocol.wire import RoomSpec
 from cluster.store.interface import End
 from cluster.store.sqlite.store import SqliteStore
 from engine.room.state import Options

@@ -36,11 +36,11 @@ async def started(work) -> asyncio.Task:
 
 
 async def test_games_overtake_a_review_after_the_piece_in_hand(thinker):
-    review = await started(thinker.review([CHOICE] * 2, AMPLE))
+    _, review = [await started(thinker.judge(CHOICE, AMPLE)) for _ in range(2)]
     assert await thinker.choose(KNOWN, AMPLE, insist=False) is None
     moves = await asyncio.gather(*(thinker.choose(KNOWN, AMPLE, insist=True) for _ in range(2)))
     assert ([len(cards) for cards in moves], review.done()) == ([3, 3], False)
-    assert len(await review) == 2
+    assert len((await review).best) == 3
 
 
 async def test_a_hint_overtakes_the_bots_moves_that_are_waiting(thinker):
@@ -67,11 +67,11 @@ async def test_a_move_that_cannot_start_in_time_is_turned_down(thinker):
 
 
 async def test_reviews_are_turned_down_when_too_many_wait_or_their_time_is_up(thinker):
-    first = await started(thinker.review([CHOICE], AMPLE))
-    late = [await started(thinker.review([CHOICE], 0)) for _ in range(MOST_REVIEWS - 1)]
-    assert await thinker.review([CHOICE], AMPLE) is None
+    first = await started(thinker.judge(CHOICE, AMPLE))
+    late = [await started(thinker.judge(CHOICE, 0)) for _ in range(MOST_REVIEWS - 1)]
+    assert await thinker.judge(CHOICE, AMPLE) is None
     assert await asyncio.gather(*late) == [None] * len(late)
-    assert len(await first) == 1
+    assert len((await first).best) == 3
 
 
 async def test_a_failure_of_the_hard_bot_is_logged_without_cards(thinker, caplog):

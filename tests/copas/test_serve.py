@@ -232,12 +232,12 @@ REFUSED_AS_IT_STARTS = """
 import runpy, sys
 from cluster.store.interface import StoreDown
 
-async def refuse(rooms):
+async def refuse(*_):
     raise StoreDown("Another server has it.")
 
 def hook(event, args):
     if event == "import" and args[0] == "gateway.context":
-        sys.modules["cluster.client.rooms"].Rooms.start = refuse
+        sys.modules["cluster.client.cluster"].Cluster.start = refuse
 
 sys.addaudithook(hook)
 runpy.run_module("copas", run_name="__main__")

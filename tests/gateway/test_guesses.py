@@ -31,15 +31,16 @@ async def caller(tmp_path) -> AsyncIterator[Caller]:
         await asyncio.sleep(0)
         return query(bench.store)
 
-    rooms = SimpleNamespace(
-        read=read,
-        locate=lambda code: read(lambda store: store.locate([code]).get(code)),
+    cluster = SimpleNamespace(
+        store=SimpleNamespace(
+            run=read, locate=lambda code: read(lambda store: store.locate([code]).get(code))
+        ),
         router=Router(bench.store, lambda orphans: None),
     )
     settings = Settings(guesses_per_minute=120)
-    gateway = Gateway(settings, "", rooms, None, Limits(settings, lambda: 0), None)
+    gateway = Gateway(settings, "", cluster, None, Limits(settings, lambda: 0), None)
     yield Caller(gateway, "192.0.2.1", operator=False)
-    await rooms.router.close(0)
+    await cluster.router.close(0)
     bench.store.close()
 
 
@@ -77,7 +78,7 @@ async def test_of_500_hellos_at_once_120_are_answered_and_the_rest_enter_no_new_
     visits = [visit_to(caller, UNKNOWN) for _ in range(500)]
     last, _ = visit_to(caller, REAL)
     for visit, _ in visits:
-        caller.gateway.rooms.router.connect(visit)
+        caller.gateway.cluster.router.connect(visit)
     answers = await asyncio.gather(*(closed for _, closed in visits))
     assert Counter(answers) == {CloseCode.NO_ROOM: 120, CloseCode.TOO_MANY: 380}
     assert last.hello().known_only

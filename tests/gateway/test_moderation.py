@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from cluster.client.rooms import Rooms
-from cluster.protocol.config import ClusterConfig
+from cluster.client.async_store import AsyncStore
+from cluster.store.sqlite.store import SqliteStore
 from gateway.limits import address_group
 from gateway.moderation import Moderation, read_network
 from gateway.proxies import Proxies
@@ -14,17 +14,17 @@ from gateway.proxies import Proxies
 class TwoGateways:
     def __init__(self, folder: Path) -> None:
         self.now = 1000.0
-        (folder / "rooms.sqlite").touch()
-        self.rooms = Rooms(ClusterConfig(str(folder / "rooms.sqlite")), lambda: None)
-        self.here, self.there = (Moderation(self.rooms, lambda: self.now) for _ in range(2))
+        self.store = SqliteStore(str(folder / "rooms.sqlite"))
+        self.here, self.there = (
+            Moderation(AsyncStore(self.store), lambda: self.now) for _ in range(2)
+        )
 
 
 @pytest.fixture
 async def two(tmp_path: Path):
     two = TwoGateways(tmp_path)
     yield two
-    await two.rooms.close()
-    two.rooms.store.close()
+    two.store.close()
 
 
 async def test_a_notice_reaches_the_other_gateway_once(two: TwoGateways):
@@ -34,7 +34,7 @@ async def test_a_notice_reaches_the_other_gateway_once(two: TwoGateways):
         await two.here.set_notice(text)
         await two.there.refresh()
     assert heard == ["Às 22h", ""]
-    assert two.rooms.store.marks() == {}
+    assert two.store.marks() == {}
 
 
 async def test_a_block_ends_by_itself_and_is_then_forgotten(two: TwoGateways):
@@ -43,7 +43,7 @@ async def test_a_block_ends_by_itself_and_is_then_forgotten(two: TwoGateways):
         await two.there.refresh()
         assert two.there.blocked("203.0.113.7") == blocked
     await two.here.block(read_network("203.0.113.8"), 60)
-    assert list(two.rooms.store.marks()) == ["block:203.0.113.8/32"]
+    assert list(two.store.marks()) == ["block:203.0.113.8/32"]
 
 
 @pytest.mark.parametrize(
@@ -78,11 +78,11 @@ async def test_an_earlier_block_spares_a_trusted_proxy_but_not_a_sender_of_heade
 )
 async def test_a_damaged_block_is_logged_once_and_the_others_stand(two, caplog, name, until):
     await two.here.block(read_network("203.0.113.7"), 60)
-    two.rooms.store.mark(name, until)
+    two.store.mark(name, until)
     for _ in range(2):
         await two.there.refresh()
     assert two.there.blocks == {read_network("203.0.113.7"): 1060}
     [line] = caplog.messages
     assert name in line
     await two.there.block(read_network("203.0.113.7"), 0)
-    assert two.rooms.store.marks() == {}
+    assert two.store.marks() == {}

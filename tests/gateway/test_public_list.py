@@ -4,14 +4,15 @@ import asyncio
 import json
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from websockets.asyncio.client import ClientConnection
 
-from cluster.actor.hosted_room import Peer
+from cluster.actor.connections import Peer
 from cluster.actor.room_set import RoomSet
-from cluster.protocol.wire import Attach, RoomSpec
+from cluster.client.async_store import AsyncStore
+from cluster.protocol.calls import RoomSpec
+from cluster.protocol.wire import Attach
 from cluster.store.sqlite.store import SqliteStore
 from copas.client import Client
 from engine.room.state import Options
@@ -95,10 +96,7 @@ async def test_a_lobby_socket_gets_a_short_list_at_once_and_a_long_one_seldom(
             )
         room_set.save()
 
-        async def read(reading):
-            return reading(store)
-
-        public, pages = PublicList(SimpleNamespace(read=read)), []
+        public, pages = PublicList(AsyncStore(store)), []
         public.watch(pages.append)
         pause = await public.push()
         await public.push()

@@ -104,6 +104,13 @@ class RedisStore(Store):
     def owners(self) -> list[Owner]:
         return [Owner(name.decode(), rooms, report) for name, rooms, report in self._run("owners")]
 
+    def report(self, owner: str) -> bytes | None:
+        data: bytes | None = self._run("read", "HGET", "copas:reports", owner)
+        return data
+
+    def owned(self, owner: str) -> set[str]:
+        return set(map(_text, self._run("read", "SMEMBERS", f"copas:owned:{owner}")))
+
     def locate(self, codes: Sequence[str]) -> dict[str, Located | Tombstone]:
         rooms, tombstones = self._run("locate", *codes)
         found: dict[str, Located | Tombstone] = {room.code: room for room in map(_located, rooms)}

@@ -155,6 +155,13 @@ class SqliteStore(Store):
         )
         return [Owner(*row) for row in rows]
 
+    def report(self, owner: str) -> bytes | None:
+        rows = self._read("SELECT CAST(report AS BLOB) FROM owners WHERE name = :it", it=owner)
+        return rows[0][0] if rows else None
+
+    def owned(self, owner: str) -> set[str]:
+        return {row[0] for row in self._read("SELECT code FROM rooms WHERE owner = :it", it=owner)}
+
     def locate(self, codes: Sequence[str]) -> dict[str, Located | Tombstone]:
         found: dict[str, Located | Tombstone] = {}
         with self._database.transaction() as db:

@@ -1,0 +1,54 @@
+"""The cluster as a gateway sees it: the store, the directory, the actors, and a router."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+import ray
+from ray.exceptions import RayError
+
+from cluster.client.actor_client import ActorClient
+from cluster.client.async_store import AsyncStore
+from cluster.client.directory_client import DirectoryClient
+from cluster.client.router import Router
+from cluster.protocol import timing
+from cluster.protocol.config import ClusterConfig
+from cluster.ray_internals.nodes import live_nodes
+from cluster.tasks import Tasks
+
+log = logging.getLogger(__name__)
+
+
+class Cluster:
+    def __init__(self, config: ClusterConfig) -> None:
+        store = config.open_store()
+        self.store = AsyncStore(store)
+        self.directory = DirectoryClient(config, self.store)
+        self.actors = ActorClient(self.store)
+        self.router = Router(store, self.directory.hurry)
+        self._tasks = Tasks()
+
+    async def start(self, on_ray_lost: Callable[[], None]) -> None:
+        """Returns once some room actor runs, or it is clear that none can. Raises `StoreTaken`."""
+        await self.directory.connect()
+        self._tasks.keep("watch on the directory", self.directory.watch_for_ever)
+        self._tasks.keep("watch on Ray", lambda: _watch_ray(on_ray_lost))
+        await self.directory.wait_for_an_actor()
+
+    async def close(self) -> None:
+        self._tasks.cancel()
+        await self.router.close(2.0)
+
+
+async def _watch_ray(on_lost: Callable[[], None]) -> None:
+    """A driver cannot outlive its head or its own node, so its gateway must start afresh."""
+    own_node = ray.get_runtime_context().get_node_id()
+    with suppress(TimeoutError, RayError):
+        while True:
+            nodes = await asyncio.wait_for(asyncio.to_thread(live_nodes), timing.DIRECTORY_FROZEN)
+            if not any(node["NodeID"] == own_node for node in nodes):
+                break
+            await asyncio.sleep(2 * timing.LOOK)
+    log.error("Ray's head, or this gateway's node, is gone")
+    on_lost()
