@@ -303,17 +303,17 @@ class Player:
         await self.disconnect()
 
     async def open(self, on_end: Callable[[], object]) -> None:
-        await self._connect()
+        await self._connect(_FINAL)
         self._reader = asyncio.create_task(self._read())
         self._reader.add_done_callback(lambda task: on_end())
 
-    async def _connect(self) -> None:
+    async def _connect(self, final: set[CloseCode]) -> None:
         give_up, delay = time.monotonic() + self._reconnect_seconds, 0.05
         while True:
             try:
                 return await self._say_hello()
             except Closed as closed:
-                if closed.code in _FINAL or time.monotonic() >= give_up:
+                if closed.code in final or time.monotonic() >= give_up:
                     raise
             # The jitter keeps a restarted server's clients from all returning at once.
             await asyncio.sleep(delay * random.uniform(0.5, 1.5))
@@ -356,7 +356,7 @@ class Player:
     async def _reconnect(self, cause: Closed) -> None:
         if cause.code in _FINAL or not self._reconnect_seconds:
             raise cause
-        await self._connect()
+        await self._connect(_FINAL - {CloseCode.BAD_HELLO})  # It was good once, so it was late.
         self.reconnections += 1
         # With their old ids, so that one which did reach the room is not applied twice.
         for frame, answer in list(self._unanswered.values()):

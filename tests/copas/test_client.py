@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from websockets.asyncio.server import serve
 
 from copas.client import ApiError, Client, CloseCode, Closed, CommandError, State
 from tests.servers.gateway import ROOT, Gateway
@@ -176,6 +177,23 @@ async def test_on_state_sees_every_state_in_order_until_it_raises(client: Client
         await ana.sit(3)
     assert await ana.wait_closed() == CloseCode.LOST
     assert seats == [None, 2, 3]
+
+
+async def test_a_hello_that_comes_late_in_a_reconnection_is_tried_again() -> None:
+    closes = [CloseCode.RESTART, CloseCode.BAD_HELLO, CloseCode.ROOM_CLOSED]
+
+    async def play(socket):
+        await socket.recv()
+        if (code := closes.pop(0)) != CloseCode.BAD_HELLO:
+            await socket.send('{"type": "welcome", "token": "token"}')
+            await socket.send('{"type": "state", "seq": 1, "room": {}, "you": {}}')
+        await socket.close(code)
+
+    async with serve(play, "127.0.0.1", 0) as server:
+        port = server.sockets[0].getsockname()[1]
+        async with Client(f"http://127.0.0.1:{port}") as client:
+            ana = await client.connect("AAAAAA", "Ana")
+            assert (await ana.wait_closed()).code == CloseCode.ROOM_CLOSED
 
 
 async def test_reconnecting_gives_up_in_the_end() -> None:
