@@ -9,14 +9,15 @@
 
     it leaves   because           its sockets          the store then holds
     closed      someone closed it are told so          a tombstone
-    expired     nobody came       are told so          a tombstone, and any unfinished match
+    expired     nobody came       likewise             a tombstone, and any unfinished match
     released    it is to move     follow it            its last save
     dropped     a failure, a new  follow it            its last save
                 owner, or an exit
     set aside   it keeps failing  wait                 a copy, for an operator to restore
 
 A bot-only room leaves no tombstone. A room that nobody adopts after a release, or that was dropped
-and is still this actor's, starts here again (`cluster.actor.loader`).
+and is still this actor's, is recovered here. `cluster.actor.loader` decides when, and when to set
+one aside. `cluster.actor.room_set` drops a room.
 """
 
 import logging

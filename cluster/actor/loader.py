@@ -72,9 +72,7 @@ class Loader:
     def load_again(self, code: str) -> HostedRoom | None:
         room, trouble = self._store.locate([code]).get(code), self.troubles.get(code)
         if isinstance(room, Located) and room.owner == self._owner:
-            if (released := self.released.get(code)) and released.epoch == room.epoch:
-                return self.load(released)
-            if trouble is None:
+            if trouble is None and code not in self.released:
                 message = "Room %s goes back to its last save: the store has lost later ones"
                 log.warning(message, code, extra={"room": code})
                 self._counts["rollbacks"] += 1

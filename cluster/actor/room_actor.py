@@ -53,6 +53,7 @@ class RoomActor:
         self._peers = Peers(self._room_set, _now)
         self._spare = True
         """Until it has held a room. After that, it exits with its last."""
+        self._finished = False
         self._renew_at = 0
         self._timer: asyncio.TimerHandle | None = None
         self._leased = asyncio.Event()
@@ -84,6 +85,8 @@ class RoomActor:
         if isinstance(call, calls.GetHealth):
             unsent = self._lease.unsent("store_failures")
             return Health(self._lease.report(), unsent, Memory(*used_and_total()))
+        if self._finished:
+            raise ConnectionResetError
         if not isinstance(call, calls.Close):
             turns.require_store()
         if isinstance(call, calls.RoomCall):
@@ -108,7 +111,8 @@ class RoomActor:
             case calls.Release():
                 codes = room_set.release(call.most, call.keep)
                 await turns.saved()
-                return [room_set.released[code] for code in codes if code in room_set.released]
+                rooms = [room_set.released[code] for code in codes if code in room_set.released]
+                return calls.Released(rooms, room_set.held)
             case calls.Close():
                 for code in call.codes:
                     room_set.close(code)
@@ -123,13 +127,13 @@ class RoomActor:
     async def _live(self, me: "ray.actor.ActorHandle[RoomActor]") -> None:
         name, host = self._room_set.name, ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
         try:
-            server, at = await listen(
+            self._server, at = await listen(
                 cluster_secret(), name, host, self._answer, self._peers.keep_link
             )
             report = partial(self._report, host=at.host, port=at.port, version=at.version)
             self._lease = Lease(self._store, self._room_set, report)
             await self._run()
-            server.close()
+            self._finished = True  # It still answers for its health, or it would seem frozen.
             self._peers.close()
             with suppress(StoreDown):
                 self._lease.renew()  # For the last counts.

@@ -98,7 +98,8 @@ class RoomSet:
             self._run(hosted)
             self.counts[counter] += 1
             if counter == "recoveries":
-                log.warning("Room %s is recovered", adoption.code, extra={"room": adoption.code})
+                what = "has left a draining node" if adoption.handover else "is recovered"
+                log.warning("Room %s %s", adoption.code, what, extra={"room": adoption.code})
 
     def release(self, most: int, keep: int) -> list[str]:
         """These are `released` by the next save. The oldest go first, but the deserted last, as

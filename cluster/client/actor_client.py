@@ -1,6 +1,7 @@
 """A gateway's calls to the actors that run rooms."""
 
 import asyncio
+import time
 from collections import defaultdict
 from contextlib import suppress
 from typing import TypeVar
@@ -11,9 +12,12 @@ from cluster.protocol.addresses import address_in
 from cluster.protocol.channel import NoAnswer
 from cluster.protocol.config import Unavailable
 from cluster.protocol.reports import read_report
-from cluster.store.interface import Located
+from cluster.store.interface import Located, Tombstone
 
 T = TypeVar("T")
+
+_RETRY_SECONDS = 0.1
+_TRIES_TO_CLOSE = 5
 
 
 class ActorClient:
@@ -23,25 +27,39 @@ class ActorClient:
     async def ask(
         self, room: Located, call: calls.RoomCall[T], seconds: float = timing.PATIENCE
     ) -> T:
-        """Raises `Unavailable`."""
-        if (answer := await self._call(room.owner, call, seconds)) is None:
-            raise Unavailable("This room's actor does not answer.")
-        return answer
+        """It follows a room that is moving. Raises `Unavailable`."""
+        found: Located | Tombstone | None = room
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while isinstance(found, Located):
+                    if (answer := await self._call(found.owner, call, seconds)) is not None:
+                        return answer
+                    await asyncio.sleep(_RETRY_SECONDS)
+                    found = await self._store.locate(room.code)
+        raise Unavailable("This room's actor does not answer.")
 
     async def close(self, codes: list[str]) -> list[str]:
         """Gives the rooms that it closed."""
-        by_owner = defaultdict(list)
-        for room in (await self._store.run(lambda store: store.locate(codes))).values():
-            if isinstance(room, Located):
-                by_owner[room.owner].append(room.code)
-        seconds = 10 * timing.PATIENCE
-        await asyncio.gather(
-            *(self._call(owner, calls.Close(some), seconds) for owner, some in by_owner.items())
-        )
-        # An actor exits with its last room, and its answer may be lost, so the store is asked.
-        asked = [code for some in by_owner.values() for code in some]
-        left = await self._store.run(lambda store: store.locate(asked))
-        return [code for code in asked if not isinstance(left.get(code), Located)]
+        asked = left = await self._live(codes)
+        for _ in range(_TRIES_TO_CLOSE):  # Some may be moving.
+            by_owner = defaultdict(list)
+            for code, owner in left.items():
+                by_owner[owner].append(code)
+            began, seconds = time.monotonic(), 10 * timing.PATIENCE
+            await asyncio.gather(
+                *(self._call(owner, calls.Close(some), seconds) for owner, some in by_owner.items())
+            )
+            # An actor exits with its last room, and its answer may be lost, so the store is asked.
+            left = await self._live(list(left))
+            if not left or time.monotonic() - began > timing.PATIENCE:
+                break
+            await asyncio.sleep(_RETRY_SECONDS)
+        return [code for code in asked if code not in left]
+
+    async def _live(self, codes: list[str]) -> dict[str, str]:
+        """With their owners."""
+        found = (await self._store.run(lambda store: store.locate(codes))).values()
+        return {room.code: room.owner for room in found if isinstance(room, Located)}
 
     async def _call(self, owner: str, call: calls.Call[T], seconds: float) -> T | None:
         report = read_report(await self._store.run(lambda store: store.report(owner)))

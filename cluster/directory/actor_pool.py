@@ -95,6 +95,13 @@ class Pool:
     def knows(self, name: str) -> bool:
         return name in self.actors or name in self._starting
 
+    def doubt(self, actor: ActorInfo) -> None:
+        """It also goes to the back of the line, in case it renews but cannot be reached."""
+        actor.doubted = True
+        if self.actors.pop(actor.name, None):
+            self.actors[actor.name] = actor
+        self.refill()
+
     def shun(self, node_id: str) -> None:
         """It may be at fault, so for a while new actors start elsewhere."""
         still = {node: until for node, until in self._shunned_until.items() if node in self.nodes}

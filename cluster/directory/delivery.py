@@ -71,8 +71,9 @@ class Delivery:
         finally:
             actor.incoming -= incoming
             actor.count(actor.stored + len(codes or ()), time.monotonic())
-            actor.doubted |= codes is None
             # Only now, because starting a process would have slowed the call that was waiting.
+            if codes is None:
+                self._pool.doubt(actor)
             self._pool.refill()
         if codes is None and await self._supervisor.probe():
             actor.doubted = False  # It is the store that is at fault.

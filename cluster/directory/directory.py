@@ -68,6 +68,7 @@ class Directory:
         if not self._running:
             self._running = True
             self._tasks.keep("directory's watch", self._look_for_ever)
+            self._tasks.keep("watch for pauses", self._supervisor.notice_pauses_for_ever)
             self._tasks.keep("measuring of the load", self._admission.measure_for_ever)
             self._tasks.keep("moving of rooms", self._moves.spread_for_ever)
             self._tasks.keep("counting of shares", self._keep_shares_for_ever)

@@ -66,12 +66,18 @@ class Moves:
         counter: Literal["recoveries", "room_moves"],
     ) -> int | None:
         """How many moved, or None if an actor failed. The target has `release.most` incoming."""
-        rooms = None
+        released, asked = None, target
         with suppress(NoAnswer, TimeoutError):
-            rooms = await calls.ask(source.address, release)
-        source.doubted |= rooms is None
-        began = time.monotonic()
-        moved = await self._delivery.send(target, release.most, calls.Adopt(rooms or [], counter))
-        if moved and source.counted_at < began:
-            source.count(source.stored - len(moved), time.monotonic())
-        return None if rooms is None or moved is None else len(moved)
+            # A room stands still from its release, so the target must be known to answer.
+            await calls.ask(target.address, calls.GetHealth())
+            asked = source
+            released = await calls.ask(source.address, release)
+        if released is None:
+            target.incoming -= release.most
+            self._pool.doubt(asked)
+            return None
+        source.count(released.left, time.monotonic())
+        moved = await self._delivery.send(
+            target, release.most, calls.Adopt(released.rooms, counter)
+        )
+        return None if moved is None else len(moved)

@@ -61,7 +61,7 @@ class Supervisor:
         """Why the latest write failed."""
         self._store = store
         self._look_now = look_now
-        self._works_since = self._judged_at = time.monotonic()
+        self._works_since = self._awake_at = time.monotonic()
         self._suspects: dict[ActorInfo, _Suspect] = {}
         self._ended: set[str] = set()
         """Those that Ray may go on naming for a while."""
@@ -98,6 +98,19 @@ class Supervisor:
                 note_lease(actor, lease, read_at)
         self._judge([each for name, each in self.pool.actors.items() if name not in leases])
 
+    async def notice_pauses_for_ever(self) -> None:
+        """Apart from the looks, which a locked store makes slow although the directory is well."""
+        while True:
+            self._notice_a_pause()
+            await asyncio.sleep(timing.LOOK / 2)
+
+    def _notice_a_pause(self) -> float:
+        now = time.monotonic()
+        if now - self._awake_at > timing.OWN_PAUSE:
+            self._suspects, self._works_since = {}, now
+        self._awake_at = now
+        return now
+
     async def _leases(self) -> dict[str, Owner]:
         try:
             owners = [] if self.store_fault else await asyncio.to_thread(self._store.owners)
@@ -116,10 +129,7 @@ class Supervisor:
             self._add(actor)
 
     def _judge(self, unleased: list[ActorInfo]) -> None:
-        now = time.monotonic()
-        if now - self._judged_at > timing.OWN_PAUSE:
-            self._suspects, self._works_since = {}, now
-        self._judged_at = now
+        now = self._notice_a_pause()
         works = 0 if self.store_fault else now - self._works_since
         self._suspects = {each: self._suspects.get(each) or _Suspect(now) for each in unleased}
         for actor, suspect in self._suspects.items():

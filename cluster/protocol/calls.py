@@ -103,10 +103,15 @@ class Adopt(Call[list[str] | None]):
     counter: Literal["recoveries", "room_moves"] = "recoveries"
 
 
-class Release(Call[list[Adoption]]):
+class Released(Struct):
+    rooms: list[Adoption]
+    left: int
+
+
+class Release(Call[Released]):
     """Saves and stops up to `most` rooms, for another actor to adopt, but leaves `keep`."""
 
-    answer = list[Adoption]
+    answer = Released
     most: int
     keep: int
 

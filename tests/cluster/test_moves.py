@@ -266,12 +266,13 @@ def deadline_ms(world):
     return room.time_left(room.seating[1], world.clock())
 
 
-async def test_a_room_that_nobody_adopts_goes_on_where_it_was_released(world):
+async def test_a_room_that_nobody_adopts_is_recovered_where_it_was_released(world):
     await world.wait(58_000)
     world.release()
     await world.wait(MOVE_MS)
     await world.follow()
-    assert (deadline_ms(world), world.stored.epoch) == (2_000, 2)
+    assert (deadline_ms(world), world.stored.epoch) == (5_000, 2)
+    assert world.states["Ana"][0] > 100_000  # A store may have lost another actor's claim.
     assert world.actor.counts.keys().isdisjoint({"rollbacks", "faults", "recoveries"})
 
 

@@ -193,7 +193,7 @@ async def test_a_hello_that_comes_late_in_a_reconnection_is_tried_again() -> Non
         port = server.sockets[0].getsockname()[1]
         async with Client(f"http://127.0.0.1:{port}") as client:
             ana = await client.connect("AAAAAA", "Ana")
-            assert (await ana.wait_closed()).code == CloseCode.ROOM_CLOSED
+            assert await ana.wait_closed() == CloseCode.ROOM_CLOSED
 
 
 async def test_reconnecting_gives_up_in_the_end() -> None:

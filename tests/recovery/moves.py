@@ -16,7 +16,7 @@ _TRIES = 20
 
 @asynccontextmanager
 async def mid_move(server: Deployment, table: Table) -> AsyncIterator[dict[str, psutil.Process]]:
-    """Gives the `PARTIES`. The new actor has been told to take a room, and is frozen until the
+    """Gives the `PARTIES`. The new actor has been chosen for a room, and is frozen until the
     block ends. Another table must be playing, so that there is an actor to share."""
 
     async def moving_or_moved() -> dict[str, Any] | None:
