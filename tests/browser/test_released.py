@@ -8,7 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
-from tests.released.stored import LAST_RELEASE, RELEASE, copy_of
+from tests.released.stored import LAST_RELEASE, RELEASE, read_copy
 from tests.servers.gateway import Gateway
 
 pytestmark = [*IN_BROWSER, pytest.mark.slow]
@@ -17,7 +17,7 @@ pytestmark = [*IN_BROWSER, pytest.mark.slow]
 @pytest.fixture
 def upgraded(release: Path, tmp_path: Path) -> Iterator[Gateway]:
     flags = ("--rooms-per-actor", "50")
-    with copy_of("sqlite", tmp_path, *flags, release=release) as stored, stored.server:
+    with read_copy("sqlite", tmp_path, *flags, release=release) as stored, stored.server:
         yield stored.server
 
 
