@@ -7,7 +7,7 @@ NODE_MODULES := frontend/node_modules/.package-lock.json
 PAGE_SOURCES := $(shell find frontend -name node_modules -prune -o -type f -print)
 IN_TWO := -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: run test-quick test test-slow test-long lint format schema lock dev
+.PHONY: run test-quick test test-slow test-long lint hard-bot format schema lock dev
 
 run: .venv/.run $(PAGE)
 	@exec $(BIN)/copas serve $(ARGS)
@@ -15,7 +15,8 @@ run: .venv/.run $(PAGE)
 test-quick: dev
 	$(BIN)/pytest -m "not slow" -n 2 --ignore tests/browser --without-ray $(ARGS)
 
-test: lint
+test: dev
+	$(MAKE) --no-print-directory -j 2 lint hard-bot
 	$(BIN)/pytest -m "not slow" $(IN_TWO) $(ARGS)
 
 test-slow: dev
@@ -37,6 +38,10 @@ lint: dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm --prefix frontend run check
+
+# Fills Numba's cache on the core that the linters leave idle. Each test process would compile it.
+hard-bot: .venv/.dev
+	$(BIN)/python -c 'from engine.bots.hard.player import warm_up; warm_up()'
 
 format: dev
 	$(BIN)/ruff check --fix-only .

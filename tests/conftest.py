@@ -1,5 +1,6 @@
 """Servers that tests share, since each takes seconds to start. Their bots do not pause."""
 
+import os
 import signal
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
@@ -23,6 +24,8 @@ def pytest_configure(config: pytest.Config) -> None:
     # then sends Ctrl-C to. A handler that does nothing is as good here, and is not inherited.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, lambda *_: None)
+    # Or each of Ray's workers would compile our source anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     Gateway.allowed = not config.getoption("--without-ray")
 
 

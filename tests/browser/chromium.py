@@ -5,7 +5,9 @@ from pathlib import Path
 
 from tests.servers.installers import find_or_install, first_working, from_system
 
-NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# The same engine with no window around it. Each tab of the full browser costs a second of CPU more.
+SHELL = "chromium-headless-shell"
+NAMES = (SHELL, "chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
 # Left alone, Chromium calls its maker's hosts at every start.
 FLAGS = (
@@ -30,8 +32,9 @@ _PACKAGES = {
 def chromium_program(playwrights_own: Path) -> Path:
     """`playwrights_own` is where Playwright keeps the browser that it downloads."""
     download = [sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"]
+    shell = from_system({"apt-get": f"{SHELL} fonts-dejavu-core"})
     return find_or_install(
         lambda: first_working(*NAMES, playwrights_own),
-        [*from_system(_PACKAGES), [download]],
+        [*shell, *from_system(_PACKAGES), [download]],
         f"one of {', '.join(NAMES)}",
     )
