@@ -33,7 +33,10 @@ async def run(
             outcome, leaks, f"Ended by themselves: {dict(server.gave_up)}", sep="\n\n", flush=True
         )
         await leaks.check()
-        print("No process, socket, key or memory has leaked.")
+        print(
+            "No process, key or memory has leaked, and no socket outside Ray's control store."
+            f" Its sockets are not checked: it keeps {leaks.kept_by_ray()} whose other end is gone."
+        )
     return outcome
 
 

@@ -25,6 +25,8 @@ _KINDS = {
     "a raylet": "/raylet ",
     "the store": "-server ",
 }
+# When a host vanishes, Ray's control store keeps some of its connections to it.
+_RAYS_HEAD = "gcs_server"
 _WARM_SECONDS = 120
 _MOST_GROWTH_MB, _MOST_MORE_FILES = 50, 30
 _LASTING_KEYS = re.compile(
@@ -38,6 +40,13 @@ print(*(key.decode() for key in r.GcsClient(os.environ["COPAS_RAY_ADDRESS"]).int
 
 
 End: TypeAlias = tuple[str, int]
+
+
+class Connection(NamedTuple):
+    local: End
+    remote: End
+    host: str
+    process: str
 
 
 class Sample(NamedTuple):
@@ -73,6 +82,10 @@ class Leaks:
         for kind, first, last in self._longest_lives():
             assert last.megabytes - first.megabytes < _MOST_GROWTH_MB, (kind, first, last)
             assert last.files - first.files < _MOST_MORE_FILES, (kind, first, last)
+
+    def kept_by_ray(self) -> int:
+        """The sockets that `check` passes over, since no code of ours can close them."""
+        return sum(each.process == _RAYS_HEAD for each in self._half_open())
 
     def __str__(self) -> str:
         rows = [
@@ -122,6 +135,9 @@ class Leaks:
         return sorted(set(published.split()) ^ actors)
 
     async def _sockets(self) -> list[object]:
+        return [each for each in self._half_open() if each.process != _RAYS_HEAD]
+
+    def _half_open(self) -> list[Connection]:
         """Connections between two hosts that only one of them still has."""
         network = self._server.network
         held = [
@@ -134,7 +150,7 @@ class Leaks:
         ends = {(local, remote[1]) for local, remote, *_ in held}
         pairs = {(local[1], remote) for local, remote, *_ in held}
         return [
-            (local, remote, *owner)
+            Connection(local, remote, *owner)
             for local, remote, *owner in held
             if remote[0] not in (network.router, "127.0.0.1")
             and (remote, local[1]) not in ends
