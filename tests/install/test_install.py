@@ -55,15 +55,21 @@ def wheel(dist: Path) -> Path:
     return next(dist.glob("*.whl"))
 
 
-def install(requirement: str | Path, folder: Path) -> Path:
-    """Gives the new environment's folder of programs."""
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """A new environment's folder of programs. It is shared, so dependencies are installed once."""
+    folder = tmp_path_factory.mktemp("environment")
     run(sys.executable, "-m", "venv", "venv", cwd=folder)
-    programs = folder / "venv/bin"
+    return folder / "venv/bin"
+
+
+def install(requirement: str | Path, programs: Path) -> None:
+    run(programs / "pip", "uninstall", "--yes", "copas", cwd=programs)
+    assert not (programs / "copas").exists()
     locked = ROOT / "requirements/run.txt"
     # Compiling all of Ray, NumPy and Numba would take longer than the rest of the test.
     flags = ("--no-compile", "--constraint", locked)
-    run(programs / "pip", "install", *flags, requirement, cwd=folder)
-    return programs
+    run(programs / "pip", "install", *flags, requirement, cwd=programs)
 
 
 async def check_that_it_serves_the_page_and_plays_a_round(programs: Path, folder: Path) -> None:
@@ -102,14 +108,14 @@ def check_that_it_names_its_commit(programs: Path, source: Path) -> None:
     assert run(programs / "copas", "--version", cwd=programs).endswith(f" ({commit[:7]})\n")
 
 
-async def test_a_wheel_runs_without_node(wheel: Path, source: Path, tmp_path: Path) -> None:
-    programs = install(wheel, tmp_path)
+async def test_a_wheel_runs_without_node(wheel: Path, source: Path, programs: Path, tmp_path: Path):
+    install(wheel, programs)
     check_that_it_names_its_commit(programs, source)
     await check_that_it_serves_the_page_and_plays_a_round(programs, tmp_path)
 
 
-async def test_an_install_from_a_git_url_runs(source: Path, tmp_path: Path) -> None:
-    programs = install(f"git+{source.as_uri()}", tmp_path)
+async def test_an_install_from_a_git_url_runs(source: Path, programs: Path, tmp_path: Path):
+    install(f"git+{source.as_uri()}", programs)
     check_that_it_names_its_commit(programs, source)
     await check_that_it_serves_the_page_and_plays_a_round(programs, tmp_path)
 

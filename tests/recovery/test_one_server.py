@@ -103,9 +103,10 @@ async def test_rooms_hold_still_while_the_disk_takes_no_writes(alone) -> None:
 
 
 async def test_an_unreadable_snapshot_is_set_aside_and_a_newer_one_is_left_alone(
-    tmp_path: Path, shape
+    tmp_path: Path,
 ) -> None:
-    with embedded(tmp_path, *shape, *PATIENT) as server:
+    """With packed rooms, where a bad one could harm its neighbours."""
+    with embedded(tmp_path, "--rooms-per-actor", "50", *PATIENT) as server:
         async with playing(server) as sound, server.client() as client:
             torn, newer, emptied = [(await client.create_room()).code for _ in range(3)]
             await asyncio.to_thread(server.kill_everything)

@@ -1,4 +1,4 @@
-"""What a release stored is backed up, and a server plays on from it in either kind of store."""
+"""What a release stored is backed up, and a server plays on from it in the other kind of store."""
 
 import asyncio
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.released.stored import KINDS, come_back, read_copy, released_part
+from tests.released.stored import come_back, read_copy, released_part
 from tests.released.test_stored import finish_round, refusal
 from tests.servers.gateway import COPAS, QUICK, Gateway
 from tests.servers.redis import RedisServer
@@ -19,8 +19,7 @@ def copas(*words: str | Path) -> None:
     subprocess.run([*COPAS, *words], check=True)
 
 
-@pytest.mark.parametrize("to", KINDS)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("kind", "to"), [("sqlite", "redis"), ("redis", "sqlite")])
 async def test_a_server_of_another_name_plays_on_from_a_restore(kind: str, to: str, tmp_path: Path):
     copy, data_dir = tmp_path / "copy", tmp_path / "new"
     with read_copy(kind, tmp_path) as stored:

@@ -68,10 +68,6 @@ async def test_every_room_is_as_the_release_left_it(kind: str, tmp_path: Path) -
             assert state.you["host"]
             assert state.seq > expired["seq"]
 
-
-@pytest.mark.parametrize("kind", KINDS)
-async def test_a_room_that_the_release_set_aside_is_restored_whole(kind: str, tmp_path: Path):
-    with read_copy(kind, tmp_path) as stored, stored.server as server:
         room = stored.notes["set_aside"]
         async with server.client(operator=True) as client:
             listed = await client.request("GET", "/api/operator/set-aside")
