@@ -5,7 +5,8 @@ BIN := .venv/bin
 PAGE := gateway/static/index.html
 NODE_MODULES := frontend/node_modules/.package-lock.json
 PAGE_SOURCES := $(shell find frontend -name node_modules -prune -o -type f -print)
-IN_TWO := -n 2 --dist loadfile --no-loadscope-reorder
+BY_FILE := --dist loadfile --no-loadscope-reorder
+FAST := -m "not slow and not long"
 
 .PHONY: run test-quick test test-slow test-long lint hard-bot format schema lock dev
 
@@ -13,19 +14,22 @@ run: .venv/.run $(PAGE)
 	@exec $(BIN)/copas serve $(ARGS)
 
 test-quick: dev
-	$(BIN)/pytest -m "not slow" -n 2 --ignore tests/browser --without-ray $(ARGS)
+	$(BIN)/pytest $(FAST) -n 2 --ignore tests/browser --without-ray $(ARGS)
 
 test: dev
 	$(MAKE) --no-print-directory -j 2 lint hard-bot
-	$(BIN)/pytest -m "not slow" $(IN_TWO) $(ARGS)
+	$(BIN)/pytest $(FAST) -n 2 $(BY_FILE) $(ARGS)
 
+# Three processes for two cores, since these tests spend much of their time waiting on timeouts.
 test-slow: dev
-	$(BIN)/pytest -m slow $(IN_TWO) $(ARGS)
+	$(BIN)/pytest -m "slow and not long" -n 3 $(BY_FILE) $(ARGS)
 
-# The full-size forms of the deployment checks. They need root and 16 GB, and print their figures.
+# What CI has no time for, and the deployment checks at full size. They need root and 16 GB.
+REHEARSAL := tests/deploy/test_rehearsal.py
 test-long: dev
-	REHEARSAL_ROOMS=100 REHEARSAL_ROOMS_PER_ACTOR=1 $(BIN)/pytest tests/deploy/test_rehearsal.py
-	REHEARSAL_ROOMS=2000 $(BIN)/pytest tests/deploy/test_rehearsal.py
+	$(BIN)/pytest -m long --ignore $(REHEARSAL) -n 2 $(BY_FILE)
+	REHEARSAL_ROOMS=100 REHEARSAL_ROOMS_PER_ACTOR=1 $(BIN)/pytest $(REHEARSAL)
+	REHEARSAL_ROOMS=2000 $(BIN)/pytest $(REHEARSAL)
 	EVERY_UPGRADE=1 $(BIN)/pytest tests/deploy/test_upgrade.py
 	POWER_CUTS=20 $(BIN)/pytest -s tests/recovery/test_power_cuts.py
 	$(BIN)/python -m tests.failover.measure

@@ -13,6 +13,16 @@ from tests.servers.gateway import QUICK, Gateway
 
 # Every test comes from one address, and most leave their rooms to expire.
 SHARED = (*QUICK, "--rooms-per-address", "10000", "--guesses-per-minute", "100000")
+# One of these that started last would keep the run going while the other processes stood idle.
+LONGEST_FILES = (
+    "deploy/test_image_running.py",
+    "recovery/test_cluster.py",
+    "recovery/test_actors.py",
+    "hosts/test_partitions.py",
+    "recovery/test_one_server.py",
+    "recovery/test_store_troubles.py",
+    "training/test_training.py",
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,6 +37,12 @@ def pytest_configure(config: pytest.Config) -> None:
     # Or each of Ray's workers would compile our source anew.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     Gateway.allowed = not config.getoption("--without-ray")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    longest = {Path(__file__).parent / name for name in LONGEST_FILES}
+    items.sort(key=lambda item: item.path not in longest)
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ from tests.deploy.pods import LocalRelease
 from tests.deploy.prometheus import Prometheus, rules_of, scraping
 from tests.servers.tables import eventually, move, seat_table
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 MINUTE = float(os.environ.get("ALERT_MINUTE", "0.5"))
 """The seconds for which an alert waits, for each minute of its `for`."""

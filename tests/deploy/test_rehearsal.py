@@ -22,7 +22,7 @@ from tests.hosts.network import why_not
 from tests.hosts.release import HostedPod, HostedRelease
 from tests.servers.tables import NAMES, eventually, move
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 ROOMS = int(os.environ.get("REHEARSAL_ROOMS", "10"))
 ROOMS_PER_ACTOR = int(os.environ.get("REHEARSAL_ROOMS_PER_ACTOR", "500"))

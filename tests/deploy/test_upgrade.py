@@ -28,7 +28,7 @@ RELEASED = "aa6eb8b"
 PACKAGES = ("cluster", "copas", "engine", "gateway")
 ROOMS = int(os.environ.get("REHEARSAL_ROOMS", "3"))
 EVERY_UPGRADE = bool(os.environ.get("EVERY_UPGRADE"))
-"""Adds two more that must fail."""
+"""Adds three that must fail, and end on the version that was running."""
 PATIENCE_SECONDS = 240
 
 MINE = """\
@@ -170,10 +170,10 @@ async def test_from_the_last_release_to_this_one_and_back_with_no_move_lost(
             assert "Moving the games" not in said
             await ends_on("no such image", start, "blue", "released")
 
-        start = time.monotonic()
-        said = await operator.upgrade("forgetful", "--watch=120", status=1)
-        assert "green (forgetful) failed: Its rooms had" in said
-        await ends_on("it cannot load rooms", start, "blue", "released")
+            start = time.monotonic()
+            said = await operator.upgrade("forgetful", "--watch=120", status=1)
+            assert "green (forgetful) failed: Its rooms had" in said
+            await ends_on("it cannot load rooms", start, "blue", "released")
 
         start = time.monotonic()
         await operator.upgrade("present", kill_at="Playing a round")

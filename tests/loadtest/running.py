@@ -7,10 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import pytest
 
 from tests.servers.gateway import COPAS, ROOT, Gateway
 
 ENVIRONMENT = {name: text for name, text in os.environ.items() if name[:6] != "COPAS_"}
+
+
+def long(*values: object) -> object:
+    """A case that is left to `make test-long`."""
+    return pytest.param(*values, marks=pytest.mark.long)
 
 
 def at(server: Gateway, url: str = "") -> str:

@@ -11,7 +11,7 @@ import pytest
 from copas.loadtest.plan import Plan, Tally, Target
 from copas.loadtest.scenario import Habits, Scenario
 from copas.loadtest.trial import open_trial
-from tests.loadtest.running import at, figures, launch, status_of
+from tests.loadtest.running import at, figures, launch, long, status_of
 from tests.servers.gateway import Gateway
 
 pytestmark = pytest.mark.slow
@@ -88,7 +88,7 @@ def test_the_default_mix_needs_no_token_and_says_that_it_is_assumed(own, tmp_pat
     assert status_of(own)["rooms"] == 0
 
 
-@pytest.mark.parametrize("mode", ["bots", "players", "people"])
+@pytest.mark.parametrize("mode", [long("bots"), long("players"), "people"])
 def test_stages_follow_the_file_and_plot_the_servers_metrics(own, mode, tmp_path: Path) -> None:
     stages = [("ramp", "seconds = 2"), ("spike", "rooms = 9"), ("soak", "seconds = 12")]
     stages += [("ramp", "rooms = 1")]
@@ -127,7 +127,8 @@ async def test_a_soak_fails_when_the_servers_memory_grows(own: Gateway, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("mode", "counts"), [("players", ["people", "moves"]), ("people", ["people"]), ("bots", [])]
+    ("mode", "counts"),
+    [("players", ["people", "moves"]), long("people", ["people"]), long("bots", [])],
 )
 def test_two_merged_generators_give_the_counts_of_one(own, mode, counts, tmp_path: Path) -> None:
     flags = f"{at(own)} --mode {mode} --rooms 7 --seconds 6 --ramp 2 --warm-up 1"

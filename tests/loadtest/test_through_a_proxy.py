@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from copas.loadtest.plan import Limits, Plan, Target
 from copas.loadtest.scenario import Habits, Scenario
 from copas.loadtest.trial import open_trial
-from tests.loadtest.running import at, loadtest, status_of
+from tests.loadtest.running import at, loadtest, long, status_of
 from tests.servers.certificates import self_signed
 from tests.servers.gateway import COPAS, Gateway
 from tests.servers.proxy import Proxy
@@ -50,7 +50,7 @@ async def measured(own: Gateway, mode, pace: float, trouble, phase: str):
     return step
 
 
-@pytest.mark.parametrize("mode", ["players", "people"])
+@pytest.mark.parametrize("mode", [long("players"), "people"])
 async def test_a_known_delay_is_reported_within_a_tenth(own: Gateway, mode) -> None:
     step = await measured(own, mode, 1, lambda proxy: setattr(proxy, "delay", 0.6), "warm-up")
     assert (step.latency_ms.p50, step.latency_ms.p90) == pytest.approx((600, 600), rel=0.1)
@@ -59,7 +59,7 @@ async def test_a_known_delay_is_reported_within_a_tenth(own: Gateway, mode) -> N
         assert step.requests["play"].p50 == pytest.approx(600, rel=0.1)
 
 
-@pytest.mark.parametrize("mode", ["players", "people"])
+@pytest.mark.parametrize("mode", ["players", long("people")])
 async def test_a_known_stall_is_reported_within_a_tenth(own: Gateway, mode) -> None:
     step = await measured(own, mode, 0.25, lambda proxy: proxy.stall(3), "measure")
     assert step.latency_ms.max == pytest.approx(3000, rel=0.1)
@@ -108,7 +108,7 @@ async def test_bots_that_are_frozen_as_the_window_ends_are_late_in_it(own: Gatew
     assert step.failures[0].startswith("--max-p99-ms is 2000, and the run had")
 
 
-@pytest.mark.parametrize("mode", ["bots", "players", "people"])
+@pytest.mark.parametrize("mode", [long("bots"), "players", long("people")])
 async def test_a_room_that_opens_after_its_request_timed_out_is_closed(own: Gateway, mode) -> None:
     async with Proxy(own.port) as proxy:
         proxy.slow_creations = 1

@@ -8,7 +8,7 @@ from tests.other_browsers.devices import Devices
 from tests.other_browsers.moves import play_by_taps, reach_mid_trick, turn_with
 from tests.servers.tables import eventually
 
-pytestmark = [*IN_BROWSER, pytest.mark.slow]
+pytestmark = [*IN_BROWSER, pytest.mark.long]
 
 
 @pytest.fixture(scope="module")

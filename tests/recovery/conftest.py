@@ -7,9 +7,12 @@ import pytest
 
 from tests.recovery.deployment import PATIENT, Deployment, clustered, embedded
 
+SHAPES = [pytest.param("1", id="single"), pytest.param("50", id="packed", marks=pytest.mark.long)]
 
-@pytest.fixture(scope="module", params=["1", "50"], ids=["single", "packed"])
+
+@pytest.fixture(scope="module", params=SHAPES)
 def shape(request: pytest.FixtureRequest) -> tuple[str, str]:
+    """A test in which it matters that rooms share an actor asks for that shape itself."""
     return "--rooms-per-actor", request.param
 
 

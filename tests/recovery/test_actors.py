@@ -13,7 +13,12 @@ from tests.recovery.table import playing, seated
 from tests.servers.gateway import is_alive
 from tests.servers.tables import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.parametrize(
+        "shape", ["1", "50"], ids=["single", "packed"], indirect=True, scope="module"
+    ),
+]
 
 
 async def test_sockets_stay_open_and_play_goes_on_when_a_room_actor_dies(cluster) -> None:

@@ -16,7 +16,7 @@ def test_a_seed_gives_one_schedule_with_as_many_kills_as_asked(kills: int) -> No
     assert sum(fault.kills for fault in faults) == kills
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.timeout(900)  # Some thirty processes start, one after another.
 async def test_no_saved_move_is_lost_or_doubled_in_twenty_kills(tmp_path: Path) -> None:
     """With packed rooms. `tests/hosts` has the run with an actor a room."""
@@ -30,7 +30,7 @@ async def test_no_saved_move_is_lost_or_doubled_in_twenty_kills(tmp_path: Path) 
 
 @pytest.mark.slow
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("rooms_per_actor", [1, 50])
+@pytest.mark.parametrize("rooms_per_actor", [1, pytest.param(50, marks=pytest.mark.long)])
 async def test_kills_during_expiry_and_resuming_lose_no_match(tmp_path: Path, rooms_per_actor):
     kills = await saving_chaos.run(tmp_path, 4, random.Random(rooms_per_actor), rooms_per_actor)
     assert kills == dict.fromkeys(saving_chaos.VICTIMS, 2)

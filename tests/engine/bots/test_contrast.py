@@ -62,7 +62,7 @@ def test_cards_are_alike_only_if_nothing_can_come_between_them(hand, trick, alik
     assert all_alike(position(hand, OPENING, trick)) is alike
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_few_reasons_are_empty_and_the_figures_hold_in_other_deals():
     empty, given, checked = Counter(), Counter(), 0
     for number in range(1, 26):
