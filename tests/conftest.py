@@ -22,6 +22,7 @@ LONGEST_FILES = (
     "recovery/test_one_server.py",
     "recovery/test_store_troubles.py",
     "training/test_training.py",
+    "loadtest/test_runs.py",
 )
 
 
