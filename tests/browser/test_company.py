@@ -12,7 +12,7 @@ from tests.browser.tab import DESKTOP, IN_BROWSER, Devices, Tab
 from tests.browser.table import Table, to_play
 from tests.browser.test_comfort import COUNT_CUES
 from tests.servers.gateway import QUICK, Gateway
-from tests.servers.tables import code_of, seat_table
+from tests.servers.tables import code_of, eventually, seat_table
 
 pytestmark = [*IN_BROWSER, pytest.mark.slow]
 
@@ -54,7 +54,12 @@ async def test_four_strangers_get_to_a_deal_with_a_tap_each_and_the_hosts_start(
     await tabs[0].press("Iniciar rodada")
     for tab in tabs:
         await expect(tab.hand).to_have_count(13)
-    assert len({card for tab in tabs for card in await tab.cards()}) == 52
+
+    async def hold_the_whole_deck() -> bool:
+        return len({card for tab in tabs for card in await tab.cards()}) == 52
+
+    # The table has a clock, which may pass for them between the reading of two hands.
+    await eventually(hold_the_whole_deck)
 
 
 async def test_someone_alone_starts_with_bots_is_joined_and_is_not_sent_back_after_leaving(
