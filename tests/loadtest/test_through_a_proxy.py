@@ -50,7 +50,8 @@ async def measured(own: Gateway, mode, pace: float, trouble, phase: str):
     return step
 
 
-@pytest.mark.parametrize("mode", [long("players"), "people"])
+@pytest.mark.long  # Its margin of 60 ms is too little beside two other test processes.
+@pytest.mark.parametrize("mode", ["players", "people"])
 async def test_a_known_delay_is_reported_within_a_tenth(own: Gateway, mode) -> None:
     step = await measured(own, mode, 1, lambda proxy: setattr(proxy, "delay", 0.6), "warm-up")
     assert (step.latency_ms.p50, step.latency_ms.p90) == pytest.approx((600, 600), rel=0.1)
