@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from cluster.protocol.config import ClusterConfig
 from copas import client
 from copas.loadtest.plan import Target
-from gateway import messages
+from engine.protocol import messages
 from gateway.context import Caller, Gateway
 from gateway.settings import Settings
 
