@@ -1,5 +1,7 @@
 """What a traceback, a debugger or a stray print shows of the objects that hold secrets."""
 
+from types import SimpleNamespace
+
 import pytest
 from pydantic import ValidationError
 
@@ -13,6 +15,7 @@ from gateway.settings import Settings
 SECRET = "hunter2-hunter2-hunter2"
 STORE = f"redis://:{SECRET}@127.0.0.1/0"
 SETTINGS = Settings(store=STORE, operator_token=SECRET)
+CLUSTER = SimpleNamespace(store=None)
 
 
 @pytest.mark.parametrize(
@@ -20,12 +23,12 @@ SETTINGS = Settings(store=STORE, operator_token=SECRET)
     [
         SETTINGS,
         ClusterConfig(STORE),
-        Caller(Gateway(SETTINGS, SECRET, None, None, None, None), "192.0.2.1", operator=True),
+        Caller(Gateway(SETTINGS, SECRET, CLUSTER, None, None, None), "192.0.2.1", operator=True),
         Target(f"http://ana:{SECRET}@127.0.0.1", SECRET),
         client.NewRoom("ABCDEF", SECRET),
         client.Transfer(SECRET, 300),
         messages.Hello(type="hello", name="Ana", token=SECRET, key=SECRET, transfer=SECRET),
-        messages.Welcome(token=SECRET),
+        messages.Welcome(token=SECRET, saved_match_seconds=0),
         messages.Transfer(id="1", secret=SECRET, seconds=300),
         messages.NewRoom(reopen=messages.Reopen(code="ABCDEF", token=SECRET)),
         messages.CreatedRoom(code="ABCDEF", token=SECRET),
