@@ -12,6 +12,7 @@ import shlex
 import site
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -160,7 +161,14 @@ def _explain(error: Exception, folder: Path) -> str:
 
 def end_descendants() -> None:
     """Rooms are saved at every step, so there is nothing for Ray's processes to finish."""
-    psutil.wait_procs(kill_descendants(), timeout=2)
+    give_up = time.monotonic() + 2
+    for process in kill_descendants():
+        # Not `wait_procs`, which would also wait for init to reap those that lost their parent.
+        with suppress(psutil.NoSuchProcess):
+            while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < give_up:
+                time.sleep(0.01)
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0)
 
 
 def kill_descendants() -> set[psutil.Process]:

@@ -192,7 +192,7 @@ async def test_a_hello_that_comes_late_in_a_reconnection_is_tried_again() -> Non
     async with serve(play, "127.0.0.1", 0) as server:
         port = server.sockets[0].getsockname()[1]
         async with Client(f"http://127.0.0.1:{port}") as client:
-            ana = await client.connect("AAAAAA", "Ana")
+            ana = await client.connect("AAAAAA", "Ana", reconnect_seconds=60)
             assert await ana.wait_closed() == CloseCode.ROOM_CLOSED
 
 

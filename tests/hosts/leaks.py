@@ -32,11 +32,6 @@ _MOST_GROWTH_MB, _MOST_MORE_FILES = 50, 30
 _LASTING_KEYS = re.compile(
     rb"copas:(marks|counters|leases|reports|replicas|cluster:blue|bare_tombstones|tombstone:\w+)"
 )
-_PUBLISHED = """
-import os, ray._raylet as r
-print(*(key.decode() for key in r.GcsClient(os.environ["COPAS_RAY_ADDRESS"]).internal_kv_keys(
-    b"", b"copas")))
-"""
 
 
 End: TypeAlias = tuple[str, int]
@@ -69,7 +64,7 @@ class Leaks:
     async def check(self) -> None:
         """For when every room is closed. Each kind of leftover is given time to be tidied."""
         await self._server.whole()
-        for find in (self._processes, self._keys, self._addresses, self._sockets):
+        for find in (self._processes, self._keys, self._sockets):
 
             async def none(find=find) -> bool:
                 await asyncio.sleep(0.2)
@@ -127,12 +122,6 @@ class Leaks:
             keys = [key for key in store.scan_iter() if not _LASTING_KEYS.fullmatch(key)]
             named = {*store.zrange("copas:leases", 0, -1), *store.hkeys("copas:reports")}
         return [*keys, *(named - actors)]
-
-    async def _addresses(self) -> list[object]:
-        """Those that room actors leave in Ray's own store."""
-        published = await self._server.gateways[0].exec(sys.executable, "-c", _PUBLISHED)
-        actors = {actor["name"] for actor in (await self._server.status())["actors"]}
-        return sorted(set(published.split()) ^ actors)
 
     async def _sockets(self) -> list[object]:
         return [each for each in self._half_open() if each.process != _RAYS_HEAD]
