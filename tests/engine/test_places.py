@@ -32,7 +32,7 @@ def test_at_a_table_with_no_creator_the_first_to_enter_hosts_in_full_and_nobody_
     assert not table.you("Bia")["creator"]
     table.do("Bia", "remove_person", person=table.ids["Ana"])
     table.expire()
-    assert snapshot.dump_expired(table.room, 1) is None
+    assert snapshot.load_expired(snapshot.dump_expired(table.room, 1)).credentials == []
 
 
 def test_a_promised_place_is_kept_from_others_through_bots_a_deal_a_lock_and_a_full_room():

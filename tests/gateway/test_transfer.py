@@ -20,7 +20,8 @@ async def test_the_new_device_plays_the_same_hand_and_the_old_one_still_works(cl
     await ana.start()
     offer = await bia.transfer()
     phone = await client.connect(code_of(ana), "Outro", transfer=offer.secret, reconnect_seconds=60)
-    assert (offer.seconds, phone.state.you) == (300, bia.state.you)
+    first = await bia.wait_for(lambda state: state.you["devices"] == 2)
+    assert (offer.seconds, phone.state.you) == (300, first.you)
     assert [person["name"] for person in phone.state.room["people"]] == ["Ana", "Bia"]
     assert phone.token not in (bia.token, offer.secret)
 
