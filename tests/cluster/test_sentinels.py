@@ -10,7 +10,8 @@ from cluster.store.interface import StoreDown, StoreReadOnly
 from cluster.store.opening import open_store
 from tests.cluster.stores import create, save
 from tests.servers.certificates import self_signed
-from tests.servers.redis import RedisServer, free_port, wait_until
+from tests.servers.ports import free_port
+from tests.servers.redis import RedisServer, wait_until
 from tests.servers.sentinels import NAME, Sentinel, url_of, watching
 
 

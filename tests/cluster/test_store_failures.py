@@ -12,7 +12,8 @@ from cluster.store.opening import open_store
 from cluster.store.redis.store import RedisStore
 from tests.cluster.stores import LONG, create, save
 from tests.servers.certificates import self_signed
-from tests.servers.redis import PASSWORD, RedisServer, free_port
+from tests.servers.ports import free_port
+from tests.servers.redis import PASSWORD, RedisServer
 
 
 def test_a_store_that_does_not_answer_is_down_and_the_call_may_be_repeated(store, backend) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,7 @@ import pytest
 from cluster.ray_internals import ray_files
 from tests.servers.certificates import self_signed
 from tests.servers.gateway import COPAS, QUICK, Gateway, after, plays_a_round
+from tests.servers.ports import free_port
 from tests.servers.ray_nodes import RayCluster
 from tests.servers.redis import RedisServer
 from tests.servers.tables import eventually
@@ -100,8 +100,7 @@ async def test_odd_names_everywhere_and_a_working_folder_full_of_modules(
 async def test_relative_paths_are_read_from_the_working_folder(tmp_path: Path) -> None:
     sprung = set_traps(tmp_path)
     certificate, key = map(str, self_signed(tmp_path))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
+    port = str(free_port())
 
     class WithTls(RedisServer):
         def launch(self) -> None:

@@ -13,7 +13,8 @@ import httpx
 import yaml
 
 from tests.deploy.chart import Manifest
-from tests.deploy.tools import free_port, program
+from tests.deploy.tools import program
+from tests.servers.ports import free_port
 
 _START_SECONDS = 180
 _MAKE_ADMIN = (

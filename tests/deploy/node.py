@@ -17,8 +17,9 @@ from pathlib import Path
 from tests.deploy.api_server import ApiServer, collection
 from tests.deploy.chart import TWO_CLUSTERS, Manifest, Rendered, container
 from tests.deploy.pods import LocalRelease, Pod
-from tests.deploy.tools import ROOT, free_port, program
+from tests.deploy.tools import ROOT, program
 from tests.servers.installers import conda_program
+from tests.servers.ports import free_port
 from tests.servers.tables import eventually
 
 CONTROLLERS = "deployment,replicaset,statefulset,horizontalpodautoscaling,garbagecollector"

@@ -25,8 +25,9 @@ import psutil
 
 from cluster.ray_internals.boot import ray_environment
 from tests.deploy.chart import Manifest, Rendered, container, selects
-from tests.deploy.tools import ROOT, free_port
+from tests.deploy.tools import ROOT
 from tests.servers.gateway import is_alive
+from tests.servers.ports import free_port
 from tests.servers.redis import server_program
 
 _START_SECONDS = 240

@@ -10,7 +10,8 @@ import httpx
 
 from tests.deploy.chart import Manifest, Rendered
 from tests.deploy.pods import Pod
-from tests.deploy.tools import free_port, program
+from tests.deploy.tools import program
+from tests.servers.ports import free_port
 from tests.servers.tables import eventually
 
 

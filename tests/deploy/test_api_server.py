@@ -26,7 +26,8 @@ from tests.deploy.chart import (
     container,
     helm,
 )
-from tests.deploy.tools import ROOT, ToolFailed, free_port
+from tests.deploy.tools import ROOT, ToolFailed
+from tests.servers.ports import free_port
 from tests.servers.tables import eventually
 
 pytestmark = pytest.mark.slow

@@ -13,7 +13,7 @@ from copas.client import Client
 from tests.deploy.api_server import ApiServer, api_server, collection
 from tests.deploy.chart import Manifest, Rendered
 from tests.deploy.pods import LocalRelease, Pod
-from tests.deploy.tools import free_port
+from tests.servers.ports import free_port
 from tests.servers.tables import eventually
 
 pytestmark = pytest.mark.slow

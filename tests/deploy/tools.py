@@ -1,7 +1,6 @@
 """The programs that check a deployment: from PATH, or else installed into `.tools/`."""
 
 import functools
-import socket
 import subprocess
 from pathlib import Path
 
@@ -46,8 +45,3 @@ def run(name: str, *args: str | Path, env: dict[str, str] | None = None) -> str:
     if done.returncode:
         raise ToolFailed(done.stdout + done.stderr)
     return done.stdout
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]

@@ -9,7 +9,6 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -24,6 +23,7 @@ import psutil
 
 from cluster.ray_internals.boot import ray_environment
 from tests.servers.gateway import ROOT, is_alive
+from tests.servers.ports import free_port
 from tests.servers.supervisor import add_node
 
 
@@ -68,8 +68,7 @@ class RayCluster:
     """Give gateways `address` and `env`. They join at the head, which has no CPU and no rooms."""
 
     def __init__(self, folder: Path, workers: int = 2, cpus: int = 1) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
+        self._port = free_port()
         self.address = f"127.0.0.1:{self._port}"
         # The paths of Ray's Unix sockets must be short, and pytest's folders are not.
         self.files = Path(tempfile.mkdtemp(prefix="ray-", dir="/tmp"))

@@ -4,7 +4,6 @@ import functools
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -20,13 +19,9 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from tests.servers.installers import TOOLS, from_conda_forge, run
+from tests.servers.ports import free_port
 
 PASSWORD = "s3cret/of the#store"
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 class RedisServer:

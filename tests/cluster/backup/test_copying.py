@@ -30,7 +30,8 @@ from cluster.store.opening import open_store
 from tests.cluster.backup.places import CODES, FORMAT_1, WEEK, filled, many
 from tests.cluster.stores import EVERY_BYTE, EXPIRED, LONG, create, save
 from tests.servers.disk import fill
-from tests.servers.redis import RedisServer, free_port
+from tests.servers.ports import free_port
+from tests.servers.redis import RedisServer
 
 
 def test_a_restored_store_answers_as_its_source_did(source, target, copas, tmp_path) -> None:

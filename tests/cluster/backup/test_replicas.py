@@ -9,7 +9,8 @@ from cluster.store.backup import redis
 from cluster.store.backup.entries import BackupError, MarkEntry
 from cluster.store.interface import StoreDown
 from tests.cluster.backup.places import many
-from tests.servers.redis import RedisServer, free_port, wait_until
+from tests.servers.ports import free_port
+from tests.servers.redis import RedisServer, wait_until
 from tests.servers.sentinels import NAME, Sentinel, url_of, watching
 
 
