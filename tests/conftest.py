@@ -16,6 +16,8 @@ SHARED = (*QUICK, "--rooms-per-address", "10000", "--guesses-per-minute", "10000
 # One of these that started last would keep the run going while the other processes stood idle.
 LONGEST_FILES = (
     "deploy/test_image_running.py",
+    "deploy/test_upgrade.py",
+    "browser/test_screens.py",
     "recovery/test_cluster.py",
     "recovery/test_actors.py",
     "hosts/test_partitions.py",

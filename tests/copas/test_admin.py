@@ -19,6 +19,8 @@ from tests.copas.terminal import Terminal
 from tests.servers.gateway import QUICK, Gateway
 from tests.servers.tables import code_of, eventually, play_round, seat_table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def own_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:

@@ -14,6 +14,8 @@ from copas.arena.duel import Side, figures, seatings
 from engine.match import Match
 from engine.records import read_and_replay
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-m", "copas", "arena"]
 
 
@@ -193,7 +195,6 @@ def test_ctrl_c_reports_the_finished_deals_and_leaves_no_process():
     assert not [p for p in family if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("workers", ["0", "1"])
 def test_ctrl_c_can_be_tested_in_a_scripts_background_job(workers):
     test = f"{__file__}::{test_ctrl_c_reports_the_finished_deals_and_leaves_no_process.__name__}"

@@ -13,6 +13,8 @@ from tests.copas.test_arena import program
 from tests.servers.gateway import COPAS
 from tests.servers.tables import code_of, play_round, seat_table
 
+pytestmark = pytest.mark.slow
+
 # It checks that it is told of every card, and plays the last one that it may.
 CAREFUL = program(
     "import json, sys\n"
@@ -54,7 +56,6 @@ async def test_bots_take_a_free_seat_then_a_bots_and_play_until_the_room_closes(
             assert [await ending(mine), await ending(ours)] == [(0, "")] * 2
 
 
-@pytest.mark.slow
 async def test_the_hard_bot_plays_a_round_from_outside(client: Client):
     [ana] = await seat_table(client)
     async with bot(f"{client.url}/r/{code_of(ana)}", "hard") as process:

@@ -10,6 +10,8 @@ from gateway.small_files import KIB, read_small
 from tests.loadtest.running import ENVIRONMENT
 from tests.servers.gateway import COPAS
 
+pytestmark = pytest.mark.slow
+
 NOWHERE = "https://127.0.0.1:1"
 
 

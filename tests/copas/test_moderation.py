@@ -15,6 +15,8 @@ from tests.gateway.wire import close_code, receive, send
 from tests.servers.gateway import QUICK, Gateway
 from tests.servers.tables import code_of, eventually, play_round, seat_table
 
+pytestmark = pytest.mark.slow
+
 TROLL = "203.0.113.7"
 
 
@@ -144,7 +146,6 @@ async def test_status_counts_people_and_finished_matches(client: Client, termina
     await eventually(shows_both)
 
 
-@pytest.mark.slow
 async def test_orders_outlast_a_restart_as_a_server_with_only_private_rooms(tmp_path: Path):
     flags = (*QUICK, "--rooms-per-actor", "50")
     with Gateway(tmp_path, *flags) as server:

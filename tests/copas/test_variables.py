@@ -9,6 +9,8 @@ import pytest
 
 from gateway.variables import QuotedValue, refuse_quotes
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("value", ['"/data"', "'/data'", '""', '"/data" \r', "“/data”"])
 def test_a_value_in_quotes_is_refused(value: str) -> None:

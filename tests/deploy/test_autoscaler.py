@@ -16,7 +16,7 @@ from tests.deploy.pods import LocalRelease, Pod
 from tests.servers.ports import free_port
 from tests.servers.tables import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 CLUSTER = "copas-blue"
 PATIENCE_SECONDS = 180

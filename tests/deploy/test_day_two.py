@@ -14,7 +14,7 @@ from tests.deploy.chart import ONE_NODE, Rendered
 from tests.deploy.pods import LocalRelease, Pod
 from tests.servers.tables import code_of, eventually, move, seat_table
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 PATIENCE_SECONDS = 120
 

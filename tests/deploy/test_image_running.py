@@ -19,7 +19,7 @@ from tests.deploy.tools import ROOT, ToolFailed, run
 from tests.hosts.network import Network, why_not
 from tests.servers.tables import eventually, play_round, seat_table
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
 PATIENCE_SECONDS = 300
 PLAY_A_ROUND = (ROOT / "deploy/play_a_round.py").read_text()

@@ -11,7 +11,7 @@ from tests.deploy.chart import PACKED, Rendered
 from tests.deploy.pods import LocalRelease
 from tests.servers.tables import eventually
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 
 async def test_its_pods_share_a_scenario_start_together_and_log_reports_that_merge(tmp_path: Path):

@@ -85,6 +85,7 @@ def test_the_alert_on_backups_follows_their_values() -> None:
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.long
 async def test_every_query_against_a_prometheus_that_scraped_the_load_test(tmp_path: Path) -> None:
     load = {"enabled": True, "rooms": ROOMS, "seconds": 20, "pace": 0.2}
     chart = Rendered(*PACKED, monitoring={"enabled": True}, loadtest=load)

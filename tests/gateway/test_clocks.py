@@ -9,6 +9,8 @@ from copas.client import ApiError, CloseCode, Closed
 from tests.servers.gateway import QUICK, Gateway, is_alive
 from tests.servers.tables import code_of, eventually, seat_table
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", params=["1", "50"], ids=["single", "packed"])
 def hasty(

@@ -11,6 +11,8 @@ from gateway.public_list import PAGE_SIZE
 from tests.servers.gateway import QUICK, Gateway
 from tests.servers.tables import code_of, eventually, play_round, seat_table
 
+pytestmark = pytest.mark.slow
+
 PUBLIC = {"public": True, "turn_seconds": 60}
 
 

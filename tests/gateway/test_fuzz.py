@@ -19,6 +19,8 @@ from copas.client import CloseCode
 from engine.protocol.messages import ServerMessage
 from tests.servers.gateway import QUICK, Gateway
 
+pytestmark = pytest.mark.slow
+
 SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
 server_messages: TypeAdapter[Any] = TypeAdapter(ServerMessage)
 

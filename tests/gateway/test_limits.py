@@ -20,6 +20,8 @@ from tests.gateway.wire import close_code, entered, receive, send
 from tests.servers.gateway import QUICK, Gateway
 from tests.servers.tables import code_of, seat_table
 
+pytestmark = pytest.mark.slow
+
 LIMITS = {
     "hello-seconds": 2,
     "commands-per-second": 2,

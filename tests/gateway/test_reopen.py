@@ -9,6 +9,8 @@ from copas.client import ApiError, Client, CloseCode, Closed, NewRoom, Player
 from tests.servers.gateway import QUICK, Gateway
 from tests.servers.tables import code_of, eventually, play_round, seat_table
 
+pytestmark = pytest.mark.slow
+
 MOST_ROOMS = 5
 
 
@@ -129,7 +131,6 @@ async def test_any_player_resumes_the_match_and_nobody_else(hasty, client, opera
     await eventually(lambda: hasty.metric("copas_resumed_matches_total") == resumed + 1)
 
 
-@pytest.mark.slow
 async def test_starting_afresh_drops_the_match_but_not_a_removal(client, operator):
     ana, bia = await seat_table(operator, 2)
     code = code_of(ana)
@@ -146,7 +147,6 @@ async def test_starting_afresh_drops_the_match_but_not_a_removal(client, operato
     assert await problem(client.resume(code, ana.token)) == (409, "no_saved_match")
 
 
-@pytest.mark.slow
 async def test_a_seat_link_resumes_the_match_once_even_if_its_creator_was_removed(client, operator):
     ana, bia = await seat_table(operator, 2)
     code = code_of(ana)
@@ -168,7 +168,6 @@ async def test_a_seat_link_resumes_the_match_once_even_if_its_creator_was_remove
     assert await problem(client.resume(code, transfer=secret)) == (403, "forbidden")
 
 
-@pytest.mark.slow
 async def test_resuming_counts_against_the_limits_and_a_refusal_loses_nothing(client, operator):
     [ana] = await seat_table(operator)
     await ana.start()

@@ -26,6 +26,7 @@ async def test_no_saved_move_is_lost_or_doubled_in_one_of_each_failure(tmp_path)
     assert outcome.undone > 0
 
 
+@pytest.mark.long
 async def test_people_are_sent_on_from_a_gateway_that_cannot_reach_their_room(tmp_path) -> None:
     async with hosted(chart_for(rooms_per_actor=50, spares=1), tmp_path) as server:
         server.client = lambda _: Client(server.release.url, operator_token=TOKEN)

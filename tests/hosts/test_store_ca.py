@@ -11,7 +11,7 @@ from tests.servers.certificates import self_signed
 from tests.servers.redis import server_program
 from tests.servers.tables import eventually, play_round, seat_table
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 
 async def test_a_round_is_played_on_a_store_that_only_the_mounted_ca_vouches_for(tmp_path) -> None:

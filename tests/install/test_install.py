@@ -114,6 +114,7 @@ async def test_a_wheel_runs_without_node(wheel: Path, source: Path, programs: Pa
     await check_that_it_serves_the_page_and_plays_a_round(programs, tmp_path)
 
 
+@pytest.mark.long
 async def test_an_install_from_a_git_url_runs(source: Path, programs: Path, tmp_path: Path):
     install(f"git+{source.as_uri()}", programs)
     check_that_it_names_its_commit(programs, source)

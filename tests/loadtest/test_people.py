@@ -112,6 +112,7 @@ def test_stages_follow_the_file_and_plot_the_servers_metrics(own, mode, tmp_path
     assert status_of(own)["rooms"] == 0
 
 
+@pytest.mark.long
 async def test_a_soak_fails_when_the_servers_memory_grows(own: Gateway, tmp_path: Path) -> None:
     (tmp_path / "s.toml").write_text('[[stages]]\nkind = "soak"\nseconds = 20\nmax_growth_mb = 20')
     with launch(f"{at(own)} --rooms 1 --warm-up 0 --scenario {tmp_path}/s.toml") as process:

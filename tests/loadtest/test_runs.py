@@ -20,6 +20,8 @@ from tests.loadtest.running import at, figures, launch, loadtest, status_of
 from tests.servers.gateway import Gateway, is_alive
 from tests.servers.redis import RedisServer
 
+pytestmark = pytest.mark.slow
+
 
 def test_bots_mode_reports_the_servers_own_counts(own: Gateway, tmp_path: Path) -> None:
     before = status_of(own)["counters"].get("moves", 0)
@@ -166,7 +168,6 @@ def test_ctrl_c_in_the_ramp_closes_every_room(own: Gateway, mode: str, tmp_path:
     assert "Interrupted" in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.slow
 def test_a_stopped_run_reports_what_it_measured_and_takes_its_server_along(tmp_path: Path) -> None:
     flags = f"--rooms 1 --pace 0.05 --warm-up 0 --seconds 200 --json {tmp_path}/report.json"
     with launch(flags, TMPDIR=str(tmp_path)) as process:
@@ -185,7 +186,6 @@ def test_a_stopped_run_reports_what_it_measured_and_takes_its_server_along(tmp_p
     assert report["moves"] > 0
 
 
-@pytest.mark.slow
 def test_its_own_server_keeps_rooms_in_the_store_that_it_is_given(tmp_path: Path) -> None:
     with RedisServer(tmp_path / "redis") as redis, closing(open_store(redis.url)) as store:
         flags = "--mode players --rooms 3 --rooms-per-actor 10 --seconds 2 --pace 0.05 --warm-up 0"
@@ -204,7 +204,6 @@ def test_more_rooms_than_fit_are_refused_with_the_way_out(server: Gateway) -> No
     assert "ramp" not in output
 
 
-@pytest.mark.slow
 def test_the_report_counts_the_rooms_that_shared_an_actor(tmp_path: Path) -> None:
     report = figures("--mode bots --rooms 40 --pace 0.2 --warm-up 1 --seconds 2", tmp_path)
     assert 0 < report["shared_rooms"] <= report["rooms"] == 40

@@ -34,6 +34,7 @@ async def expect_result(tab: Tab, client: Client, passed: list[str], played: lis
     assert [card for card in recorded["plays"] if card in own] == played
 
 
+@pytest.mark.long
 async def test_errors_in_the_page_are_noticed_and_outlast_a_reload(devices: Devices):
     tab = await devices.new()
     await tab.goto("/")
@@ -60,6 +61,7 @@ async def test_one_tap_deals_a_hand_and_taps_play_the_round(devices: Devices, cl
     await expect_result(tab, client, passed, played)
 
 
+@pytest.mark.long
 async def test_drags_reorder_the_hand_and_play_a_round(devices: Devices, client: Client):
     tab = await devices.new()
     passed = (await play_now(tab))[:3]
@@ -79,6 +81,7 @@ async def test_drags_reorder_the_hand_and_play_a_round(devices: Devices, client:
     await expect_result(tab, client, passed, played)
 
 
+@pytest.mark.long
 async def test_a_second_browser_joins_by_the_link_and_gets_the_hosts_pass(devices: Devices):
     ana = await devices.new(DESKTOP)
     await ana.goto("/")
@@ -105,6 +108,7 @@ async def test_a_second_browser_joins_by_the_link_and_gets_the_hosts_pass(device
     assert sorted(await bia.hand_of(3, "[data-received=true]")) == sorted(passed)
 
 
+@pytest.mark.long
 async def test_a_reload_in_mid_trick_keeps_the_hand_its_order_and_the_trick(devices: Devices):
     tab = await devices.new()
     hand = await reach_mid_trick(tab)

@@ -10,7 +10,7 @@ from copas.client import Client
 from tests.recovery.deployment import Deployment, clustered
 from tests.servers.tables import eventually
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 
 
 @pytest.fixture
