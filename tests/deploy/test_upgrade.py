@@ -45,7 +45,7 @@ thinkers: { perPod: 1 }
 """
 # A line that is added to a file of the present code.
 BUGS = {
-    "forgetful": ("cluster/actor/hosted_room.py", "HostedRoom.recover = None"),
+    "forgetful": ("cluster/actor/life.py", "_skip_past_any_shown = None"),
     "closed": ("gateway/http/room_routes.py", "create_rooms = None"),
 }
 
