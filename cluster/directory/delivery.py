@@ -13,7 +13,7 @@ from cluster.protocol.calls import Adoption, RoomSpec
 from cluster.protocol.channel import NoAnswer
 from cluster.store.interface import Located, Store, StoreDown
 from cluster.tasks import Tasks
-from engine.saving.snapshot import Unreadable, creator_credentials
+from engine.saving.snapshot import Unreadable, owner_credentials
 
 T = TypeVar("T")
 
@@ -90,7 +90,7 @@ class Delivery:
             ours[code] = False
             if isinstance(room, Located) and (data := self._store.snapshot(code)):
                 with suppress(Unreadable):
-                    ours[code] = specs[code].creator_credential in creator_credentials(data)
+                    ours[code] = specs[code].creator_credential in owner_credentials(data)
         return ours
 
     async def _place(

@@ -129,7 +129,7 @@ class Player:
 
     # Commands
 
-    async def sit(self, seat: int) -> State:
+    async def sit(self, seat: int | None = None) -> State:
         return await self.command("sit", seat=seat)
 
     async def stand(self) -> State:
@@ -160,6 +160,9 @@ class Player:
 
     async def readmit(self, person: str) -> State:
         return await self.command("readmit", person=person)
+
+    async def hand_over(self, person: str) -> State:
+        return await self.command("hand_over", person=person)
 
     async def unseat(self, person: str) -> State:
         return await self.command("unseat", person=person)

@@ -49,7 +49,7 @@ class Model(BaseModel):
 class Hello(Model):
     """The first message on a room's socket. Frames are text.
 
-    In a full room, a newcomer takes the place of a watcher who is not connected. The creator always
+    In a full room, a newcomer takes the place of a watcher who is not connected. The owner always
     gets in, and so does anyone who has a seat or a reservation, or lost one by absence in this
     match. A locked room also admits the match's other players, and those who were readmitted.
     """
@@ -208,7 +208,7 @@ class Reopen(Model):
 
     code: Annotated[str, Field(max_length=16)]
     token: Secret | None = Field(default=None, repr=False)
-    """The creator's, or with `resume`, that of anyone who was dealt cards in the match."""
+    """The owner's, or with `resume`, that of anyone who was dealt cards in the match."""
     resume: bool = False
     """Go on with the saved match. Without this the room opens empty, and the match is dropped."""
     transfer: Secret | None = Field(default=None, repr=False)
@@ -259,7 +259,7 @@ class QuickJoin(Model):
     """Asks for a place, which nobody else can take for 10 seconds.
 
     A match is offered while its highest total is under 74, or 24 in a short match. Before the
-    first deal, a seat is left for a creator who has not sat down. A new table has 30 s a move.
+    first deal, a seat is left for an owner who has not sat down. A new table has 30 s a move.
     """
 
     model_config = ConfigDict(extra="forbid")

@@ -35,7 +35,9 @@ class Sit(_Command):
     """Take a seat, or during a round reserve it for the next."""
 
     type: Literal["sit"] = "sit"
-    seat: SeatNumber
+    seat: SeatNumber | None = None
+    """Without it the room chooses: the seat that was last yours in this match, then one that was
+    nobody's, and then another's. If you have a seat or a reservation, nothing changes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +108,7 @@ class RemoveBot(_Command):
 
 @dataclass(frozen=True, kw_only=True)
 class RemovePerson(_Command):
-    """Shut someone out, on all their devices. A creator who is due to host cannot be removed.
+    """Shut someone out, on all their devices.
 
     A room remembers the last 64 removed devices, or twice `people-per-room` if that is more, and
     as many again for operators.
@@ -125,6 +127,14 @@ class Readmit(_Command):
 
 
 @dataclass(frozen=True, kw_only=True)
+class HandOver(_Command):
+    """Make someone who is connected the room's owner, and its host."""
+
+    type: Literal["hand_over"] = "hand_over"
+    person: PersonId
+
+
+@dataclass(frozen=True, kw_only=True)
 class Unseat(_Command):
     """Take someone's seat or reservation. They stay in the room, and may sit again."""
 
@@ -134,7 +144,7 @@ class Unseat(_Command):
 
 @dataclass(frozen=True, kw_only=True)
 class Lock(_Command):
-    """A locked room is not listed, and takes no newcomers."""
+    """A locked room is not listed, and takes no newcomers, not even from a quick join."""
 
     type: Literal["lock"] = "lock"
     locked: bool
@@ -205,9 +215,8 @@ class AskTransfer(_Command):
     type: Literal["transfer"] = "transfer"
 
 
-ForHost: TypeAlias = (
-    AddBot | SetBot | RemoveBot | RemovePerson | Readmit | Unseat | Lock | AllowHints | Control
-)
+ForOwner: TypeAlias = RemovePerson | Readmit | HandOver | Lock
+ForHost: TypeAlias = ForOwner | AddBot | SetBot | RemoveBot | Unseat | AllowHints | Control
 Command: TypeAlias = Sit | Stand | Leave | Rename | Say | Nudge | ForHost | Pass | Play | Autoplay
 """Changes the room, and is acknowledged in a state."""
 Question: TypeAlias = AskHint | AskReview | AskTransfer

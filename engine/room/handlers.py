@@ -1,11 +1,11 @@
-"""What each command does to a room, and who may give it."""
+"""What each command does to a room. `engine.room.hosting` says who may give it."""
 
 from typing import Literal, assert_never
 
 from msgspec.structs import replace
 
 from engine.refusal import Refusal
-from engine.room import commands, places, play, waiting
+from engine.room import absence, commands, hosting, places, play, waiting
 from engine.room.people import PHRASE_MS
 from engine.room.room_state import RoomState
 from engine.room.state import Person
@@ -18,12 +18,12 @@ def obey(room: RoomState, person: Person, command: commands.Command) -> None:
     if isinstance(command, (commands.Play, commands.Pass)):
         play.move(room, person, command)
         return
-    _check_may_ask(room, person, command)
+    hosting.check_may_ask(room, person, command)
     match command:
         case commands.Autoplay(on=on):
             _set_autoplay(room, person, on)
         case commands.Sit(seat=number):
-            _sit(room, person, number)
+            places.sit(room, person, number)
         case commands.Stand():
             _stand(room, person)
         case commands.Rename(name=name):
@@ -48,46 +48,25 @@ def obey(room: RoomState, person: Person, command: commands.Command) -> None:
         case commands.Unseat(person=target):
             _unseat(room, room.people.another(person, target))
         case commands.RemovePerson(person=target):
-            _remove(room, room.people.another(person, target))
+            remove(room, room.people.another(person, target))
         case commands.Readmit(person=target):
-            room.people.readmit(target)
+            room.signal("readmitted", room.people.readmit(target))
+        case commands.HandOver(person=target):
+            hosting.hand_over(room, room.people.another(person, target))
         case commands.Lock(locked=locked):
-            room.options = replace(room.options, locked=locked)
+            _lock(room, person, locked)
         case commands.Control():
             _control(room, person, command)
         case _:
             assert_never(command)
 
 
-def expel(room: RoomState, person: Person) -> None:
-    """An operator's removal, from which not even the creator is safe."""
+def remove(room: RoomState, person: Person, *, by_operator: bool = False) -> None:
     _see_off(room, person, "removed")
-    room.people.remove(person, room.options.max_people, by_operator=True)
-    room.events[-1]["by_operator"] = True
-
-
-def _check_may_ask(room: RoomState, person: Person, command: commands.Command) -> None:
-    for_host = isinstance(command, commands.ForHost)
-    if for_host and person.id != room.people.host and not room.people.is_due_to_host(person.id):
-        raise Refusal("not_host", "Only the host can do that.")
-    ends_match = command.type == "new_match" and room.match.under_way
-    drastic = ends_match or command.type in ("close", "remove_person", "readmit", "lock")
-    if drastic and room.people.is_caretaker(person.id):
-        raise Refusal("not_allowed", "You host only until the room's creator is back.")
-    takes_part = (for_host or command.type == "sit") and command.type != "close"
-    if room.options.bot_only and takes_part:
-        raise Refusal("bot_only", "A bot-only room can only be watched or closed.")
-
-
-def _sit(room: RoomState, person: Person, number: int) -> None:
-    before = room.seating.seat_of(person.id)
-    places.check_one_is_left(room, person)
-    room.seating.sit(person, number, room.match.in_round)
-    if room.match.round and room.seating.seat_of(person.id) != before:
-        signal = room.signal("sat", person)
-        signal["seat"] = number
-        if before:
-            signal["from_seat"] = before
+    claim = room.seating.claim_of(person.id)
+    room.people.remove(person, claim.seat if claim else None, room.options.max_people, by_operator)
+    if by_operator:
+        room.events[-1]["by_operator"] = True
 
 
 def _stand(room: RoomState, person: Person) -> None:
@@ -106,11 +85,11 @@ def _unseat(room: RoomState, person: Person) -> None:
     room.seating.vacate(person, room.match.in_round)
 
 
-def _remove(room: RoomState, person: Person) -> None:
-    if room.people.is_due_to_host(person.id):
-        raise Refusal("not_allowed", "The room's creator can be unseated, but not removed.")
-    _see_off(room, person, "removed")
-    room.people.remove(person, room.options.max_people)
+def _lock(room: RoomState, owner: Person, locked: bool) -> None:
+    if locked != room.options.locked:
+        room.options = replace(room.options, locked=locked)
+        room.people.promised_ms = {}
+        room.signal("locked" if locked else "unlocked", owner)
 
 
 def _rename(room: RoomState, person: Person, name: str) -> None:
@@ -131,9 +110,13 @@ def _control(room: RoomState, host: Person, command: commands.Control) -> None:
             if any(seat.free for seat in room.seating.seats):
                 raise Refusal("table_not_full", "A round needs all four seats filled.")
             play.deal(room)
-        case "pause" | "resume":
-            room.host_paused = command.type == "pause"
+        case "pause":
+            room.host_paused = True
+        case "resume":
+            absence.go_on_without_the_missing(room)
+            room.host_paused = False
         case "new_match":
+            absence.go_on_without_the_missing(room)
             play.new_match(room)
             room.note("new_match", host)
         case "close":

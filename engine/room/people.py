@@ -1,6 +1,6 @@
-"""Who belongs to a room, and which of them hosts it."""
+"""Who belongs to a room. `engine.room.hosting` says what its owner and its host may do."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from hmac import compare_digest
 
 from msgspec import Struct, field
@@ -27,8 +27,10 @@ class People(Struct):
     by_id: dict[str, Person]
     """In order of entry."""
     host: str | None = CREATOR
-    creator_may_reclaim: bool = True
-    """False once the creator has left on purpose or been removed."""
+    owner: str = ""
+    """One who has left is the owner until there is someone to take the room."""
+    creator_owns: bool = field(default=True, name="creator_may_reclaim")
+    """Only stored, for a release that has no `owner`."""
     refused_credentials: list[str] = field(default_factory=list, name="removed")
     ever: int = 1
     transfers: list[Transfer] = field(default_factory=list)
@@ -37,15 +39,13 @@ class People(Struct):
     """Those who have been dealt cards in this match."""
     lost_seats: list[str] = field(default_factory=list)
     """Those who have lost a seat or a reservation by absence in this match."""
-    caretaker: str | None = None
-    """Whoever resumed the match or nudged the host away, until the creator is back."""
     rename_ms: dict[str, int] = field(default_factory=dict)
     """How long those who have just changed their names must wait to do so again."""
     quiet_ms: dict[str, int] = field(default_factory=dict)
     """The same for phrases and nudges, by what was done."""
     nudgers: list[str] = field(default_factory=list)
     """Of the host, who has not answered, in order."""
-    creator_idle: bool = False
+    owner_idle: bool = field(default=False, name="creator_idle")
     """They lost the hosting to a nudge, so a tab that merely reconnects does not win it back."""
     removals: list[Removal] = field(default_factory=list, name="barred")
     """Whose the latest `refused_credentials` are, and all those that an operator removed."""
@@ -56,8 +56,8 @@ class People(Struct):
     def created_by(cls, credential: str) -> "People":
         if credential == NO_CREATOR:
             nobody = Person(CREATOR, credential, status="left")
-            return cls({CREATOR: nobody}, host=None, creator_may_reclaim=False)
-        return cls({CREATOR: Person(CREATOR, credential)})
+            return cls({CREATOR: nobody}, host=None, owner=CREATOR, creator_owns=False)
+        return cls({CREATOR: Person(CREATOR, credential)}, owner=CREATOR)
 
     def here(self) -> Iterator[Person]:
         return (person for person in self.by_id.values() if person.status == "here")
@@ -114,30 +114,34 @@ class People(Struct):
     def was_removed(self, credential: str) -> bool:
         return any(_same(removed, credential) for removed in self.refused_credentials)
 
-    def creator_credentials(self) -> list[str]:
-        creator = self.by_id[CREATOR]
-        gone = creator.credential == NO_CREATOR or self.was_removed(creator.credential)
-        return [] if gone else creator.credentials
+    @property
+    def ownerless(self) -> bool:
+        return self.by_id[self.owner].status == "left"
+
+    def owner_credentials(self) -> list[str]:
+        owner = self.by_id[self.owner]
+        gone = owner.credential == NO_CREATOR or self.was_removed(owner.credential)
+        return [] if gone else owner.credentials
+
+    def has_a_role(self, person: Person) -> bool:
+        """Such a person is never forgotten."""
+        return person.id in (CREATOR, self.owner, self.host)
+
+    def is_a_player(self, person: Person) -> bool:
+        return person.id in self.played and person.status != "left"
 
     def always_has_space(self, person: Person) -> bool:
-        return person.id == CREATOR or person.id in self.lost_seats
+        return person.id == self.owner or person.id in self.lost_seats
 
     def passes_a_lock(self, person: Person) -> bool:
         expected = person.status == "invited" or person.id == self.host
-        playing = person.id in self.played and person.status != "left"
-        return expected or playing or self.always_has_space(person)
+        return expected or self.is_a_player(person) or self.always_has_space(person)
 
-    def is_due_to_host(self, person_id: str) -> bool:
-        return person_id == CREATOR and self.creator_may_reclaim
-
-    def is_caretaker(self, person_id: str) -> bool:
-        return person_id == self.caretaker == self.host and self.creator_may_reclaim
-
-    def add(self, credential: str) -> Person:
+    def add(self, credential: str, claimants: Container[str]) -> Person:
         gone = [p for p in self.by_id.values() if p.status != "here" and p.id != CREATOR]
         for person in gone[:-REMEMBERED_AFTER_GOING]:
             awaited = person.status == "absent" and person.id in (*self.played, *self.lost_seats)
-            if person.id != self.host and not awaited:
+            if not (awaited or self.has_a_role(person) or person.id in claimants):
                 self.forget(person)
         self.ever += 1
         person = self.by_id[f"p{self.ever}"] = Person(f"p{self.ever}", credential)
@@ -179,15 +183,15 @@ class People(Struct):
             self.host = None
         self.nudgers = [each for each in self.nudgers if each != person.id and self.host]
         if person.id == CREATOR:
-            self.creator_may_reclaim = False
+            self.creator_owns = False
 
-    def remove(self, person: Person, max_people: int, *, by_operator: bool = False) -> None:
+    def remove(self, person: Person, seat: int | None, max_people: int, by_operator: bool) -> None:
         """Refuses their tokens. An operator's removals are counted apart from the hosts', so
         that no host can push one out."""
         most = max(REMEMBERED_REMOVALS, 2 * max_people)
         name = "" if by_operator else person.name
         removals = [each for each in self.removals if each.id != person.id]
-        removals.append(Removal(person.id, name, person.credentials, by_operator))
+        removals.append(Removal(person.id, name, person.credentials, by_operator, seat))
         expelled = [c for each in removals if each.by_operator for c in each.credentials]
         by_hosts = [
             c for c in (*self.refused_credentials, *person.credentials) if c not in expelled
@@ -195,9 +199,10 @@ class People(Struct):
         self.refused_credentials = expelled[-most:] + by_hosts[-most:]
         named = {*expelled[-most:], *by_hosts[-NAMED_REMOVALS:]}
         self.removals = [each for each in removals if each.credentials[-1] in named]
-        unnamed = {each.id for each in removals if each not in self.removals} - {CREATOR}
+        unnamed = {each.id for each in removals if each not in self.removals}
         for gone in [p for p in self.by_id.values() if p.id in unnamed and p.status == "left"]:
-            self.forget(gone)
+            if not self.has_a_role(gone):
+                self.forget(gone)
 
     def removed_by_hosts(self) -> list[Removal]:
         return [each for each in self.removals if not each.by_operator]
@@ -205,7 +210,7 @@ class People(Struct):
     def was_expelled(self, credential: str) -> bool:
         return any(each.by_operator and credential in each.credentials for each in self.removals)
 
-    def readmit(self, person_id: str) -> None:
+    def readmit(self, person_id: str) -> Person:
         """They are expected, under their old id, so that not even a lock stops them."""
         removal = next((each for each in self.removed_by_hosts() if each.id == person_id), None)
         if removal is None:
@@ -215,8 +220,15 @@ class People(Struct):
             each for each in self.refused_credentials if each not in removal.credentials
         ]
         first, *devices = removal.credentials
-        person = Person(removal.id, first, removal.name, devices=devices)
-        self.by_id.setdefault(removal.id, person).status = "invited"
+        anew = Person(removal.id, first, removal.name, devices=devices)
+        person = self.by_id.setdefault(removal.id, anew)
+        person.status = "invited"
+        return person
+
+    def readmitted(self) -> list[str]:
+        """The latest of them who have yet to come back."""
+        waited = [p.id for p in self.by_id.values() if p.status == "invited" and p.name]
+        return waited[-NAMED_REMOVALS:]
 
     def _withdraw_transfer(self, person: Person) -> None:
         self.transfers = [transfer for transfer in self.transfers if transfer.person != person.id]

@@ -1,4 +1,4 @@
-"""Places for strangers: how many a public room offers, and keeping one until its taker comes.
+"""Places at the table: giving someone one, and keeping one for a stranger who is on the way.
 
 A promise is of a place and not of a certain seat. The room only sees to it that enough seats are
 left without a person, so bots may come and go, and a round may start, meanwhile.
@@ -6,7 +6,6 @@ left without a person, so bots may come and go, and a round may start, meanwhile
 
 from engine.cards import ALL_POINTS, SEATS
 from engine.refusal import Refusal
-from engine.room.people import CREATOR
 from engine.room.room_state import RoomState
 from engine.room.state import Person
 
@@ -30,23 +29,34 @@ def on_offer(room: RoomState) -> int:
     # A promised stranger enters however full the room is, and may then only watch.
     if len(list(room.people.here())) >= options.max_people + len(SEATS):
         return 0
-    # A creator often sends the invite before sitting down.
-    yet_to_sit = CREATOR in room.connected and not (match.round or room.seating.seat_of(CREATOR))
+    # An owner often sends the invite before sitting down.
+    owner = room.people.owner
+    yet_to_sit = owner in room.connected and not (match.round or room.seating.seat_of(owner))
     return max(0, unpromised(room) - yet_to_sit)
 
 
-def check_one_is_left(room: RoomState, person: Person) -> None:
-    if room.people.promised_ms and not (unpromised(room) or room.seating.has_place(person.id)):
-        raise Refusal("seat_taken", "That seat is kept for someone who is on their way.")
+def promised_seats(room: RoomState) -> list[int]:
+    """Those that the strangers would get if they came now."""
+    promises = len(room.people.promised_ms)
+    return room.seating.ranked(None)[:promises] if promises else []
 
 
-def give_promised(room: RoomState, person: Person) -> None:
-    """A free seat before a bot's. During a round, a reservation."""
+def sit(room: RoomState, person: Person, number: int | None = None) -> None:
+    """In that seat, or with none in the one that the room chooses. During a round, reserves it."""
     seating = room.seating
-    if room.match.in_round:
-        seating.reserve_for(person)
-        return
-    number = min(SEATS, key=lambda n: (seating[n].person is not None, not seating[n].free))
-    seating.sit(person, number, in_round=False)
-    if room.match.round:
-        room.signal("sat", person)["seat"] = number
+    placed = seating.has_place(person.id)
+    if room.people.promised_ms and not (placed or unpromised(room)):
+        raise Refusal("seat_taken", "That seat is kept for someone who is on their way.")
+    if number is None:
+        if placed:
+            return
+        if not (ranked := seating.ranked(person.id)):
+            raise Refusal("seat_taken", "Every seat is taken.")
+        number = ranked[0]
+    before = seating.seat_of(person.id)
+    seating.sit(person, number, room.match.in_round)
+    if room.match.round and seating.seat_of(person.id) != before:
+        signal = room.signal("sat", person)
+        signal["seat"] = number
+        if before:
+            signal["from_seat"] = before

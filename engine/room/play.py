@@ -16,6 +16,8 @@ from engine.room.thinking import Thought, is_forced
 def deal(room: RoomState) -> None:
     room.match.deal(room.dealer())
     room.skipped_seqs = []
+    if room.match.round_number == 1:
+        room.seating.claims = []  # A seat that was given up in the lobby held nothing of theirs.
     credit_the_seated(room)
     _decision_changed(room, *SEATS)
 
@@ -37,6 +39,7 @@ def new_match(room: RoomState) -> None:
     room.own_moves = {}
     room.host_paused = False
     room.seating.settle()
+    room.seating.claims = []
     _decision_changed(room, *SEATS)
 
 
@@ -102,6 +105,7 @@ def _choose_for(room: RoomState, number: int) -> None:
         room.players[number - 1].finished_by_bot = True
     if seat.person and not seat.autoplay:
         room.timeouts += 1
+        room.players[number - 1].timeouts += 1
         room.note("timed_out", room.people.by_id[seat.person])
     _moved(room, number)
 

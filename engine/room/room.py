@@ -21,9 +21,8 @@ from msgspec.structs import replace
 from engine.cards import SEATS, Card
 from engine.match import Dealer
 from engine.refusal import Refusal
-from engine.room import clocks, commands, handlers, hosting, places, play, waiting
+from engine.room import absence, clocks, commands, handlers, hosting, places, play, waiting
 from engine.room.clocks import is_out
-from engine.room.people import CREATOR
 from engine.room.room_state import RoomState
 from engine.room.seating import DEFAULT_LEVEL, Seating
 from engine.room.state import Options, Person, Seat, Ticket, short_id
@@ -72,22 +71,22 @@ class Room(RoomState):
         elif person is None and (offerer := self.people.expecting(credentials[0])):
             person, credential = offerer, credentials[0]
         if person is None and self.people.promised_ms.pop(credentials[0], None) is not None:
-            person = self._admit(self.people.add(credentials[0]), name)
+            person = self._admit(self._add(credentials[0]), name)
             if not watch:
-                places.give_promised(self, person)
+                places.sit(self, person)
         elif person is None or person.status != "here":
             self._check_entry(person)
-            person = person or self.people.add(credential)
+            person = person or self._add(credential)
             self._admit(person, person.name if transfer or offerer else name)
             may_reserve = places.unpromised(self) and not (watch or self.options.bot_only)
             if self.match.in_round and may_reserve:
-                self.seating.reserve_for(person)
+                places.sit(self, person)
         if offerer:
             self.people.complete_transfer(offerer, credential)
         self.connected.add(person.id)
         self.cut_off.discard(person.id)
-        if self.people.is_due_to_host(person.id) and not self.people.creator_idle:
-            hosting.give(self, person)
+        self.seating.missing.pop(person.id, None)
+        hosting.connected(self, person)
         self._changed()
         return person
 
@@ -145,7 +144,7 @@ class Room(RoomState):
         """Does nothing if they have gone."""
         self.elapse(now)
         if (person := self.people.by_id.get(person_id)) and person.status == "here":
-            handlers.expel(self, person)
+            handlers.remove(self, person, by_operator=True)
             self._changed()
 
     def conclude(self, thought: Thought, cards: list[Card] | None, now: int) -> None:
@@ -191,7 +190,7 @@ class Room(RoomState):
         if is_out(self.clocks.host_ms) and self.people.host not in self.connected:
             hosting.pass_on(self)
         if not (self.pause_reason or self.ended):
-            self._replace_the_absent()
+            absence.replace_the_absent(self)
             play.act_on_clocks(self)
         self._changed()
 
@@ -213,15 +212,16 @@ class Room(RoomState):
 
     def recover(self, now: int) -> None:
         """For a room that was loaded after an outage, which cut off all who were in it."""
+        owner = self.people.by_id[self.people.owner]
         awaited = [person.id for person in self.people.here()]
-        awaited += [CREATOR] if self.people.by_id[CREATOR].status == "invited" else []
-        self.outage(awaited or [CREATOR], now)
+        awaited += [owner.id] if owner.status == "invited" else []
+        self.outage(awaited or [owner.id], now)
 
     def resume(self, opener_id: str, wall_ms: int) -> None:
         """Someone opens the saved match again. Call it on a room that has just been recovered."""
         people = self.people
-        people.host, people.nudgers, people.creator_idle = opener_id, [], False
-        people.caretaker = None if opener_id == CREATOR else opener_id
+        people.host, people.nudgers, people.owner_idle = opener_id, [], False
+        absence.give_seats_back(self)
         if any(seat.person not in (None, opener_id) for seat in self.seating.seats):
             self.host_paused = True
         for transfer in people.transfers:
@@ -261,8 +261,7 @@ class Room(RoomState):
             self._now = now
 
     def _changed(self) -> None:
-        if self.people.host is None:
-            hosting.pass_on(self)
+        hosting.fill_vacancies(self)
         self.seq += 1
         if not self.options.bot_only:
             waiting.note_who_is_awaited(self)
@@ -278,6 +277,9 @@ class Room(RoomState):
             raise Refusal("room_locked", "The host has locked this room.")
         if not (known and self.people.always_has_space(known)):
             self._make_space()
+
+    def _add(self, credential: str) -> Person:
+        return self.people.add(credential, self.seating.claimants().values())
 
     def _admit(self, person: Person, name: str) -> Person:
         self.people.admit(person, name)
@@ -296,14 +298,3 @@ class Room(RoomState):
         for person in sorted(away, key=lambda person: person.absence_ms or 0)[:too_many]:
             person.status = "absent"
             self.cut_off.discard(person.id)
-
-    def _replace_the_absent(self) -> None:
-        for person in self.people.here():
-            if is_out(person.absence_ms):
-                person.status = "absent"
-                self.cut_off.discard(person.id)
-                if self.seating.has_place(person.id):
-                    self.people.note_lost_seat(person)
-                dealt = self.match.phase != "lobby"
-                self.seating.vacate(person, self.match.in_round, leave_a_bot=dealt)
-                self.note("absent", person)

@@ -120,8 +120,7 @@ class RoomState:
         return self.options.hints or [seat.person for seat in self.seating.seats].count(None) == 3
 
     def may_resume(self, person: Person) -> bool:
-        played = person.id in self.people.played and person.status != "left"
-        return played and self.match.under_way
+        return self.people.is_a_player(person) and self.match.under_way
 
     def note(self, kind: EventKind, person: Person) -> None:
         """Announces something in the state that is being made."""

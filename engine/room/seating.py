@@ -1,22 +1,31 @@
-"""Who plays each seat, now and in the next round.
+"""Who plays each seat, now and in the next round, and whose seat each one last was.
 
 Between rounds a change takes effect at once. During a round the cards stay where they are, so
 a change is noted (a reservation, a bot that is leaving) and `settle` applies it at the result.
+
+Whoever goes from a seat, for any reason, keeps a claim to it for the length of the match. A claim
+holds nobody off, but `ranked`, the one order in which the room chooses seats, goes by it.
 """
 
 from msgspec import Struct, field
 
 from engine.cards import SEATS, Level
 from engine.refusal import Refusal
-from engine.room.state import Person, Seat
+from engine.room.state import Claim, Person, Seat
 
 MAX_BOTS = 3
 DEFAULT_LEVEL: Level = "medium"
 BOT_NAMES = ("Arara", "Capivara", "Sabiá", "Tatu")
+REMEMBERED_CLAIMS = 3
+"""To each seat."""
 
 
 class Seating(Struct):
     seats: list[Seat] = field(default_factory=lambda: [Seat() for _ in SEATS])
+    claims: list[Claim] = field(default_factory=list)
+    """The oldest first, and at most one a person."""
+    missing: dict[str, Level | None] = field(default_factory=dict)
+    """Who was given a seat back by `give_back` and has yet to come, with the bot that had it."""
 
     def __getitem__(self, number: int) -> Seat:
         return self.seats[number - 1]
@@ -46,6 +55,27 @@ class Seating(Struct):
     def bots(self) -> int:
         return sum(seat.bot is not None and not seat.stand_in for seat in self.seats)
 
+    def claim_of(self, person: str) -> Claim | None:
+        return next((claim for claim in self.claims if claim.person == person), None)
+
+    def claimants(self) -> dict[int, str]:
+        """Whose seat each one last was."""
+        return {claim.seat: claim.person for claim in self.claims}
+
+    def ranked(self, person: str | None) -> list[int]:
+        """The seats that are to be had, best first: their own, nobody's, and then another's.
+        Among equals, one that was theirs earlier, and then one that no bot is to keep."""
+        claimants = self.claimants()
+        earlier = [claim.seat for claim in self.claims if claim.person == person]
+        return sorted(
+            (n for n in SEATS if not (self[n].person or self[n].reserved_by)),
+            key=lambda n: (
+                claimants.get(n, person) != person,
+                n not in earlier,
+                not (self[n].free or self[n].leaving),
+            ),
+        )
+
     def sit(self, person: Person, number: int, in_round: bool) -> None:
         seat = self[number]
         if person.id in (seat.person, seat.reserved_by):
@@ -54,31 +84,41 @@ class Seating(Struct):
             raise Refusal("wrong_phase", "Seats can be changed between rounds.")
         if seat.person or seat.reserved_by:
             raise Refusal("seat_taken", "Someone else has that seat.")
-        self.vacate(person, in_round)
         if in_round:
+            self._cancel_reservation(person.id)
             seat.reserved_by = person.id
         else:
+            self.vacate(person, in_round)
             self._replace(number, Seat(person=person.id))
 
-    def reserve_for(self, person: Person) -> None:
-        """Picks an entrant's seat: their former one, then one about to be free, then the lowest."""
-        available = [n for n in SEATS if self[n].bot and not self[n].reserved_by]
-        if available:
-            best = min(available, key=lambda n: (n != person.former_seat, not self[n].leaving))
-            self[best].reserved_by = person.id
+    def give_back(self, claim: Claim) -> None:
+        """At once, with the cards that the seat now holds. Whoever reserved it gets another."""
+        seat = self[claim.seat]
+        self._cancel_reservation(claim.person)
+        self.missing[claim.person] = seat.bot
+        self._replace(claim.seat, Seat(person=claim.person))
+        if seat.reserved_by and (others := self.ranked(seat.reserved_by)):
+            self[others[0]].reserved_by = seat.reserved_by
 
-    def vacate(self, person: Person, in_round: bool, *, leave_a_bot: bool = False) -> None:
+    def vacate(
+        self, person: Person, in_round: bool, *, absent: bool = False, leave_a_bot: bool = False
+    ) -> None:
         """Gives up any seat or reservation. A bot finishes a round that is under way."""
-        if reserved := self.reservation_of(person.id):
-            self[reserved].reserved_by = None
+        self._cancel_reservation(person.id)
+        level = self.missing.pop(person.id, None) or DEFAULT_LEVEL
         number = self.seat_of(person.id)
         if number is None:
+            if claim := self.claim_of(person.id):
+                claim.intact &= absent
             return
         person.former_seat = number
+        self.claims.append(Claim(person.id, number, intact=absent))
+        for claim in [each for each in self.claims if each.seat == number][:-REMEMBERED_CLAIMS]:
+            self.claims.remove(claim)
         if leave_a_bot and self.bots < MAX_BOTS:
-            self._replace(number, Seat(bot=DEFAULT_LEVEL))
+            self._replace(number, Seat(bot=level))
         elif in_round:
-            self._replace(number, Seat(bot=DEFAULT_LEVEL, leaving=True, stand_in=True))
+            self._replace(number, Seat(bot=level, leaving=True, stand_in=True))
         else:
             self._replace(number, Seat())
 
@@ -108,6 +148,10 @@ class Seating(Struct):
             if seat.reserved_by or seat.leaving:
                 self._replace(number, Seat(person=seat.reserved_by))
 
+    def _cancel_reservation(self, person: str) -> None:
+        if reserved := self.reservation_of(person):
+            self[reserved].reserved_by = None
+
     def _bot_seat(self, number: int) -> Seat:
         if self[number].bot is None:
             raise Refusal("no_bot", "No bot plays that seat.")
@@ -116,3 +160,7 @@ class Seating(Struct):
     def _replace(self, number: int, seat: Seat) -> None:
         seat.decision_seq = self[number].decision_seq
         self.seats[number - 1] = seat
+        if seat.person:
+            self.claims = [claim for claim in self.claims if claim.person != seat.person]
+            for claim in self.claims:
+                claim.intact &= claim.seat != number

@@ -53,6 +53,7 @@ class Person(Struct):
     status: Literal["invited", "here", "absent", "left"] = "invited"
     """`here` includes a short disconnection. A hello in any other status is an entry."""
     former_seat: int | None = None
+    """Only stored, for a release that has no `Seating.claims`."""
     absence_ms: int | None = None
     recent_ids: list[str] = field(default_factory=list)
     """Of their latest commands, each as its `short_id`."""
@@ -80,6 +81,8 @@ class Removal(Struct, frozen=True, omit_defaults=True):
     credentials: list[str]
     by_operator: bool = False
     """Then no host may let them back in."""
+    seat: int | None = None
+    """The one that they last had."""
 
 
 class Ticket(Struct, frozen=True):
@@ -120,6 +123,15 @@ class Seat(Struct):
         return self.person is None and self.bot is None
 
 
+class Claim(Struct):
+    """A seat that someone has given up or lost in this match."""
+
+    person: str
+    seat: int
+    intact: bool = False
+    """They lost it only by absence, and no other person has had it since."""
+
+
 class Clocks(Struct):
     """The clocks that belong to the whole room."""
 
@@ -152,6 +164,8 @@ class Player(Struct):
     person: str | None = None
     """None for a bot."""
     finished_by_bot: bool = False
+    timeouts: int = 0
+    """How many of the person's moves the server made when their time ran out."""
 
 
 class FinishedRound(Struct, frozen=True):

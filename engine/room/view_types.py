@@ -13,7 +13,19 @@ EventKind: TypeAlias = Literal[
     "entered", "left", "removed", "absent", "timed_out", "host_changed", "new_match"
 ]
 """The manual promises that these will not grow. Add a signal."""
-SignalKind: TypeAlias = Literal["sat", "stood", "renamed", "resumed", "unseated", "said", "nudged"]
+SignalKind: TypeAlias = Literal[
+    "sat",
+    "stood",
+    "renamed",
+    "resumed",
+    "unseated",
+    "said",
+    "nudged",
+    "locked",
+    "unlocked",
+    "readmitted",
+    "owner_changed",
+]
 
 
 class SeatView(TypedDict):
@@ -27,6 +39,8 @@ class SeatView(TypedDict):
     """True for a bot, false for a free seat."""
     reserved_by: str | None
     """The name of whoever takes this seat at the result."""
+    promised: NotRequired[bool]
+    """There only while a quick join has sent a stranger who would get this seat."""
     leaving: bool
     """A bot that goes at the result: the host removed it, or it is a stand-in."""
     stand_in: bool
@@ -122,6 +136,8 @@ class AwaitedView(TypedDict):
 class RemovedView(TypedDict):
     id: str
     name: str
+    seat: int | None
+    """The one that they last had."""
 
 
 class RoomView(TypedDict):
@@ -163,7 +179,7 @@ class RoomView(TypedDict):
     nudger: str | None
     """Who has nudged the host, and gets the hosting unless the host sends a command."""
     due_to_host: str | None
-    """The creator, while they are due to get the hosting back. They cannot be removed."""
+    """The owner, while someone else hosts for them."""
     trick: list[PlayView]
     trick_winner: int | None
     """Who takes the full trick on the table, while collecting."""
@@ -198,8 +214,10 @@ class YouView(TypedDict):
     autoplay: bool
     """The server is playing this person's remaining cards."""
     creator: bool
+    owner: bool
+    """Alone may close, lock or hand over the room, remove or readmit, and abandon a match."""
     caretaker: bool
-    """Hosts by a nudge or a resume, and so may not end the match, lock, or remove anyone."""
+    """Hosts in the owner's place."""
     may_nudge: bool
     removed: NotRequired[list[RemovedView]]
     """For the host alone: those who were removed last, and can be readmitted."""
@@ -207,6 +225,10 @@ class YouView(TypedDict):
     """Was dealt cards in the match under way."""
     devices: int
     """How many tokens this person has: one, and one more for each transfer."""
+    offering: NotRequired[bool]
+    """There only while the secret of this person's `transfer` can still be used."""
+    timeouts: NotRequired[int]
+    """How many of their moves in the latest round ran out of time. There only if any did."""
 
 
 class Summary(TypedDict):
@@ -218,11 +240,16 @@ class Summary(TypedDict):
     people: int
     """People connected, watchers included."""
     free_seats: int
-    """Seats that nobody holds or has reserved, counting those that a bot leaves at the result."""
+    """Seats that nobody holds, has reserved or was promised, counting those that a bot leaves at
+    the result."""
     bot_seats: NotRequired[int]
     """Further seats that a newcomer could take from a bot."""
     turn_seconds: int | None
     target_score: NotRequired[int]
     locked: NotRequired[bool]
+    paused: NotRequired[bool]
+    """By the host, or since the match was resumed."""
+    readmitted: NotRequired[list[str]]
+    """The ids of those who were let back in and have yet to come. There only if there are any."""
     places: NotRequired[int]
     """How many strangers a quick join would send here now."""

@@ -52,8 +52,8 @@ def room_view(room: Room, now: int) -> RoomView:
         "seats": _seats(room, now),
         "people": _people(room),
         "awaited": [{"person": who, "nudge_ms": ms} for who, ms in room.until_nudge_ms.items()],
-        "nudger": hosting.heir(room),
-        "due_to_host": CREATOR if people.creator_may_reclaim and people.host != CREATOR else None,
+        "nudger": hosting.nudger(room),
+        "due_to_host": None if people.host == people.owner or people.ownerless else people.owner,
         "trick": _plays(round_.trick) if round_ else [],
         "trick_winner": winning(round_.trick).seat if round_ and phase == "collecting" else None,
         "tricks_collected": round_.tricks_collected if round_ else 0,
@@ -85,13 +85,22 @@ def you_view(room: Room, person: str) -> YouView:
         "may_autoplay": False,
         "autoplay": False,
         "creator": person == CREATOR,
-        "caretaker": people.is_caretaker(person),
+        "owner": person == people.owner and not people.ownerless,
+        "caretaker": person == people.host != people.owner,
         "may_nudge": waiting.may_nudge(room, person),
         "may_resume": who is not None and room.may_resume(who),
         "devices": 1 + len(who.devices) if who else 0,
     }
+    if people.transfers and any(transfer.person == person for transfer in people.transfers):
+        view["offering"] = True
+    for player in room.players:
+        if player.timeouts and player.person == person:
+            view["timeouts"] = player.timeouts
     if view["host"]:
-        view["removed"] = [{"id": each.id, "name": each.name} for each in people.removed_by_hosts()]
+        view["removed"] = [
+            {"id": each.id, "name": each.name, "seat": each.seat}
+            for each in people.removed_by_hosts()
+        ]
     # Only during a round: whoever takes a seat at the result must not learn its pass.
     if seat and round_ and room.match.in_round:
         view["must"] = round_.duty(seat)
@@ -106,14 +115,15 @@ def you_view(room: Room, person: str) -> YouView:
 
 def summary(room: Room) -> Summary:
     free_seats = bot_seats = 0
-    for seat in room.seating.seats:
-        if seat.person or seat.reserved_by:
+    promised = places.promised_seats(room)
+    for number, seat in enumerate(room.seating.seats, 1):
+        if seat.person or seat.reserved_by or number in promised:
             continue
         if seat.free or seat.leaving:
             free_seats += 1
         elif not room.options.bot_only:
             bot_seats += 1
-    return {
+    view: Summary = {
         "code": room.code,
         "name": room.options.name,
         "phase": room.match.phase,
@@ -123,8 +133,12 @@ def summary(room: Room) -> Summary:
         "turn_seconds": _turn_seconds(room),
         "target_score": room.options.target,
         "locked": room.options.locked,
+        "paused": room.host_paused,
         "places": places.on_offer(room),
     }
+    if readmitted := room.people.readmitted():
+        view["readmitted"] = readmitted
+    return view
 
 
 def _turn_seconds(room: Room) -> int | None:
@@ -158,6 +172,8 @@ def _seats(room: Room, now: int) -> list[SeatView]:
                 "deadline_ms": room.time_left(seat, now) if person else None,
             }
         )
+    for number in places.promised_seats(room):
+        views[number - 1]["promised"] = True
     return views
 
 

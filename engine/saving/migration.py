@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from engine.cards import SEATS
 from engine.room import play
-from engine.room.people import People
+from engine.room.people import CREATOR, People
 from engine.room.room import Room
-from engine.room.state import FinishedRound, Player, Removal, short_id
+from engine.room.state import Claim, FinishedRound, Player, Removal, short_id
 
 
 def bring_up_to_date(room: Room) -> None:
@@ -17,6 +17,9 @@ def bring_up_to_date(room: Room) -> None:
         _name_the_removed(room.people)
     if room.match.round and not room.players:
         _work_out_who_played(room)
+    if not room.people.owner:
+        _work_out_the_owner(room.people)
+        _work_out_the_claims(room)
     for person in room.people.by_id.values():
         person.recent_ids = list(map(short_id, person.recent_ids))
 
@@ -34,6 +37,25 @@ def _name_the_removed(people: People) -> None:
         for person in people.by_id.values()
         if person.credential in people.refused_credentials
     ]
+
+
+def _work_out_the_owner(people: People) -> None:
+    """Once the creator had left, whoever hosted had all of the creator's powers."""
+    people.owner = CREATOR if people.creator_owns else people.host or CREATOR
+
+
+def _work_out_the_claims(room: Room) -> None:
+    """Only each person's former seat was stored, and not who went last."""
+    people, seating = room.people, room.seating
+    dealt = [player.person for player in room.players]
+    seatless = [p for p in people.by_id.values() if not seating.seat_of(p.id)]
+    claims = [Claim(p.id, p.former_seat) for p in seatless if p.former_seat in SEATS]
+    claims = [claim for claim in claims if claim.person in people.played]
+    seating.claims = sorted(claims, key=lambda claim: dealt[claim.seat - 1 :][:1] == [claim.person])
+    last = {claim.seat: claim for claim in seating.claims}
+    for claim in last.values():
+        lost = claim.person in people.lost_seats and people.by_id[claim.person].status == "absent"
+        claim.intact = lost and not seating[claim.seat].person
 
 
 def _work_out_who_played(room: Room) -> None:

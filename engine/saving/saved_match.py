@@ -12,7 +12,6 @@ from copy import copy, deepcopy
 import msgspec
 from msgspec import Struct
 
-from engine.room.people import CREATOR
 from engine.room.room import Room
 from engine.room.room_state import RECENT_EVENTS
 from engine.saving import snapshot
@@ -68,7 +67,7 @@ def _without_onlookers(room: Room) -> Room:
     others = [
         person
         for person in people.by_id.values()
-        if not (person.id in (CREATOR, people.host) or room.seating.has_place(person.id))
+        if not (people.has_a_role(person) or room.seating.has_place(person.id))
     ]
     onlookers = [person for person in others if person.id not in people.played]
     expected = [p.id for p in onlookers if p.status == "invited" or p.id in people.lost_seats]

@@ -8,6 +8,7 @@ from random import Random
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from engine.cards import DECK, SEATS
 from engine.match import END_SCORE, Dealer, Match, shuffled_hands
@@ -23,6 +24,8 @@ from engine.saving import migration
 
 FORMAT = 2
 """The newest that can be read. A room is written in the oldest that holds it: see `format_of`."""
+_FIRST_SIGNALS = frozenset(("sat", "stood", "renamed", "resumed", "unseated", "said", "nudged"))
+"""A reader of format 2 takes any other kind among `signals` for damage."""
 
 
 class Unreadable(Exception):
@@ -65,14 +68,16 @@ class _Snapshot(Struct):
     players: list[Player] = field(default_factory=list)
     match_began: int = 0
     signals: list[SignalView] = field(default_factory=list)
+    later_signals: list[tuple[int, SignalView]] = field(default_factory=list)
+    """Those of later kinds, each with its place among all."""
 
 
 class ExpiredRoom(Struct, frozen=True):
     """The data of an expired room's tombstone, from which it is opened again."""
 
     options: Options
-    creator: str
-    """Empty if they were removed, or the room had none."""
+    owner: str = field(name="creator")
+    """Their credential. Empty if they were removed, or the room never had one."""
     devices: list[str]
     seq: int
     epoch: int
@@ -84,7 +89,7 @@ class ExpiredRoom(Struct, frozen=True):
 
     @property
     def credentials(self) -> list[str]:
-        return [self.creator, *self.devices] if self.creator else []
+        return [self.owner, *self.devices] if self.owner else []
 
 
 class _NumberedExpiredRoom(Struct):
@@ -121,7 +126,8 @@ def dump(room: Room) -> bytes:
             room.skipped_seqs,
             room.players,
             room.match_began,
-            room.signals,
+            [each for each in room.signals if each["kind"] in _FIRST_SIGNALS],
+            [each for each in enumerate(room.signals) if each[1]["kind"] not in _FIRST_SIGNALS],
         )
     )
 
@@ -146,12 +152,8 @@ def inspect(data: bytes) -> Room:
     return recover(data, partial(shuffled_hands, Random()), 0)
 
 
-def creator_credentials(data: bytes) -> list[str]:
-    """Those that a saved room takes for its creator's."""
-    with _reading("snapshot"):
-        people = msgspec.json.decode(data, type=_Snapshot).people
-        _require(CREATOR in people.by_id)
-    return people.creator_credentials()
+def owner_credentials(data: bytes) -> list[str]:
+    return inspect(data).people.owner_credentials()
 
 
 def promised_in(data: bytes) -> list[str]:
@@ -167,18 +169,20 @@ def options_of(data: bytes) -> Options:
 
 def dump_expired(room: Room, epoch: int, *, saved: bool = False) -> bytes:
     people = room.people
-    creator, *devices = people.creator_credentials() or [""]
+    owner, *devices = people.owner_credentials() or [""]
+    # The owner will be the reopened room's creator, so the two exchange ids.
+    removals = [replace(r, id=people.owner) if r.id == CREATOR else r for r in people.removals]
     options = room.options
     expired = ExpiredRoom(
         options,
-        creator,
+        owner,
         devices,
         room.seq,
         epoch,
         people.refused_credentials,
         people.ever,
         saved,
-        people.removals,
+        removals,
     )
     format_ = format_of(options)
     return msgspec.json.encode(expired if format_ == 1 else _NumberedExpiredRoom(format_, expired))
@@ -192,7 +196,7 @@ def load_expired(data: bytes) -> ExpiredRoom:
 
 
 def reopen(code: str, expired: ExpiredRoom, dealer: Dealer, now: int) -> Room:
-    room = Room(code, expired.options, expired.creator, dealer, now)
+    room = Room(code, expired.options, expired.owner, dealer, now)
     room.people.by_id[CREATOR].devices = list(expired.devices)
     room.seq += expired.seq  # A page that stayed open ignores states that seem older.
     room.match_began = room.seq
@@ -260,6 +264,8 @@ def _rebuild(saved: _Snapshot, dealer: Dealer, now: int) -> Room:
     room.match.sheet = saved.sheet
     room.match.round = _replay(saved.round) if saved.round else None
     room.players, room.match_began, room.signals = saved.players, saved.match_began, saved.signals
+    for place, signal in saved.later_signals:
+        room.signals.insert(place, signal)
     _check_seats(room)
     migration.bring_up_to_date(room)
     return room
@@ -279,6 +285,7 @@ def _check(saved: _Snapshot) -> None:
     _require(saved.format == format_of(options) and _in_range(msgspec.to_builtins(saved)))
     _require(len(saved.totals) == 4 and all(len(score.points) == 4 for score in saved.sheet))
     _require(CREATOR in people.by_id and people.host in (None, *people.by_id))
+    _require(people.owner in ("", *people.by_id))
     for key, person in people.by_id.items():
         _require(key == person.id and re.fullmatch(r"p\d{1,16}", key) is not None)
         _require(int(key[1:]) <= people.ever)
@@ -301,6 +308,12 @@ def _check_seats(room: Room) -> None:
     _require(len(seats) == 4 and len(set(holders)) == len(holders))
     _require(places.unpromised(room) >= 0)
     _require(set(holders) <= {person.id for person in room.people.here()})
+    _require(all(map(room.seating.seat_of, room.seating.missing)))
+    claims = room.seating.claims
+    _require(len({claim.person for claim in claims}) == len(claims))
+    for claim in claims:
+        _require(claim.seat in SEATS and not room.seating.seat_of(claim.person))
+        _require(not (claim.intact and room.seating[claim.seat].person))
     for seat in seats:
         _require(not (seat.person and seat.bot) and seat.decision_seq <= room.seq)
         _require(not seat.autoplay or (seat.person is not None and room.match.in_round))

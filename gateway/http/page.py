@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fastapi import FastAPI, HTTPException, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import PlainTextResponse, RedirectResponse
+
+from gateway import tokens
 
 STATIC = Path(__file__).parents[1] / "static"
 NOT_BUILT = (
@@ -70,6 +72,12 @@ def add_page(app: FastAPI, static: Path = STATIC, *, public_rooms: bool = True) 
     async def invite(request: Request) -> Response:
         return page(request, INVITE_TITLE)
 
+    async def retyped_invite(request: Request) -> Response:
+        code = tokens.read_code(request.path_params["code"])
+        if code is None:
+            raise HTTPException(404)
+        return RedirectResponse(f"{request.scope.get('root_path', '')}/r/{code}")
+
     async def built_file(request: Request) -> Response:
         name = request.scope["path"].removeprefix(request.scope.get("root_path", "")).lstrip("/")
         file = files.get(name)
@@ -89,6 +97,7 @@ def add_page(app: FastAPI, static: Path = STATIC, *, public_rooms: bool = True) 
 
     routes = {"/": home, "/r/{code}": invite, "/assets/{name}": built_file}
     routes |= {f"/{name}": built_file for name in files if "/" not in name}
+    routes |= {"/R/{code}": invite, "/{code}": retyped_invite}
     for path, endpoint in routes.items():
         app.add_route(path, endpoint, methods=["GET"], include_in_schema=False)
 

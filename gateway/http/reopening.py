@@ -1,4 +1,4 @@
-"""Opens an expired room again: empty, for its creator, or with its match, for one who played it.
+"""Opens an expired room again: empty, for its owner, or with its match, for one who played it.
 
 The store lets one of several attempts through, and the others then find the room live.
 """
@@ -59,9 +59,9 @@ async def reopen(caller: Caller, request: Reopen) -> CreatedRoom:
             expired = snapshot.load_expired(found.data)
             # It counts among the opener's live rooms. Its match stays in its creator's share.
             options = replace(expired.options, holder=caller.holder)
-            spec = RoomSpec(code, options, expired.creator, found.data, verdict.resume)
+            spec = RoomSpec(code, options, expired.owner, found.data, verdict.resume)
             opened = await cluster.directory.create([spec], _SECONDS_A_TRY)
-            # One who resumes looks again, since the creator may just have started afresh.
+            # One who resumes looks again, since the owner may just have started afresh.
             if opened and not request.resume:
                 return CreatedRoom(code=code, token=verdict.token)
     raise Unavailable("No actor was ready in time.")
@@ -80,13 +80,17 @@ def _may_start_afresh(
 ) -> _Verdict:
     if isinstance(found, Tombstone):
         credentials = snapshot.load_expired(found.data).credentials
+        # An earlier release's tombstone names the creator, even one who had left the match.
+        if saved := saved_match_of(store, code, found):
+            owners = snapshot.owner_credentials(saved_match.load(saved).snapshot)
+            credentials = [each for each in credentials if each in owners]
     elif data := store.snapshot(code):
-        credentials = snapshot.creator_credentials(data)
+        credentials = snapshot.owner_credentials(data)
     else:
         return None
     if request.token is not None and tokens.is_among(request.token, credentials):
         return _Granted(request.token)
-    return HttpError("forbidden", "Only its creator's token reopens a room.")
+    return HttpError("forbidden", "Only its owner's token reopens a room.")
 
 
 def _may_resume(code: str, found: Located | Tombstone, request: Reopen, store: Store) -> _Verdict:

@@ -35,6 +35,7 @@ _COMMANDS = {
     "remove_bot": commands.RemoveBot,
     "remove_person": commands.RemovePerson,
     "readmit": commands.Readmit,
+    "hand_over": commands.HandOver,
     "unseat": commands.Unseat,
     "lock": commands.Lock,
     "say": commands.Say,
@@ -188,6 +189,13 @@ class Table:
     @property
     def host(self) -> str | None:
         return next((person["name"] for person in self.view["people"] if person["host"]), None)
+
+    @property
+    def owner(self) -> str | None:
+        return next((name for name in self.ids if self.you(name)["owner"]), None)
+
+    def place(self, name: str) -> int | None:
+        return self.you(name)["seat"] or self.you(name)["reserved"]
 
     @property
     def people(self) -> list[str]:

@@ -4,6 +4,7 @@ import json
 import re
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from random import Random
 
 from hypothesis import HealthCheck, settings
@@ -37,8 +38,8 @@ commands = st.one_of(
     command("set_bot", seat=seats, level=st.sampled_from(["easy", "medium", "hard"])),
     command("allow_hints", allowed=st.booleans()),
     command("autoplay", on=st.booleans()),
-    command("stand", "leave"),
-    command("remove_person", "readmit", "unseat", "nudge", person=people_ids),
+    command("sit", "stand", "leave"),
+    command("remove_person", "readmit", "unseat", "nudge", "hand_over", person=people_ids),
     command("lock", locked=st.booleans()),
     command("say", phrase=st.sampled_from(["hello", "oops"])),
     command("start", "pause", "resume", "new_match"),
@@ -108,6 +109,10 @@ class AnyHistory(RuleBasedStateMachine):
         self.seq = 0
         self.last_taken = None
         self.secrets = {}
+        self.owner = "p1"
+        self.seen = self.seats_now()
+        self.own_seat = {}
+        """Of those who have none now: the seat that they were the last to have, in this match."""
 
     @property
     def room(self):
@@ -116,8 +121,24 @@ class AnyHistory(RuleBasedStateMachine):
     def present(self) -> list[str]:
         return [name for name, person in self.table.ids.items() if person in self.room.connected]
 
+    def seats_now(self):
+        match = self.room.match_number, self.room.match.round is not None
+        return match, self.table.seats("person")
+
+    @invariant()
+    def note_whose_seat_each_one_was(self):
+        (earlier, before), (match, now) = self.seen, self.seats_now()
+        self.own_seat |= {who: n for n, who in enumerate(before, 1) if who and who not in now}
+        self.own_seat = {
+            who: n
+            for who, n in self.own_seat.items()
+            if match == earlier and who not in now and not now[n - 1]
+        }
+        self.seen = match, now
+
     def attempt(self, action) -> bool:
         """A refusal changes nothing."""
+        self.note_whose_seat_each_one_was()
         before = snapshot.dump(self.room), set(self.room.connected)
         try:
             action()
@@ -127,14 +148,56 @@ class AnyHistory(RuleBasedStateMachine):
         return True
 
     def send(self, name, kind, fields):
-        fields = {**fields, "id": f"at {self.room.seq}"}
-        if name in self.table.ids and self.attempt(lambda: self.table.do(name, kind, **fields)):
+        if name not in self.table.ids:
+            return
+        fields, person = {**fields, "id": f"at {self.room.seq}"}, self.table.ids[name]
+        match, unfinished = self.room.match, self.room.match.under_way
+        if self.attempt(lambda: self.table.do(name, kind, **fields)):
             self.last_taken = name, kind, fields
+            if unfinished and (self.room.ended or self.room.match is not match):
+                assert person == self.owner
+            if kind == "hand_over":
+                assert person == self.owner
+                self.owner = fields["person"]
+        self.the_room_changes_hands_only_when_its_owner_has_gone()
+
+    @invariant()
+    def the_room_changes_hands_only_when_its_owner_has_gone(self):
+        people = self.room.people
+        if people.owner != self.owner:
+            assert self.owner not in people.by_id or people.by_id[self.owner].status == "left"
+            self.owner = people.owner
+
+    def is_given_a_seat(self, name, action):
+        """If the room chooses one, it is their own whenever that is to be had."""
+        self.note_whose_seat_each_one_was()
+        own = self.own_seat.get(self.table.ids.get(name))
+        to_be_had = own and not (self.table.place(name) or self.table.seat(own)["reserved_by"])
+        action()
+        if to_be_had:
+            assert self.table.place(name) in (own, None)
 
     @open_room
     @rule(name=anyone, watch=st.booleans())
     def connect(self, name, watch):
-        self.attempt(lambda: self.table.enter(name, watch=watch))
+        enter = partial(self.table.enter, name, watch=watch)
+        self.is_given_a_seat(name, partial(self.attempt, enter))
+
+    @open_room
+    @rule(names=st.lists(anyone, max_size=3), how=st.sampled_from(["leave", "stand", "absence"]))
+    def people_go_and_come_back_in_another_order(self, names, how):
+        for name in names:
+            self.disconnect(name) if how == "absence" else self.send(name, how, {})
+        self.table.wait(120 * SECOND if how == "absence" and self.present() else 0)
+        for name in [] if self.room.ended else reversed(names):
+            self.connect(name, watch=False)
+            self.is_given_a_seat(name, partial(self.send, name, "sit", {}))
+
+    @open_room
+    @rule(name=anyone)
+    def the_room_expires_and_is_resumed(self, name):
+        if name in self.table.ids and self.table.may_resume(name):
+            self.table.resume(name)
 
     @open_room
     @rule(name=anyone)
@@ -245,6 +308,14 @@ class AnyHistory(RuleBasedStateMachine):
     def close(self, name):
         self.send(name, "close", {})
 
+    @open_room
+    @rule(kind=st.sampled_from(["close", "new_match"]))
+    def the_host_drops_and_whoever_takes_over_tries_to_end_the_match(self, kind):
+        self.disconnect(self.table.host)
+        self.table.wait(30 * SECOND)
+        if not self.room.ended:
+            self.send(self.table.host, kind, {})
+
     @precondition(lambda self: self.last_taken and not self.room.ended)
     @rule()
     def repeat_the_last_command(self):
@@ -278,7 +349,7 @@ class AnyHistory(RuleBasedStateMachine):
         """Recovery gives exactly the room that an outage with no crash gives."""
         saved, present, live = snapshot.dump(self.room), self.present(), self.room
         self.table.crash()
-        live.outage([*live.connected, "p1"], self.table.now)
+        live.outage([*live.connected, live.people.owner], self.table.now)
         assert snapshot.dump(self.room) == snapshot.dump(live), saved
         assert self.table.view == views.room_view(live, self.table.now)
         for name, person in self.table.ids.items():

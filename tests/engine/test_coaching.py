@@ -117,6 +117,7 @@ def test_a_round_is_reviewed_by_whoever_played_it_and_not_by_who_took_the_seat()
     table = Table.at("playing", people=2)
     table.do("Bia", "stand")
     table.enter("Caio")
+    table.do("Caio", "sit", seat=2)
     table.play_until("round_over")
     assert table.you("Caio")["seat"] == 2
     seat, [only] = choices_of(table, "Bia")

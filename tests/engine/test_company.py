@@ -187,17 +187,6 @@ def test_someone_unseated_stays_and_may_sit_again():
     assert table.you("Bia")["reserved"] == 2
 
 
-def test_a_stand_in_host_cannot_shut_the_creator_out():
-    table = Table.at("round_over")
-    table.drop("Ana")
-    table.wait(30 * SECOND)
-    table.refuse("not_allowed", "Bia", "remove_person", person="p1")
-    table.do("Bia", "lock", locked=True)
-    table.wait(120 * SECOND)
-    table.enter("Ana")
-    assert table.host == "Ana"
-
-
 @pytest.mark.parametrize("meanwhile", [lambda table: None, Table.crash, reopened])
 def test_a_removal_is_listed_for_the_host_alone_and_lasts_until_it_is_undone(meanwhile):
     table = Table.seated(3)
@@ -206,7 +195,10 @@ def test_a_removal_is_listed_for_the_host_alone_and_lasts_until_it_is_undone(mea
     meanwhile(table)
     table.enter("Ana")
     table.enter("Eva")
-    assert (table.you("Ana")["removed"], table.ids["Eva"]) == ([{"id": "p2", "name": "Bia"}], "p4")
+    assert (table.you("Ana")["removed"], table.ids["Eva"]) == (
+        [{"id": "p2", "name": "Bia", "seat": 2}],
+        "p4",
+    )
     with refused("removed"):
         table.enter("Bia")
 

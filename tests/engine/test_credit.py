@@ -30,6 +30,7 @@ def test_the_result_names_who_was_dealt_the_cards_and_not_who_sits_there_now():
     table = Table.at("playing")
     table.do("Bia", "leave")
     table.enter("Caio")
+    table.do("Caio", "sit", seat=2)
     table.crash()
     table.enter("Ana")
     table.enter("Caio")
@@ -137,3 +138,13 @@ def test_a_name_changes_between_rounds_and_once_a_minute():
     table.wait(1)
     rename(table, "Bia", "Beatriz")
     assert table.people == ["Aninha", "Beatriz"]
+
+
+def test_a_person_is_told_how_many_of_their_moves_in_this_round_ran_out_of_time():
+    table = Table.at("passing", turn_ms=15 * SECOND)
+    table.move("Ana")
+    table.wait(15 * SECOND)
+    table.play_until("round_over")
+    assert [table.you(name).get("timeouts") for name in ("Ana", "Bia")] == [None, 1]
+    table.do("Ana", "start")
+    assert "timeouts" not in table.you("Bia")

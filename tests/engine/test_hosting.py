@@ -198,11 +198,11 @@ def test_a_creator_who_left_does_not_get_the_hosting_back():
     assert table.host == "Bia"
 
 
-def test_no_other_host_gets_the_hosting_back():
+def test_no_caretaker_gets_the_hosting_back():
     table = Table.seated(3)
-    table.do("Ana", "leave")
-    table.drop("Bia")
-    table.wait(30 * SECOND)
+    for name in ("Ana", "Bia"):
+        table.drop(name)
+        table.wait(30 * SECOND)
     table.enter("Bia")
     assert table.host == "Caio"
 

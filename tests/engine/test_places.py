@@ -21,7 +21,7 @@ def places(table):
     return views.summary(table.room)["places"]
 
 
-def test_at_a_table_with_no_creator_the_first_to_enter_hosts_in_full_and_nobody_reopens():
+def test_at_a_table_with_no_creator_the_first_to_enter_hosts_in_full_and_may_reopen():
     table = Table()
     table.room = Room("ABCDEF", Options(**PUBLIC), NO_CREATOR, table.deal, table.now)
     promise(table, "Ana", "Bia")
@@ -32,10 +32,10 @@ def test_at_a_table_with_no_creator_the_first_to_enter_hosts_in_full_and_nobody_
     assert not table.you("Bia")["creator"]
     table.do("Bia", "remove_person", person=table.ids["Ana"])
     table.expire()
-    assert snapshot.load_expired(snapshot.dump_expired(table.room, 1)).credentials == []
+    assert snapshot.load_expired(snapshot.dump_expired(table.room, 1)).credentials == ["token-Bia"]
 
 
-def test_a_promised_place_is_kept_from_others_through_bots_a_deal_a_lock_and_a_full_room():
+def test_a_promised_place_is_kept_from_others_through_bots_a_deal_and_a_full_room():
     table = Table.seated(3, max_people=4, **PUBLIC)
     table.do("Ana", "remove_bot", seat=4)
     promise(table, "Davi", "Flor")
@@ -46,7 +46,6 @@ def test_a_promised_place_is_kept_from_others_through_bots_a_deal_a_lock_and_a_f
     table.do("Ana", "add_bot", seat=4)
     table.do("Ana", "start")
     table.enter("Eva")
-    table.do("Ana", "lock", locked=True)
     table.enter("Davi")
     assert (table.you("Eva")["reserved"], table.you("Davi")["reserved"]) == (None, 4)
 

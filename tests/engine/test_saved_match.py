@@ -109,7 +109,7 @@ def test_whoever_resumed_may_begin_the_next_match_once_this_one_is_over():
     assert table.view["phase"] == "lobby"
 
 
-def test_whoever_resumed_is_a_full_host_if_the_creator_has_left():
+def test_whoever_resumed_is_a_full_host_if_the_room_had_passed_to_them():
     table = Table.at("playing")
     table.do("Ana", "leave")
     table.resume("Bia")

@@ -196,6 +196,7 @@ def test_the_seat_of_someone_who_left_goes_to_whoever_reserved_it():
     table = Table.at("playing")
     table.do("Bia", "leave")
     table.enter("Eva")
+    table.do("Eva", "sit", seat=2)
     table.play_until("round_over")
     assert table.seat(2)["name"] == "Eva"
 

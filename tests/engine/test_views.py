@@ -188,6 +188,7 @@ def test_the_summary_counts_connected_people_and_seats_still_to_be_had():
     assert views.summary(table.room) == {
         "target_score": 100,
         "locked": False,
+        "paused": False,
         "places": 0,
         "code": "ABCDEF",
         "name": "Sexta",

@@ -65,6 +65,14 @@ async def test_the_page_says_whether_there_are_public_rooms(public_rooms, said):
         assert f'data-public-rooms="{said}"' in (await browser.get("/")).text
 
 
+@pytest.mark.parametrize("path", ["/R/ABC234", "/ABC234", "/abc234", "/R/ABC234/"])
+async def test_an_invite_that_was_typed_otherwise_leads_to_the_page(browser, path):
+    response = await browser.get(path, follow_redirects=True)
+
+    assert (response.status_code, response.url.path.upper()) == (200, "/R/ABC234")
+    assert 'crossorigin="use-credentials"' in re.search(r'<link rel="manifest".*', response.text)[0]
+
+
 async def test_nothing_in_a_request_becomes_markup(browser):
     response = await browser.get("/r/%22%3E%3Cb%3E", headers={"host": 'x"><b>'})
 

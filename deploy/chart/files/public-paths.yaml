@@ -1,6 +1,6 @@
 # All that the Ingress and the HTTPRoute pass, by path type and under the base path.
 # /metrics, the probes and /api/operator stay inside.
-Prefix: [/api/rooms, /api/quick-join, /api/notice, /assets, /r, /ws]
+Prefix: [/api/rooms, /api/quick-join, /api/notice, /assets, /r, /R, /ws]
 Exact:
   - /
   - /icon-192.png
