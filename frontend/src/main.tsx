@@ -3,6 +3,7 @@ import "./base.css";
 import { readySound } from "./device/cues";
 import { type Preferences, preferences } from "./device/preferences";
 import { guardTaps } from "./device/taps";
+import { surviveTranslation } from "./device/translation";
 import { Home } from "./home/Home";
 import { deliverLeaves } from "./net/leave";
 import { useObserved } from "./observable";
@@ -42,6 +43,7 @@ preferences.subscribe(applyToPage);
 preferences.subscribe(loadLanguage);
 addEventListener("click", readySound);
 addEventListener("keyup", readySound);
-void loadLanguage(preferences.value).then(() =>
-  render(<App />, document.getElementById("app") as HTMLElement),
-);
+const root = document.getElementById("app") as HTMLElement;
+const draw = () => render(<App />, root);
+surviveTranslation(root, draw);
+void loadLanguage(preferences.value).then(draw);

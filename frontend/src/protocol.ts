@@ -13,13 +13,14 @@ export interface Protocol {
     | Rename
     | Say
     | Nudge
+    | RemovePerson
+    | Readmit
+    | HandOver
+    | Lock
     | AddBot
     | SetBot
     | RemoveBot
-    | RemovePerson
-    | Readmit
     | Unseat
-    | Lock
     | AllowHints
     | Control
     | Pass
@@ -38,7 +39,7 @@ export interface Protocol {
 /**
  * The first message on a room's socket. Frames are text.
  *
- * In a full room, a newcomer takes the place of a watcher who is not connected. The creator always
+ * In a full room, a newcomer takes the place of a watcher who is not connected. The owner always
  * gets in, and so does anyone who has a seat or a reservation, or lost one by absence in this
  * match. A locked room also admits the match's other players, and those who were readmitted.
  */
@@ -80,7 +81,11 @@ export interface Ping {
 export interface Sit {
   id: string;
   type: "sit";
-  seat: number;
+  /**
+   * Without it the room chooses: the seat that was last yours in this match, then one that was
+   * nobody's, and then another's. If you have a seat or a reservation, nothing changes.
+   */
+  seat?: number | null;
 }
 /**
  * Give up the seat or reservation, and stay to watch.
@@ -123,6 +128,41 @@ export interface Nudge {
   type: "nudge";
   person: string;
 }
+/**
+ * Shut someone out, on all their devices.
+ *
+ * A room remembers the last 64 removed devices, or twice `people-per-room` if that is more, and
+ * as many again for operators.
+ */
+export interface RemovePerson {
+  id: string;
+  type: "remove_person";
+  person: string;
+}
+/**
+ * Undo a removal.
+ */
+export interface Readmit {
+  id: string;
+  type: "readmit";
+  person: string;
+}
+/**
+ * Make someone who is connected the room's owner, and its host.
+ */
+export interface HandOver {
+  id: string;
+  type: "hand_over";
+  person: string;
+}
+/**
+ * A locked room is not listed, and takes no newcomers, not even from a quick join.
+ */
+export interface Lock {
+  id: string;
+  type: "lock";
+  locked: boolean;
+}
 export interface AddBot {
   id: string;
   type: "add_bot";
@@ -144,39 +184,12 @@ export interface RemoveBot {
   seat: number;
 }
 /**
- * Shut someone out, on all their devices. A creator who is due to host cannot be removed.
- *
- * A room remembers the last 64 removed devices, or twice `people-per-room` if that is more, and
- * as many again for operators.
- */
-export interface RemovePerson {
-  id: string;
-  type: "remove_person";
-  person: string;
-}
-/**
- * Undo a removal.
- */
-export interface Readmit {
-  id: string;
-  type: "readmit";
-  person: string;
-}
-/**
  * Take someone's seat or reservation. They stay in the room, and may sit again.
  */
 export interface Unseat {
   id: string;
   type: "unseat";
   person: string;
-}
-/**
- * A locked room is not listed, and takes no newcomers.
- */
-export interface Lock {
-  id: string;
-  type: "lock";
-  locked: boolean;
 }
 /**
  * The host's choice. Someone who is the only person seated has hints whatever it is.
@@ -334,7 +347,7 @@ export interface RoomView {
    */
   nudger: string | null;
   /**
-   * The creator, while they are due to get the hosting back. They cannot be removed.
+   * The owner, while someone else hosts for them.
    */
   due_to_host: string | null;
   trick: PlayView[];
@@ -376,6 +389,10 @@ export interface SeatView {
    * The name of whoever takes this seat at the result.
    */
   reserved_by: string | null;
+  /**
+   * There only while a quick join has sent a stranger who would get this seat.
+   */
+  promised?: boolean;
   /**
    * A bot that goes at the result: the host removed it, or it is a stand-in.
    */
@@ -482,7 +499,18 @@ export interface EventView {
  */
 export interface SignalView {
   seq: number;
-  kind: "sat" | "stood" | "renamed" | "resumed" | "unseated" | "said" | "nudged";
+  kind:
+    | "sat"
+    | "stood"
+    | "renamed"
+    | "resumed"
+    | "unseated"
+    | "said"
+    | "nudged"
+    | "locked"
+    | "unlocked"
+    | "readmitted"
+    | "owner_changed";
   name: string;
   person: string;
   /**
@@ -526,7 +554,11 @@ export interface YouView {
   autoplay: boolean;
   creator: boolean;
   /**
-   * Hosts by a nudge or a resume, and so may not end the match, lock, or remove anyone.
+   * Alone may close, lock or hand over the room, remove or readmit, and abandon a match.
+   */
+  owner: boolean;
+  /**
+   * Hosts in the owner's place.
    */
   caretaker: boolean;
   may_nudge: boolean;
@@ -542,10 +574,22 @@ export interface YouView {
    * How many tokens this person has: one, and one more for each transfer.
    */
   devices: number;
+  /**
+   * There only while the secret of this person's `transfer` can still be used.
+   */
+  offering?: boolean;
+  /**
+   * How many of their moves in the latest round ran out of time. There only if any did.
+   */
+  timeouts?: number;
 }
 export interface RemovedView {
   id: string;
   name: string;
+  /**
+   * The one that they last had.
+   */
+  seat: number | null;
 }
 /**
  * A command was refused, and nothing changed.
@@ -792,7 +836,7 @@ export interface NewRoom {
 export interface Reopen {
   code: string;
   /**
-   * The creator's, or with `resume`, that of anyone who was dealt cards in the match.
+   * The owner's, or with `resume`, that of anyone who was dealt cards in the match.
    */
   token?: string | null;
   /**
@@ -808,7 +852,7 @@ export interface Reopen {
  * Asks for a place, which nobody else can take for 10 seconds.
  *
  * A match is offered while its highest total is under 74, or 24 in a short match. Before the
- * first deal, a seat is left for a creator who has not sat down. A new table has 30 s a move.
+ * first deal, a seat is left for an owner who has not sat down. A new table has 30 s a move.
  */
 export interface QuickJoin {
   /**
@@ -852,7 +896,8 @@ export interface Summary {
    */
   people: number;
   /**
-   * Seats that nobody holds or has reserved, counting those that a bot leaves at the result.
+   * Seats that nobody holds, has reserved or was promised, counting those that a bot leaves at
+   * the result.
    */
   free_seats: number;
   /**
@@ -862,6 +907,14 @@ export interface Summary {
   turn_seconds: number | null;
   target_score?: number;
   locked?: boolean;
+  /**
+   * By the host, or since the match was resumed.
+   */
+  paused?: boolean;
+  /**
+   * The ids of those who were let back in and have yet to come. There only if there are any.
+   */
+  readmitted?: string[];
   /**
    * How many strangers a quick join would send here now.
    */

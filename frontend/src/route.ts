@@ -1,6 +1,6 @@
 import { BASE, HOME } from "./base";
 import { randomText } from "./device/storage";
-import { remember } from "./device/visits";
+import { remember, visitTo } from "./device/visits";
 import { Observable } from "./observable";
 
 const CODE = /^[A-HJKMNP-Z2-9]{6}$/;
@@ -9,10 +9,10 @@ export const path = new Observable(location.pathname);
 addEventListener("popstate", () => path.set(location.pathname));
 
 /** To a `roomPath`, or with "/" to the first page. */
-export function go(to: string, state: object | null = null): void {
+export function go(to: string, state: object | null = null, replace = false): void {
   const address = to === "/" ? HOME : to;
   // Back must not lead to a dialog that is no longer open.
-  history[history.state?.dialogs ? "replaceState" : "pushState"](state, "", address);
+  history[replace || history.state?.dialogs ? "replaceState" : "pushState"](state, "", address);
   path.set(address);
   scrollTo(0, 0);
 }
@@ -45,12 +45,13 @@ export function readCode(typed: string): string | null {
 }
 
 /** If the text holds a link that carries a seat, keeps its secret for the next hello there. */
-export function keepSeatLink(text: string): boolean {
+export function keepSeatLink(text: string, confirmed = false): boolean {
   const secret = /(?:#|%23)seat(?:=|%3D)([\w-]*)/i.exec(text)?.[1];
   if (secret === undefined) return false;
   const code = readCode(text);
   // A key of its own: the usual one may already stand for someone else in that room.
-  if (code) remember(code, { transfer: { secret: secret.slice(0, 200), key: randomText(24) } });
+  const transfer = { secret: secret.slice(0, 200), key: randomText(24), confirmed };
+  if (code && visitTo(code).ownLink !== secret) remember(code, { transfer });
   return true;
 }
 

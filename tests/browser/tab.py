@@ -205,6 +205,7 @@ class Tab:
 
     async def expect_qr_code(self, text: str) -> None:
         picture = self.dialog.get_by_role("img", name="QR code")
+        await expect(picture.locator("path")).to_have_attribute("d", re.compile("M"))
         path = await picture.locator("path").get_attribute("d") or ""
         drawn = {(int(x), int(y)) for x, y in re.findall(r"M(\d+) (\d+)", path)}
         assert drawn == await _qr_squares(text)

@@ -80,6 +80,21 @@ async def test_someone_alone_starts_with_bots_is_joined_and_is_not_sent_back_aft
     assert second.page.url != first.page.url
 
 
+async def test_a_phrase_in_a_row_that_is_named_after_another_says_who_spoke(
+    devices: Devices, table: Table, client: Client
+):
+    await table.deal()
+    await table.finish_round()
+    tab = await devices.new()
+    await tab.hold_long_timers()
+    await tab.become(table.host)
+    await table.players[3].leave()
+    eva = await client.connect(table.code, "Eva")
+    await eva.sit()
+    await eva.say("hello")
+    await expect(tab.page.locator("[data-row='4'] [data-bubble]")).to_have_text("Eva: Olá!")
+
+
 async def test_a_phrase_is_shown_at_its_seat_and_read_out_until_muted(
     devices: Devices, table: Table
 ):

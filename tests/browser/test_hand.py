@@ -274,3 +274,14 @@ async def test_side_buttons_scroll_a_long_hand(devices: Devices, table: Table):
         await expect(button).to_be_disabled()
         await expect(tab.hand.nth(far)).to_be_in_viewport(ratio=0.99)
         await expect(tab.hand.nth(near)).not_to_be_in_viewport()
+
+
+async def test_on_a_phone_on_its_side_a_long_hands_card_is_dragged_to_the_table(
+    devices: Devices, table: Table
+):
+    player = await table.reach(to_play(after=0))
+    tab = await devices.of(player, viewport={"width": 640, "height": 360})
+    await tab.page.evaluate("document.documentElement.classList.add('large-cards')")
+    await expect(tab.page.locator("[data-hand]")).to_have_attribute("data-overflows", "true")
+    await tab.drag(await centre(tab.card("2C")), await centre(tab.page.locator("[data-centre]")))
+    await expect(tab.played("2C")).to_be_visible()

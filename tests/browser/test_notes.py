@@ -1,11 +1,14 @@
 """What the page says beside the prompt, and the signs on the seats."""
 
+import json
+
 import pytest
 from playwright.async_api import expect
 
 from copas.client import Client
 from tests.browser.tab import IN_BROWSER, Devices
 from tests.browser.table import Table, name_of, spoken, to_play
+from tests.servers.tables import eventually
 
 pytestmark = IN_BROWSER
 
@@ -39,6 +42,9 @@ async def test_time_runs_out_with_a_warning_and_the_servers_choice_is_named(
     await expect(tab.page.locator("[data-missed]")).to_have_text(
         f"O tempo acabou, e a mesa passou {one}, {two} e {three}."
     )
+    await table.host.resume()
+    await table.host.wait_for(lambda state: state.you["must"] == "play")
+    await expect(tab.alert("a mesa escolhe por você")).to_be_visible()
 
 
 async def test_a_hint_and_a_warning_leave_the_recipient_named_and_another_choice_ends_the_hint(
@@ -59,6 +65,37 @@ async def test_a_hint_and_a_warning_leave_the_recipient_named_and_another_choice
     await tab.press(tab.chosen.first)
     await expect(tab.chosen).to_have_count(2)
     await expect(advice).to_have_count(0)
+
+
+async def test_a_late_hint_names_its_cards_and_leaves_the_persons_own_choice(
+    devices: Devices, client: Client
+):
+    table = await Table.seat(client, hints=True)
+    await table.deal()
+    tab, held = await devices.new(), []
+
+    def hold_hints(socket):
+        server = socket.connect_to_server()
+        server.on_message(
+            lambda frame: (
+                held.append((socket, frame)) if '"reason"' in frame else socket.send(frame)
+            )
+        )
+
+    await tab.page.route_web_socket("**/ws/rooms/*", hold_hints)
+    await tab.become(table.host)
+    await tab.press("Dica")
+    await expect(tab.button("Dica")).to_have_attribute("aria-busy", "true")
+    ((socket, frame),) = await eventually(lambda: held)
+    hinted = json.loads(frame)["cards"]
+    own = next(card for card in table.host.state.you["hand"] if card not in hinted)
+    await tab.press(tab.card(own))
+    socket.send(frame)
+    for card in hinted:
+        chip = tab.page.locator("[data-hint]").get_by_role("img", name=spoken(card))
+        await expect(chip).to_be_in_viewport()
+    await expect(tab.chosen).to_have_attribute("data-card", own)
+    await expect(tab.button("Dica")).to_have_attribute("aria-busy", "false")
 
 
 async def test_a_seat_shows_its_points_as_points_and_the_queen_as_the_queen(

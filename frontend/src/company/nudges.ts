@@ -6,22 +6,24 @@ import type { PersonView, State } from "../protocol";
 /** As long as the server, by default, makes one wait to nudge the same person again. */
 const AGAIN_MS = 15_000;
 
-/** Whom the viewer may nudge now, the host first, and a way to note that they have. */
-export function useNudgeable({ room, you }: State, status: SessionStatus) {
+/** Those on whom the table has waited too long, and which of them the viewer may nudge now. */
+export function useOverdue({ room, you }: State, status: SessionStatus) {
   const [nudgedAt, setNudgedAt] = useState<Record<string, number>>({});
   const now = performance.now();
-  const others = you.may_nudge ? room.awaited.filter(({ person }) => person !== you.person) : [];
-  const waits = others.map(({ person, nudge_ms }) => ({
-    person,
-    ms: Math.max(status.receivedAt + nudge_ms, (nudgedAt[person] ?? -AGAIN_MS) + AGAIN_MS) - now,
-  }));
-  useRedrawAfter(waits.map(({ ms }) => ms));
-
-  const due = room.people.filter(({ id }) =>
-    waits.some(({ person, ms }) => person === id && ms <= 0),
+  const untilDue = new Map(
+    room.awaited.map(({ person, nudge_ms }) => [person, status.receivedAt + nudge_ms - now]),
   );
+  const untilAgain = (id: string) => (nudgedAt[id] ?? -AGAIN_MS) + AGAIN_MS - now;
+  useRedrawAfter([...untilDue].flatMap(([id, ms]) => [ms, untilAgain(id)]));
+
+  const overdue = room.people.filter(({ id }) => (untilDue.get(id) ?? 1) <= 0);
   return {
-    target: due.find(({ host }) => host) ?? due[0],
+    overdue,
+    mayNudge: (person: PersonView) =>
+      you.may_nudge &&
+      person.id !== you.person &&
+      overdue.includes(person) &&
+      untilAgain(person.id) <= 0,
     noteNudge: ({ id }: PersonView) => setNudgedAt({ ...nudgedAt, [id]: performance.now() }),
   };
 }

@@ -4,13 +4,14 @@ import { preferences } from "../device/preferences";
 import { useObserved } from "../observable";
 import type { State } from "../protocol";
 import { useText } from "../text";
+import type { News } from "../text/news";
 
 const SHOWN_MS = 4_000;
 
 type Tell = (text: string) => void;
 
 /** What people have just said. Someone with no seat has no bubble, so theirs is `announce`d. */
-export function usePhrases(state: State, say: Tell, announce: Tell): Bubbles {
+export function usePhrases(state: State, say: Tell, announce: (news: News) => void): Bubbles {
   const t = useText();
   const { phrases: heeded } = useObserved(preferences);
   const [shown, setShown] = useState<{ person: string; text: string }[]>([]);
@@ -24,8 +25,8 @@ export function usePhrases(state: State, say: Tell, announce: Tell): Bubbles {
       const text = phrase && t.company.phrases[phrase];
       if (when <= heard.current || !text || !speaker || !heeded) continue;
       const line = `${person === you.person ? t.you : speaker.name}: ${text}`;
-      say(line);
-      if (!speaker.seat) announce(line);
+      if (speaker.seat) say(line);
+      else announce({ text: line, kind: "chatter" });
       const bubble = { person, text };
       setShown((all) => [...all, bubble]);
       setTimeout(() => setShown((all) => all.filter((each) => each !== bubble)), SHOWN_MS);

@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { preferences } from "./preferences";
 
 let audio: AudioContext | undefined;
@@ -57,6 +57,16 @@ export function useWakeLock(wanted: boolean): void {
       void lock.then((held) => held?.release());
     };
   }, [wanted]);
+}
+
+export function useHidden(): boolean {
+  const [, redraw] = useState({});
+  useEffect(() => {
+    const changed = () => redraw({});
+    document.addEventListener("visibilitychange", changed);
+    return () => document.removeEventListener("visibilitychange", changed);
+  }, []);
+  return document.hidden;
 }
 
 export function useTitle(...parts: (string | false | null | undefined)[]): void {

@@ -18,11 +18,15 @@ export function useNotification(occasion: string | null, text: string, body: str
   useEffect(() => {
     const allowed = canNotify && preferences.value.notify && Notification.permission === "granted";
     if (!occasion || !document.hidden || !allowed) return;
-    const shown = new Notification(text, { body, tag: "turn" });
-    shown.onclick = () => {
-      focus();
-      shown.close();
-    };
-    return () => shown.close();
+    try {
+      const shown = new Notification(text, { body, tag: "turn" });
+      shown.onclick = () => {
+        focus();
+        shown.close();
+      };
+      return () => shown.close();
+    } catch {
+      // Android with a mouse passes for a desktop, and only refuses here.
+    }
   }, [occasion]);
 }

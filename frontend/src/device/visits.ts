@@ -29,13 +29,23 @@ export interface Visit {
   name: string | null;
   /** The person's own order of the cards, and the deal that it belongs to. */
   hand: { deal: string; order: string[] } | null;
-  /** The token to reopen the room with. */
+  /** The token to reopen the room with, while the person owns it. */
   creator: string;
   /** Only in a room made by "play now". */
   quick: "asked" | "dealt";
+  /** The server chose this table, among strangers. */
+  stranger: boolean;
+  /** The person's public id. */
+  person: string;
+  /** They had a seat or a reservation when this browser last saw the room. */
+  placed: boolean;
   /** The secret of a link that carries a seat here, until the room has answered it. */
-  transfer: { secret: string; key: string } | null;
-  /** When the room last welcomed this browser, or null once there is no going back to it. */
+  transfer: { secret: string; key: string; confirmed?: boolean } | null;
+  /** The secret of the last such link that this browser used or made, which it has no need of. */
+  ownLink: string;
+  /** Who else this browser has been here: a seat link made it someone else, or it went back. */
+  other: Partial<Visit> | null;
+  /** When this browser was last in the room, or null once there is no going back to it. */
   enteredAt: number | null;
   /** The round that will join the person's figures when it ends. Older pages gave no `id`. */
   playing: {
@@ -45,6 +55,8 @@ export interface Visit {
     seat: number;
     id?: string;
     seq?: number;
+    /** False until the person has made most of its moves themselves. */
+    own?: boolean;
   } | null;
   /** Null if there is none. Older pages did not say. */
   match: Unfinished | null;
@@ -87,6 +99,23 @@ export function remember(code: string, change: Partial<Visit>): void {
 export function rememberIfNew(code: string, change: Partial<Visit>): void {
   const visit = visitTo(code);
   if (JSON.stringify({ ...visit, ...change }) !== JSON.stringify(visit)) remember(code, change);
+}
+
+/** A seat link would make this browser someone else, and it has a place or the room to lose. */
+export const needsAsking = ({ transfer, token, name, outsider, creator }: Partial<Visit>) =>
+  Boolean(transfer && !transfer.confirmed && token && name && (!outsider || creator));
+
+export function tookSeatLink(code: string, link: NonNullable<Visit["transfer"]>, token: string) {
+  // What was noted of the earlier person, their passes included, is not this one's.
+  const anew = visitTo(code).other && { own: undefined, playing: null, match: null, hand: null };
+  remember(code, { ...anew, token, key: link.key, transfer: null, ownLink: link.secret });
+}
+
+/** Makes this browser the `other` person that it was in the room, and remembers the present one. */
+export function changePerson(code: string): void {
+  const { other, ...present } = visitTo(code);
+  const blank = Object.fromEntries(Object.keys(present).map((field) => [field, undefined]));
+  remember(code, { ...blank, ...other, other: { ...present, transfer: null } });
 }
 
 /** Takes the room off the first page. Its link still knows the person. */

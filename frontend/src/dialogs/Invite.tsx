@@ -6,10 +6,11 @@ import { QrCode, ShareLink } from "./ShareLink";
 
 export function Invite({ onClose }: { onClose(): void }) {
   const t = useText();
-  const { code } = useRoom().state.room;
+  const { code, locked } = useRoom().state.room;
   const url = location.origin + roomPath(code);
   return (
     <Dialog title={t.invite.title} onClose={onClose}>
+      {locked && <p class="private">{t.company.lockedInvite}</p>}
       <div class="invite">
         <QrCode text={url} label={t.invite.qr} />
         <p>

@@ -15,23 +15,25 @@ export function LeaveButton() {
 
   const others = room.people.filter(({ id }) => id !== you.person);
   const playing = you.seat !== null && matchUnderWay(room);
-  const mayKeep = status.keptSeconds > 0 && you.may_resume && !others.some(({ seat }) => seat);
+  const mayKeep = status.keptSeconds > 0 && you.may_resume;
+  const alone = !others.some(({ seat }) => seat);
   const watched = others.some(({ connected }) => connected);
   const elsewhere = you.devices > 1;
   const title = playing ? t.leave.midMatch : t.leave.title;
   const consequences = [
     elsewhere && t.leave.everywhere,
-    playing && (mayKeep ? t.leave.forGood : inRound(room) ? t.leave.midRound : t.leave.seat),
-    you.host && !mayKeep && t.leave.hosting,
+    you.may_resume && t.leave.forGood,
+    playing && !(mayKeep && alone) && (inRound(room) ? t.leave.midRound : t.leave.seat),
+    you.owner && others.length ? t.leave.owning : you.host && !mayKeep && t.leave.hosting,
   ].filter(Boolean);
 
   function keep() {
     // A room with someone in it does not pause by itself.
-    if (watched && you.host && !room.paused) send({ type: "pause" });
+    if (alone && watched && you.host && !room.paused) send({ type: "pause" });
     go("/");
   }
 
-  const mustAsk = consequences.length > 0 || mayKeep;
+  const mustAsk = consequences.length > 0;
   return (
     <>
       <button type="button" onClick={() => (mustAsk ? setAsking(true) : exits.leave())}>
@@ -45,7 +47,8 @@ export function LeaveButton() {
                 {t.leave.keep}
               </button>
               <p>
-                {t.leave.keepNote(status.keptSeconds)} {watched && t.leave.watched}
+                {(alone ? t.leave.keepNote : t.leave.friends)(status.keptSeconds)}{" "}
+                {alone && watched && t.leave.watched}
               </p>
             </div>
           )}
@@ -65,7 +68,7 @@ export function LeaveButton() {
             <button type="button" class="danger" onClick={() => exits.leave()}>
               {t.room.leave}
             </button>
-            <p>{consequences.join(" ") || t.leave.forGood}</p>
+            <p>{consequences.join(" ")}</p>
           </div>
           <button type="button" data-first-focus onClick={close}>
             {t.cancel}

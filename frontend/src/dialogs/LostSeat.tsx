@@ -15,7 +15,7 @@ export function LostSeat({ onClose }: { onClose(): void }) {
   function submit(event: SubmitEvent) {
     event.preventDefault();
     const code = readCode(typed);
-    if (!code || !keepSeatLink(typed)) return setRefused(true);
+    if (!code || !keepSeatLink(typed, !entered?.state.you.owner)) return setRefused(true);
     // The stranger that the room took them for must not hold a second seat.
     if (entered?.state.you.reserved) entered.send({ type: "stand" });
     location.replace(roomPath(code));

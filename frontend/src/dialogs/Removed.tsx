@@ -11,10 +11,13 @@ export function Removed() {
     <div>
       <h3>{t.company.removed}</h3>
       <ul class="roster">
-        {state.you.removed.map(({ id, name }) => (
+        {state.you.removed.map(({ id, name, seat }, n) => (
           <li key={id}>
             <p id={`removed-${id}`}>
-              <Name>{name}</Name>
+              <Name>{name}</Name>{" "}
+              <small>
+                {seat ? t.chair(seat) : t.room.watchers} · {t.company.removal(n + 1)}
+              </small>
             </p>
             <button
               type="button"

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useRoom } from "../context";
-import { botCount, inRound, MAX_BOTS, matchUnderWay, mayTake } from "../game/queries";
+import { botCount, inRound, MAX_BOTS, matchUnderWay, mayTake, ownerOf } from "../game/queries";
 import type { Request } from "../net/status";
 import type { PersonView, SeatView } from "../protocol";
 import { Avatar, seatNotes } from "../table/Seat";
@@ -10,6 +10,7 @@ import { Choice, Toggle } from "../widgets/fields";
 import { Icon } from "../widgets/Icon";
 import { Name } from "../widgets/Name";
 import { LeaveButton } from "./Leave";
+import { OtherPerson } from "./OtherPerson";
 import { Removed } from "./Removed";
 
 const LEVELS = ["easy", "medium", "hard"] as const;
@@ -30,7 +31,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
   const { room, you } = state;
   const [asking, setAsking] = useState<Action | null>(null);
   const hosting = you.host && !room.bot_only;
-  const inCharge = hosting && !you.caretaker;
+  const inCharge = hosting && you.owner;
   const playing = inRound(room);
   const watchers = room.people.filter((person) => !person.seat);
 
@@ -40,13 +41,25 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
   }
 
   function removal(person: PersonView | undefined): Offer {
-    if (!inCharge || !person || [you.person, room.due_to_host].includes(person.id)) return false;
+    if (!inCharge || !person || person.id === you.person) return false;
     return {
       label: t.room.remove,
       request: { type: "remove_person", person: person.id },
       ask: t.confirm.remove(person.name),
     };
   }
+
+  function handover(person: PersonView | undefined): Offer {
+    if (!inCharge || !person?.connected || person.id === you.person) return false;
+    return {
+      label: t.company.handOver,
+      request: { type: "hand_over", person: person.id },
+      ask: t.company.askHandOver(person.name),
+    };
+  }
+
+  const aboutPerson = (person: PersonView | undefined) =>
+    [handover, unseating, removal].map((offer) => offer(person));
 
   function unseating(person: PersonView | undefined): Offer {
     if (!hosting || !person || person.id === you.person || !(person.seat ?? person.reserved))
@@ -82,8 +95,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
       hosting &&
         kind === "bot" &&
         !leaving && { label: t.room.removeBot, request: { type: "remove_bot", seat } },
-      unseating(holder),
-      removal(holder),
+      ...aboutPerson(holder),
     ];
   }
 
@@ -103,7 +115,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
       },
   ];
   const closing: Offer = you.host &&
-    !you.caretaker && { label: t.room.close, request: { type: "close" }, ask: t.confirm.close };
+    you.owner && { label: t.room.close, request: { type: "close" }, ask: t.confirm.close };
 
   function buttons(offers: Offer[], about?: string) {
     return offers.map(
@@ -135,7 +147,8 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
     status.unanswered.findLast((command) => command.type === "lock")?.locked ?? room.locked;
 
   function describe(person: PersonView | undefined): (string | false | undefined)[] {
-    return [person?.id === you.person && t.you.toLowerCase(), person?.host && t.seat.host];
+    const role = person?.host ? t.seat.host : person?.id === room.due_to_host && t.seat.owner;
+    return [person?.id === you.person && t.you.toLowerCase(), role];
   }
 
   // A button is often replaced by its opposite. The focus stays in that row.
@@ -189,7 +202,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
                     <Name>{person.name}</Name>{" "}
                     <small>{joined([...describe(person), !person.connected && t.seat.away])}</small>
                   </p>
-                  <div>{buttons([unseating(person), removal(person)], `watcher-${person.id}`)}</div>
+                  <div>{buttons(aboutPerson(person), `watcher-${person.id}`)}</div>
                 </li>
               ))}
             </ul>
@@ -224,6 +237,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
             {t.transfer.title}
           </button>
         )}
+        <OtherPerson code={room.code} />
         <div class="buttons">
           <LeaveButton />
           {buttons([closing])}
@@ -236,7 +250,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
             room.locked && t.company.locked,
           ])}
           . {!you.host && !room.bot_only && t.room.hostOnly}
-          {you.caretaker && t.company.caretaker}
+          {you.caretaker && t.company.caretaker(ownerOf(room)?.name ?? t.company.theOwner)}
         </p>
       </Dialog>
       {asking?.ask && (

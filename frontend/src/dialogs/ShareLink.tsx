@@ -1,5 +1,4 @@
-import { useMemo, useRef, useState } from "preact/hooks";
-import { encode } from "uqr";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useText } from "../text";
 import { Icon } from "../widgets/Icon";
 
@@ -67,13 +66,18 @@ export function ShareLink({
 }
 
 export function QrCode({ text, label }: { text: string; label: string }) {
-  const { size, squares } = useMemo(() => {
-    const { size, data } = encode(text, { border: 4, ecc: "M" });
-    const rows = data.map((row, y) =>
-      row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")).join(""),
+  const [modules, setModules] = useState<boolean[][]>([]);
+  // Most visits draw none, so the first load does without it. The link is there in any case.
+  useEffect(() => {
+    import("uqr").then(
+      ({ encode }) => setModules(encode(text, { border: 4, ecc: "M" }).data),
+      () => setModules([]),
     );
-    return { size, squares: rows.join("") };
   }, [text]);
+  const size = modules.length || 1;
+  const squares = modules
+    .flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")))
+    .join("");
   return (
     <svg
       class={size > 41 ? "qr dense" : "qr"}

@@ -1,5 +1,6 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useRoom } from "../context";
+import { remember } from "../device/visits";
 import type { Transfer } from "../protocol";
 import { seatPath } from "../route";
 import { useText } from "../text";
@@ -16,6 +17,7 @@ export function TransferDialog({ onClose }: { onClose(): void }) {
     setMade(null);
     const reply = await ask({ type: "transfer" });
     setMade(reply.type === "error" ? t.refusals[reply.code] : reply);
+    if (reply.type !== "error") remember(state.room.code, { ownLink: reply.secret });
   }
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a second link would void the first.
@@ -26,6 +28,14 @@ export function TransferDialog({ onClose }: { onClose(): void }) {
     const timer = setTimeout(() => setMade(t.transfer.lapsed), link.seconds * 1000);
     return () => clearTimeout(timer);
   }, [link, t]);
+
+  const { offering, devices } = state.you;
+  const before = useRef(state.you);
+  useLayoutEffect(() => {
+    if (before.current.offering && !offering && link)
+      setMade(devices > before.current.devices ? t.transfer.used : t.transfer.lapsed);
+    before.current = state.you;
+  });
 
   const url = link && location.origin + seatPath(state.room.code, link.secret);
   return (

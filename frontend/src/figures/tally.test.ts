@@ -44,6 +44,20 @@ test.each<[string, Partial<RoomView>[]]>([
   expect(figures()).toMatchObject(NOTHING);
 });
 
+test.each([
+  [6, 1],
+  [7, 0],
+])("a round in which %i moves ran out of time counts %i", (timeouts, rounds) => {
+  tally(state(result(), { person: "p2", timeouts }));
+  expect(figures().rounds).toBe(rounds);
+});
+
+test("a round that was last seen with most of its cards unplayed does not count", () => {
+  tally(state({}, { person: "p2", hand: [..."2345678"].map((rank) => `${rank}C`) }));
+  see(NEXT_ROUND);
+  expect(figures()).toMatchObject(NOTHING);
+});
+
 test("the same score in a reopened room is another round", () => {
   see(result(), { ...result(), match_id: "second" });
   expect(figures().rounds).toBe(2);

@@ -7,6 +7,8 @@ import type { ResultView, RoomView, State } from "../protocol";
 const VERSION = 1;
 const COUNTS = ["matches", "wins", "rounds", "points", "moons"] as const;
 const ROUNDS_REMEMBERED = 100;
+/** More than half of a hand. */
+const MOST_MOVES = 7;
 const SEAT_CHANGES = ["entered", "left", "absent", "sat", "stood", "unseated"];
 
 export type Figures = Record<(typeof COUNTS)[number], number>;
@@ -30,22 +32,25 @@ export function eraseFigures(): void {
   save("figures", { version: VERSION, counted: stored().counted });
 }
 
-/** Counts each round that the person played to its end, once it is on the score sheet. */
+/** Counts each round that the person played, mostly and to its end, once it is on the score sheet. */
 export function tally(state: State): void {
   const { room, you } = state;
   const { playing } = visitTo(room.code);
+  const own = 13 - you.hand.length - (you.timeouts ?? 0) >= MOST_MOVES;
   const played = ({ person, finished_by_bot }: ResultView["players"][number]) =>
-    person === you.person && !finished_by_bot;
-  const earlier = playing && playing.round < room.round;
+    person === you.person && !finished_by_bot && own;
+  const earlier = playing && playing.round < room.round && playing.own !== false;
   if (earlier && keptSeat(playing, state)) count(room, playing.round, playing.seat);
   const seat = (room.result?.players.findIndex(played) ?? -1) + 1;
   if (seat) count(room, room.round, seat);
 
   const { match, match_id: id, round } = room;
   const now =
-    you.seat && inRound(room) ? { person: you.person, match, id, round, seat: you.seat } : null;
+    you.seat && inRound(room)
+      ? { person: you.person, match, id, round, seat: you.seat, own }
+      : null;
   const same = now && playing?.id === id && playing.round === round && playing.seat === now.seat;
-  if (!same) rememberIfNew(room.code, { playing: now && { ...now, seq: state.seq } });
+  rememberIfNew(room.code, { playing: now && { ...now, seq: same ? playing.seq : state.seq } });
 }
 
 /** For a round whose result was missed: nothing says that the person gave the seat up since. */

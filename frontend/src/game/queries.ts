@@ -1,5 +1,5 @@
 // Questions that the page asks of a state.
-import type { RoomView, SeatView, State } from "../protocol";
+import type { PersonView, RoomView, SeatView, State } from "../protocol";
 
 /** Where a seat is drawn. Turns go clockwise, so the next seat is at the viewer's left. */
 const SIDES = ["bottom", "left", "top", "right"] as const;
@@ -45,8 +45,17 @@ export const playerAt = (seat: number, room: RoomView) =>
 /** Whether the viewer may sit there now, or during a round reserve it. */
 export function mayTake(seat: SeatView, { room, you }: State): boolean {
   if (room.bot_only || seat.kind === "human" || seat.reserved_by) return false;
-  return !(inRound(room) && you.seat);
+  return you.seat ? !inRound(room) : !seat.promised || you.reserved !== null;
 }
+
+/** The table waits for this person's pass or card. */
+export const owesMove = ({ seat }: PersonView, room: RoomView) =>
+  seat !== null &&
+  !room.paused &&
+  (room.phase === "passing" ? !room.seats[seat - 1]?.passed : room.turn === seat);
+
+export const ownerOf = (room: RoomView) =>
+  room.people.find(({ id, host }) => (room.due_to_host ? id === room.due_to_host : host));
 
 export const offersAutoplay = ({ you }: State) => you.may_autoplay && you.hand.length > 0;
 

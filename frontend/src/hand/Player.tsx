@@ -114,9 +114,10 @@ export function Player() {
           type="button"
           class="helper"
           aria-disabled={!you.must || room.paused}
+          aria-busy={choice.asking}
           onClick={() => refuse() || choice.askHint()}
         >
-          <Icon name="bulb" />
+          <Icon name={choice.asking ? "wait" : "bulb"} />
           {t.coach.hint}
         </button>
       )
@@ -143,7 +144,7 @@ export function Player() {
         cards={cards}
         chosen={moving ? cards.filter((card) => card === moving.card) : chosen}
         playable={playable}
-        hinted={choice.hint ? chosen : []}
+        hinted={chosen.filter((card) => choice.hint?.cards.includes(card))}
         onTap={moving ? move : toggle}
         onEnter={moving ? move : enter}
         onThrow={(card, from) =>

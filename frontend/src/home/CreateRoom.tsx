@@ -10,6 +10,7 @@ import { hasPublicRooms } from "./server";
 
 const TARGETS = [100, 50] as const;
 const LIMITS = [null, 15, 30, 60];
+const PUBLIC_LIMIT = 30;
 /** The normal pace is the server's own. */
 const PACES = {
   slow: { bot_seconds: 1.6, collect_seconds: 2.6 },
@@ -41,10 +42,12 @@ export function explain(failure: Failure, t: Text): string {
 export function CreateRoom({ onClose, onFull }: { onClose(): void; onFull(): void }) {
   const t = useText();
   const [roomName, setRoomName] = useState("");
-  const [limit, setLimit] = useState<number | null>(null);
+  const [chosenLimit, setLimit] = useState<number | null>();
   const [pace, setPace] = useState<Pace>("normal");
   const [target, setTarget] = useState<50 | 100>(100);
   const [listed, setListed] = useState(false);
+  // Strangers are sent only where nobody can keep them waiting.
+  const limit = chosenLimit === undefined ? (listed ? PUBLIC_LIMIT : null) : chosenLimit;
   const [hints, setHints] = useState(false);
   const [nameless, setNameless] = useState(false);
   const [busy, setBusy] = useState(false);
@@ -98,7 +101,13 @@ export function CreateRoom({ onClose, onFull }: { onClose(): void; onFull(): voi
         {hasPublicRooms && (
           <Toggle
             label={t.create.public}
-            hint={t.create.publicHint}
+            hint={
+              listed
+                ? limit
+                  ? t.create.strangers(limit)
+                  : t.create.noStrangers
+                : t.create.publicHint
+            }
             checked={listed}
             onChange={setListed}
           />

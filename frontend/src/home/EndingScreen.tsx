@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Pip } from "../cards/CardFace";
 import { useTitle } from "../device/cues";
@@ -10,7 +11,7 @@ import { CreateRoom } from "./CreateRoom";
 import { Layout } from "./Layout";
 
 const FINAL: Ending[] = ["removed", "by_operator", "no_room", "room_expired", "room_closed"];
-const LEFT: Ending[] = ["leaving", "left", "left_unheard", "left_device"];
+const LEFT: Ending[] = ["leaving", "left", "left_unheard", "left_device", "readmitted"];
 
 interface Props {
   ending: Ending;
@@ -18,10 +19,18 @@ interface Props {
   lost?: Loss | null;
   retry?(): void;
   home?(): void;
+  /** Further ways on. */
+  children?: ComponentChildren;
 }
 
 /** Says why there is no table here, and offers a way on. */
-export function EndingScreen({ ending: given, lost, retry, home = () => go("/") }: Props) {
+export function EndingScreen({
+  ending: given,
+  lost,
+  retry,
+  home = () => go("/"),
+  children,
+}: Props) {
   const t = useText();
   const [step, setStep] = useState<"read" | "create" | "full">("read");
   const ending = step === "full" ? "server_full" : given;
@@ -65,6 +74,7 @@ export function EndingScreen({ ending: given, lost, retry, home = () => go("/") 
               : t.wayOn.retry}
         </button>
       )}
+      {children}
       <button type="button" onClick={home}>
         {t.wayOn.home}
       </button>

@@ -1,13 +1,17 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { CardFace } from "../cards/CardFace";
+import { preferences } from "../device/preferences";
 import { Help } from "../dialogs/Help";
 import { Settings } from "../dialogs/Settings";
+import { useObserved } from "../observable";
 import { useText } from "../text";
+import { Icon } from "../widgets/Icon";
 import { MenuButton } from "../widgets/MenuButton";
 import "./home.css";
 
 const FAN = ["AH", "KH", "JH", "TH", "QS"];
+const readsPortuguese = navigator.languages.some((tag) => /^pt\b/i.test(tag));
 
 /** The frame of every screen outside a room. */
 export function Layout({
@@ -19,6 +23,7 @@ export function Layout({
 }) {
   const t = useText();
   const [dialog, setDialog] = useState<"help" | "settings" | null>(null);
+  const { language } = useObserved(preferences);
   const close = () => setDialog(null);
   return (
     <div class="layout">
@@ -33,6 +38,18 @@ export function Layout({
         {children}
       </main>
       <nav aria-label={t.bar.menu}>
+        {language === "pt" && !readsPortuguese && (
+          <button
+            type="button"
+            class="menu-button english"
+            lang="en"
+            translate={false}
+            onClick={() => preferences.update({ language: "en" })}
+          >
+            <Icon name="globe" />
+            English
+          </button>
+        )}
         {menu}
         <MenuButton name="help" open={setDialog} />
         <MenuButton name="settings" open={setDialog} />

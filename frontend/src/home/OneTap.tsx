@@ -1,12 +1,11 @@
 // The two ways to a table that ask nothing: against bots, and with strangers.
 import { useEffect, useState } from "preact/hooks";
 import { preferences } from "../device/preferences";
-import { allVisits, remember } from "../device/visits";
-import { type Failure, quickJoin } from "../net/api";
-import { go, roomPath } from "../route";
+import type { Failure } from "../net/api";
 import { useText } from "../text";
 import { explain, openRoom } from "./CreateRoom";
 import { hasPublicRooms } from "./server";
+import { joinStrangers } from "./strangers";
 
 type Way = "bots" | "people";
 
@@ -19,16 +18,6 @@ async function playBots(name: string): Promise<Failure | null> {
   });
 }
 
-async function playPeople(name: string): Promise<Failure | null> {
-  // In a room that this browser knows, it has left, was removed, or is someone already.
-  const answer = await quickJoin(allVisits().map(([code]) => code));
-  if (!answer.ok) return answer.code;
-  const { code, token } = answer.body;
-  remember(code, { name, token, seeking: true });
-  go(roomPath(code));
-  return null;
-}
-
 export function OneTap({ people, onFull }: { people: number; onFull(): void }) {
   const t = useText();
   const [busy, setBusy] = useState<Way | null>(null);
@@ -39,7 +28,7 @@ export function OneTap({ people, onFull }: { people: number; onFull(): void }) {
     setBusy(way);
     setFailure(null);
     const name = preferences.value.name || t.home.guest;
-    const failed = await (way === "bots" ? playBots(name) : playPeople(name));
+    const failed = await (way === "bots" ? playBots(name) : joinStrangers(name));
     setBusy(null);
     if (failed === "server_full") onFull();
     else setFailure(failed);

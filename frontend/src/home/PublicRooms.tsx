@@ -11,8 +11,10 @@ import { hasPublicRooms } from "./server";
 /** A newcomer can have a seat, if only from a bot and in the next round. */
 export const hasPlace = (room: Summary) => room.free_seats + (room.bot_seats ?? 0) > 0;
 
-export const stageOf = ({ phase }: Summary) =>
-  phase === "lobby" ? "waiting" : phase === "match_over" ? "over" : "playing";
+export function stageOf({ phase, paused }: Summary) {
+  if (phase === "lobby") return "waiting";
+  return phase === "match_over" ? "over" : paused ? "paused" : "playing";
+}
 
 export function describeRoom(room: Summary, t: Text): string {
   return [

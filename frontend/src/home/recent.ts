@@ -31,7 +31,7 @@ export async function findRecentRooms(): Promise<RecentRoom[]> {
 }
 
 async function lookUp([code, visit]: [string, Partial<Visit>]): Promise<RecentRoom[]> {
-  const { match, creator, quick } = visit;
+  const { match, creator, quick, stranger } = visit;
   const found = await findRoom(code);
   const unfinished = { code, kind: "match" as const, match };
   if (found.ok) {
@@ -41,7 +41,7 @@ async function lookUp([code, visit]: [string, Partial<Visit>]): Promise<RecentRo
   if (!isGone(found.code)) return match ? [unfinished] : [];
   if (found.resumable && mayHavePlayed(visit)) return [unfinished];
   // Guests may be waiting at a table that its creator made for them.
-  const reopens = found.code === "room_expired" && creator && !quick;
+  const reopens = found.code === "room_expired" && creator && !quick && !stranger;
   if (reopens && !match) return [{ code, kind: "expired" }];
   // The loss of a match is told this once.
   unlist(code);

@@ -71,7 +71,12 @@ test("a seat link resumes the match, and this device keeps a token instead", asy
   expired(true);
   expect(await findWayIn(CODE, null)).toEqual({ kind: "resumed" });
   expect(posted).toEqual([{ reopen: { code: CODE, transfer: "secret", resume: true } }]);
-  expect(visitTo(CODE)).toEqual({ token: "given", key: "new key", transfer: null });
+  expect(visitTo(CODE)).toEqual({
+    token: "given",
+    key: "new key",
+    transfer: null,
+    ownLink: "secret",
+  });
 });
 
 test("a seat link that is refused is said to be dead", async () => {

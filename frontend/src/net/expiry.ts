@@ -1,6 +1,6 @@
 // What to do about a room that is not live: resume its match, reopen it, ask, wait or give up.
 import { type Loss, mayHavePlayed, whyLost } from "../device/unfinished";
-import { remember, visitTo } from "../device/visits";
+import { remember, tookSeatLink, visitTo } from "../device/visits";
 import { createRoom, type Failure, findRoom, isGone } from "./api";
 
 /** What the person has asked for. With none, only a room that had nothing to lose is reopened. */
@@ -48,8 +48,7 @@ export async function findWayIn(code: string, wish: Wish): Promise<Finding> {
     const answer = await createRoom({ reopen: { code, resume: true, ...proof } });
     if (answer.ok) {
       // Unless the link's own hello got in first, and was given a token.
-      if (transfer && visitTo(code).transfer)
-        remember(code, { token: answer.body.token, key: transfer.key, transfer: null });
+      if (transfer && visitTo(code).transfer) tookSeatLink(code, transfer, answer.body.token);
       return { kind: "resumed" };
     }
     if (answer.code !== "forbidden") return failed(answer.code, expired);

@@ -17,13 +17,13 @@ test("play now never deals a later round", () => {
 });
 
 test.each([
-  ["round_over", "p1:Ana Capivara Sabiá Tatu", null, "sit 2"],
-  ["match_over", "p1:Ana Capivara - Tatu", null, "sit 3"],
-  ["round_over", "p1:Ana - Sabiá Tatu", 4, "sit 4"],
-  ["round_over", "p1:Ana p2:Bia p3:Caio p4:Davi", 4, ""],
-  ["lobby", "p1:Ana Capivara - -", null, ""],
-  ["playing", "p1:Ana Capivara Sabiá Tatu", null, ""],
-] as const)("an entrant in %s at %s, once in seat %s: %s", (phase, seats, former, steps) => {
+  ["round_over", "p1:Ana Capivara Sabiá Tatu", false, "sit"],
+  ["match_over", "p1:Ana Capivara - Tatu", false, "sit"],
+  ["round_over", "p1:Ana p2:Bia p3:Caio p4:Davi", true, ""],
+  ["lobby", "p1:Ana Capivara - -", false, ""],
+  ["lobby", "p1:Ana Capivara - -", true, "sit"],
+  ["playing", "p1:Ana Capivara Sabiá Tatu", true, ""],
+] as const)("an entrant in %s at %s, who had a seat (%s): %s", (phase, seats, hadOne, steps) => {
   const seen = state({ phase, ...table([...seats.split(" "), "p9:Eva"]) }, { person: "p9" });
-  expect(told(entrantSteps(seen, former))).toBe(steps);
+  expect(told(entrantSteps(seen, hadOne))).toBe(steps);
 });

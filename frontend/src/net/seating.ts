@@ -1,6 +1,6 @@
 // The seats that the page takes without being asked twice.
 
-import { inRound, mayTake } from "../game/queries";
+import { inRound } from "../game/queries";
 import type { State } from "../protocol";
 import type { Request } from "./status";
 
@@ -17,16 +17,13 @@ export function quickSteps({ room, you }: State): Request[] {
 }
 
 /**
- * For someone who enters between rounds: their former seat, then a free one, then a bot's.
- * During a round the server reserves one, and before the first deal people choose.
+ * For someone who enters between rounds. The room chooses the seat, and during a round it has
+ * already reserved one. Before the first deal, people choose unless they `hadOne`.
  */
-export function entrantSteps(state: State, former: number | null): Request[] {
-  const { room, you } = state;
-  if (you.seat || room.phase === "lobby" || inRound(room)) return [];
-  const open = room.seats.filter((seat) => mayTake(seat, state));
-  const best =
-    open.find(({ seat }) => seat === former) ?? open.find(({ kind }) => kind === "free") ?? open[0];
-  return best ? [{ type: "sit", seat: best.seat }] : [];
+export function entrantSteps({ room, you }: State, hadOne: boolean): Request[] {
+  const open = room.seats.some((seat) => seat.kind !== "human" && !seat.promised);
+  const wanted = !you.seat && !inRound(room) && (hadOne || room.phase !== "lobby");
+  return wanted && open && !room.bot_only ? [{ type: "sit" }] : [];
 }
 
 /** Null unless the hello that this state answers was an entry, and no mere reconnection. */

@@ -132,11 +132,11 @@ test("a device that was cut off does not undo a leave made on another", async ()
 });
 
 test.each([
-  [{ person: "p1", host: false }, undefined, "own"],
-  [{ person: "p2", host: true }, undefined, undefined],
-  [{ person: "p2", host: true }, "own", undefined],
-  [{ person: "p2", host: true }, "the creator's", "the creator's"],
-])("only the creator may reopen, whoever hosts (%#)", (you, before, after) => {
+  [{ person: "p1", host: false, owner: true }, undefined, "own"],
+  [{ person: "p2", host: true, owner: true }, undefined, "own"],
+  [{ person: "p2", host: true, owner: false }, undefined, undefined],
+  [{ person: "p1", host: false, owner: false }, "own", undefined],
+])("only the owner may reopen, whoever hosts (%#)", (you, before, after) => {
   remember(CODE, { creator: before, transfer: { secret: "secret", key: "key" } });
   enter(state({}, you));
   expect(visitTo(CODE).creator).toBe(after);
@@ -149,7 +149,7 @@ test("an entrant who is beaten to a seat takes another, and one who then stands 
   enter(state(watching("Arara", "p2:Bia", "Sabiá", "Tatu")));
   latest().receive(state(watching("p3:Eva", "p2:Bia", "Sabiá", "Tatu")));
   latest().receive({ type: "error", id: latest().sent[1]?.id, code: "seat_taken" });
-  expect(latest().sent.slice(1)).toMatchObject([{ seat: 1 }, { seat: 3 }]);
+  expect(latest().sent.slice(1)).toMatchObject([{ type: "sit" }, { type: "sit" }]);
 
   latest().receive({ ...state(result()), acks: [latest().sent[2]?.id] });
   const stood = state(watching("p3:Eva", "p2:Bia", "-", "Tatu"));
@@ -159,10 +159,10 @@ test("an entrant who is beaten to a seat takes another, and one who then stands 
   expect(sockets.flatMap(({ types }) => types)).toEqual(["hello", "sit", "sit", "hello"]);
 });
 
-test("someone back from an absence between rounds takes their own seat again", async () => {
+test("someone back from an absence between rounds asks the room for a seat again", async () => {
   enter(state(table(["Arara", "p2:Bia", "Sabiá", "p1:Ana"])));
   await dropAndRedial();
   const events = [{ seq: 9, kind: "entered" as const, name: "Ana", person: "p1" }];
   arrive(state({ ...watching("-", "p2:Bia", "Sabiá", "Tatu"), events }, { may_resume: true }, 9));
-  expect(latest().sent[1]).toMatchObject({ type: "sit", seat: 4 });
+  expect(latest().sent[1]).toEqual({ type: "sit", id: expect.any(String) });
 });

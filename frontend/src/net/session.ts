@@ -1,7 +1,15 @@
 // One person's stay in a room: the hello, the latest state, and commands until they are answered.
 import { randomText } from "../device/storage";
 import { noteMatch } from "../device/unfinished";
-import { remember, rememberIfNew, unlist, visitTo } from "../device/visits";
+import {
+  needsAsking,
+  remember,
+  rememberIfNew,
+  tookSeatLink,
+  unlist,
+  type Visit,
+  visitTo,
+} from "../device/visits";
 import { tellApart } from "../game/names";
 import { Observable } from "../observable";
 import { PROTOCOL, type Protocol, type Error as Refusal, type State } from "../protocol";
@@ -43,9 +51,12 @@ export class Session extends Observable<SessionStatus> {
   private readonly link: Link<Protocol["server_message"]>;
   private readonly questions = new Map<string | null, (reply: Reply | Refused) => void>();
   private helloRefused = false;
+  /** The seat link in the latest hello. */
+  private transfer?: Visit["transfer"];
   private lookAgainAt = 0;
   private readonly matchesSeen = new Set<string>();
-  private formerSeat: number | null = null;
+  /** The person had a place before this entry. */
+  private hadPlace = false;
   private seatingTries = 0;
   /** The link is a pending leave's now, and no longer this session's to close. */
   private handedOver = false;
@@ -71,7 +82,8 @@ export class Session extends Observable<SessionStatus> {
       lost: null,
     });
     callOffLeave(code);
-    const { key = randomText(24), transfer } = visitTo(code);
+    const { key = randomText(24), transfer, stranger = false } = visitTo(code);
+    this.hadPlace = stranger;
     remember(code, transfer ? { key } : { key, name });
     this.link = new Link(`/ws/rooms/${code}`, {
       opened: () => this.hello(),
@@ -116,6 +128,9 @@ export class Session extends Observable<SessionStatus> {
   /** Leaves the room, on every device. The ending says how far the leave has got. */
   leave(): void {
     const devices = this.value.state?.you.devices ?? 1;
+    // Whoever stays gets the room.
+    if ((this.value.state?.room.people.length ?? 0) > 1)
+      remember(this.code, { creator: undefined });
     this.handedOver = this.value.link === "up";
     this.end("leaving");
     const entered = this.handedOver ? this.link : undefined;
@@ -131,6 +146,8 @@ export class Session extends Observable<SessionStatus> {
 
   close(): void {
     if (!this.handedOver) this.link.close();
+    if (this.value.link === "up" && visitTo(this.code).enteredAt)
+      remember(this.code, { enteredAt: Date.now() });
   }
 
   private hello(): void {
@@ -140,7 +157,11 @@ export class Session extends Observable<SessionStatus> {
       this.end(outsider ? "left" : "left_device");
       return;
     }
-    const proof = transfer ? { transfer: transfer.secret, key: transfer.key } : { token, key };
+    // A link that another tab is still asking about is not this one's to use.
+    this.transfer = needsAsking(visitTo(this.code)) ? null : transfer;
+    const proof = this.transfer
+      ? { transfer: this.transfer.secret, key: this.transfer.key }
+      : { token, key };
     this.helloRefused = false;
     this.link.send({ type: "hello", name: this.name, ...proof });
   }
@@ -178,13 +199,8 @@ export class Session extends Observable<SessionStatus> {
   }
 
   private welcomed(token: string): void {
-    const { key, transfer } = visitTo(this.code);
-    remember(this.code, {
-      token,
-      key: transfer?.key ?? key,
-      transfer: null,
-      enteredAt: Date.now(),
-    });
+    if (this.transfer) tookSeatLink(this.code, this.transfer, token);
+    remember(this.code, { token, enteredAt: Date.now() });
     this.lookAgainAt = 0;
   }
 
@@ -205,7 +221,7 @@ export class Session extends Observable<SessionStatus> {
     // The room knows these ids, so one that had arrived before the drop is not applied twice.
     if (arriving) for (const command of unanswered) this.link.send(command);
     if (arriving) this.arrived(state);
-    this.noteName(sent);
+    this.notePerson(sent);
     noteMatch(state, this.value.keptSeconds);
     this.matchesSeen.add(state.room.match_id);
     this.update({
@@ -233,24 +249,28 @@ export class Session extends Observable<SessionStatus> {
   }
 
   private arrived(state: State): void {
-    const { room, you } = state;
-    const { token, creator, match } = visitTo(this.code);
+    const { placed, match, other } = visitTo(this.code);
     // A page that has shown the table goes back to it by itself.
     this.wish = "resume";
     this.seatingTries = 0;
-    // Earlier pages took any host who came by a seat link for the creator.
-    if (you.creator) remember(this.code, { creator: token });
-    else if (creator === token) remember(this.code, { creator: undefined });
-
-    this.formerSeat = match && match.id === room.match_id ? match.seat : null;
-    if (this.formerSeat && cameBackFrom(state)) remember(this.code, { seeking: true });
+    if (cameBackFrom(state) && (placed ?? match?.seat)) {
+      this.hadPlace = true;
+      remember(this.code, { seeking: true });
+    }
+    // The link was the person's own, so there is nobody to go back to.
+    if (other?.person === state.you.person) remember(this.code, { own: other.own, other: null });
   }
 
-  /** It may have been given on another device, or changed. */
-  private noteName({ room, you }: State): void {
+  /** The name may have been given on another device, or changed. */
+  private notePerson({ room, you }: State): void {
     const name = room.people.find(({ id }) => id === you.person)?.name ?? this.name;
     if (name !== this.name || !this.value.state) remember(this.code, { name });
     this.name = name;
+    rememberIfNew(this.code, {
+      person: you.person,
+      placed: Boolean(you.seat ?? you.reserved),
+      creator: you.owner ? visitTo(this.code).token : undefined,
+    });
   }
 
   /** Each step is worked out from the table as it stands, so any of them may be interrupted. */
@@ -259,7 +279,7 @@ export class Session extends Observable<SessionStatus> {
     if (!state || unanswered.length) return;
     const { quick, seeking } = visitTo(this.code);
     const steps =
-      quick === "asked" ? quickSteps(state) : seeking ? entrantSteps(state, this.formerSeat) : [];
+      quick === "asked" ? quickSteps(state) : seeking ? entrantSteps(state, this.hadPlace) : [];
     if (steps.length && this.seatingTries++ < SEATING_TRIES) {
       for (const request of steps) this.send(request);
       return;

@@ -16,6 +16,7 @@ export type Phrase = NonNullable<SignalView["phrase"]>;
 export type Ending =
   | Leave
   | "removed"
+  | "readmitted"
   | "by_operator"
   | "blocked"
   | "room_full"

@@ -3,7 +3,7 @@ import whole from "../../../tests/copas/records/whole-match.json?raw";
 import { answers, storage } from "../testing/browser";
 import { result, state } from "../testing/states";
 import { Recorder } from "./recorder";
-import { roundsOf, storedRecords } from "./stored";
+import { eraseRecord, roundsOf, storedRecords } from "./stored";
 
 const SAMPLE = JSON.parse(whole);
 const PLAYERS = ["Ana", "Bia", "Sabiá", "Tatu"];
@@ -35,6 +35,15 @@ test("a finished round is kept with its owner's seat and pass, and no other pass
   const rounds = [{ ...ROUND, own_pass: { seat: 2, cards: PASSED } }];
   expect(stored?.record).toEqual({ format: 1, rounds });
   expect(roundsOf(stored?.record)[0]?.steps[0]?.given).toEqual([[], PASSED, [], []]);
+});
+
+test("an erased record stays erased when its room is entered again", async () => {
+  serve();
+  await play("first");
+  storedRecords().forEach(eraseRecord);
+  await play("second");
+  await play("first");
+  expect(storedRecords().map(({ id }) => id)).toEqual(["second"]);
 });
 
 test("the last ten matches are kept, each once", async () => {

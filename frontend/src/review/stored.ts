@@ -7,6 +7,7 @@ import { fetchRecord } from "../net/api";
 import type { RoomView } from "../protocol";
 
 const MOST_STORED = 10;
+const ERASED_REMEMBERED = 40;
 
 export interface StoredRecord {
   code: string;
@@ -38,11 +39,23 @@ export function storedRecords(): StoredRecord[] {
 const othersThan = ({ code, id }: StoredRecord) =>
   storedRecords().filter((stored) => stored.code !== code || stored.id !== id);
 
-export const storeRecord = (stored: StoredRecord) =>
-  save("records", { matches: [stored, ...othersThan(stored)].slice(0, MOST_STORED) });
+const nameOf = ({ code, id }: StoredRecord) => `${code}.${id}`;
 
-export const eraseRecord = (stored: StoredRecord) =>
-  save("records", { matches: othersThan(stored) });
+/** The room still has these, and would give them again. */
+function erased(): string[] {
+  const { erased: names } = load<{ erased: string[] }>("records");
+  return Array.isArray(names) ? names : [];
+}
+
+export function storeRecord(stored: StoredRecord): void {
+  const matches = [stored, ...othersThan(stored)].slice(0, MOST_STORED);
+  if (!erased().includes(nameOf(stored))) save("records", { matches, erased: erased() });
+}
+
+export function eraseRecord(stored: StoredRecord): void {
+  const names = [...erased(), nameOf(stored)].slice(-ERASED_REMEMBERED);
+  save("records", { matches: othersThan(stored), erased: names });
+}
 
 export function ownRounds({ code, match_id }: RoomView): OwnRounds {
   const { own } = visitTo(code);

@@ -1,9 +1,20 @@
-import { useNudgeNote } from "../company/nudgeNote";
+// The one place that decides what the room says beside the prompt. Nothing here covers the table.
+//
+// Three things can show at once, and none hides another: an alert, the news, and one standing note.
+// A standing note lasts as long as its cause, so it may wait. On a low screen it waits for the news.
+import { useEffect, useState } from "preact/hooks";
+import { CardChip } from "../cards/CardFace";
+import { type Note, type NoteAction, useWaitingNote } from "../company/waitingNote";
 import { useRoom } from "../context";
+import { useHidden } from "../device/cues";
 import { namesakeSeated } from "../game/names";
+import type { Hint } from "../protocol";
 import { useText } from "../text";
+import type { News } from "../text/news";
 import { whoHinted, whyHinted } from "../text/wording";
+import { Confirm } from "../widgets/Dialog";
 import { Icon } from "../widgets/Icon";
+import { MISSED_MS, onShow, SHOWN_MS } from "./newsQueue";
 import { useTip } from "./tips";
 import "./notes.css";
 
@@ -13,75 +24,35 @@ interface Props {
   retry: (() => void) | null;
   warning: string;
   nudged: string | null;
-  /** The cards that the server chose when the person's time ran out. */
-  missed: string;
-  headline: string;
-  /** A dialog hides the notes. */
+  queue: News[];
+  retire(done: (one: News) => boolean): void;
+  /** A dialog hides the notes, and repeats the alerts and the news. */
   covered: boolean;
 }
 
-/** What the room says beside the prompt. It has a place of its own, and so covers nothing. */
-export function Notes({ trouble, retry, warning, nudged, missed, headline, covered }: Props) {
+export function Notes({ trouble, retry, warning, nudged, queue, retire, covered }: Props) {
   const t = useText();
-  const { state, choice, open } = useRoom();
-  const advice = state.room.hints && choice.hint;
+  const { state, choice, open, say } = useRoom();
+  const [asking, setAsking] = useState<NoteAction | null>(null);
+  const hidden = useHidden();
+  const waiting = useWaitingNote(nudged);
+  const hint = state.room.hints ? choice.hint : null;
   // Otherwise the prompt says it.
   const warming = state.room.warming_up && state.you.must && !state.room.paused;
-  const nudge = useNudgeNote(nudged);
-  const urgent = trouble || warning;
-  const heeded = !(
-    urgent ||
-    nudge ||
-    advice ||
-    warming ||
-    missed ||
-    headline ||
-    covered ||
-    document.hidden
-  );
+
+  // The most pressing first.
+  const standing: Note | Hint | null =
+    (waiting?.own && waiting) || hint || waiting || (warming ? { text: t.prompt.warmingUp } : null);
+  const alert = trouble || warning;
+  const crowded = Boolean(alert || standing) || queue.length > 1;
+  const heeded = !(crowded || queue.length || covered || hidden);
   const { tip, stopTips } = useTip(state, choice.cards, heeded);
 
-  /** One at a time, since a small screen has room for no more. */
-  function note() {
-    if (nudge && (nudge.own || !(advice || missed || (headline && !nudge.action))))
-      return (
-        <p class="note">
-          <span>
-            {missed} {nudge.text}
-          </span>
-          {nudge.action && (
-            <button type="button" onClick={nudge.action.run}>
-              {nudge.action.label}
-            </button>
-          )}
-        </p>
-      );
-    if (advice)
-      return (
-        <p class="note advice" data-hint>
-          <Icon name="bulb" />
-          <span>
-            <small>{whoHinted(advice, t)}</small>
-            {whyHinted(advice, t)}
-          </span>
-        </p>
-      );
-    if (warming) return <p class="note">{t.prompt.warmingUp}</p>;
-    if (missed || headline)
-      return (
-        <p class="note headline" aria-hidden="true" data-missed={missed ? "" : undefined}>
-          {missed || headline}
-        </p>
-      );
-    return (
-      namesakeSeated(state) && (
-        <button type="button" class="quiet" aria-haspopup="dialog" onClick={() => open("lostSeat")}>
-          <Icon name="device" />
-          {t.lostSeat.ask}
-        </button>
-      )
-    );
-  }
+  const spoken =
+    standing && "cards" in standing
+      ? `${t.coach.suggests(standing.cards)} ${whoHinted(standing, t)}${whyHinted(standing, t)}`
+      : standing?.text;
+  useEffect(() => void (spoken && say(spoken)), [spoken, say]);
 
   return (
     <>
@@ -101,7 +72,43 @@ export function Notes({ trouble, retry, warning, nudged, missed, headline, cover
       <p class="note warning" role="alert">
         {warning}
       </p>
-      {!urgent && note()}
+      {queue.length > 0 && (
+        // The commentary reads it out.
+        <p class="note headline" aria-hidden="true">
+          {onShow(queue).map((one) => (
+            <Line
+              key={one.text}
+              news={one}
+              ms={hidden ? null : one.kind === "missed" && !crowded ? MISSED_MS : SHOWN_MS}
+              retire={retire}
+            />
+          ))}
+        </p>
+      )}
+      {standing &&
+        !alert &&
+        ("cards" in standing ? (
+          <Advice hint={standing} />
+        ) : (
+          <p class="note lasting" data-note>
+            <span>{standing.text}</span>
+            {standing.actions?.map((action) => (
+              <button
+                key={action.label}
+                type="button"
+                onClick={() => (action.ask ? setAsking(action) : action.run())}
+              >
+                {action.label}
+              </button>
+            ))}
+          </p>
+        ))}
+      {!alert && namesakeSeated(state) && (
+        <button type="button" class="quiet" aria-haspopup="dialog" onClick={() => open("lostSeat")}>
+          <Icon name="device" />
+          {t.lostSeat.ask}
+        </button>
+      )}
       <div aria-live="polite">
         {tip && (
           <p key={tip} class="note tip" data-tip={tip}>
@@ -112,6 +119,37 @@ export function Notes({ trouble, retry, warning, nudged, missed, headline, cover
           </p>
         )}
       </div>
+      {asking?.ask && (
+        <Confirm
+          ask={asking.ask}
+          label={asking.label}
+          onYes={asking.run}
+          onClose={() => setAsking(null)}
+        />
+      )}
     </>
+  );
+}
+
+/** With no `ms`, it stays. */
+function Line({ news, ms, retire }: { news: News; ms: number | null } & Pick<Props, "retire">) {
+  useEffect(() => {
+    if (ms === null) return;
+    const timer = setTimeout(() => retire((one) => one === news), ms);
+    return () => clearTimeout(timer);
+  }, [news, ms, retire]);
+  return <span data-missed={news.kind === "missed" ? "" : undefined}>{news.text} </span>;
+}
+
+function Advice({ hint }: { hint: Hint }) {
+  const t = useText();
+  return (
+    <p class="note lasting advice" data-hint>
+      {hint.cards.map((card) => (
+        <CardChip key={card} card={card} />
+      ))}
+      <small> {whoHinted(hint, t)}</small>
+      {whyHinted(hint, t)}
+    </p>
   );
 }

@@ -28,11 +28,13 @@ import { Table } from "../table/Table";
 import { useText } from "../text";
 import { prompt } from "../text/wording";
 import { DialogNote } from "../widgets/Dialog";
+import { Icon } from "../widgets/Icon";
 import { MenuButton } from "../widgets/MenuButton";
 import { useCalls } from "./calls";
 import { useMessages } from "./messages";
 import { NextStep } from "./NextStep";
 import { Notes } from "./Notes";
+import { onShow } from "./newsQueue";
 import { Standing } from "./Standing";
 import "./room.css";
 
@@ -66,20 +68,24 @@ export function Room({
   const [opened, setOpened] = useState({ dialog: null as DialogName | null, rollbacks });
   // A rollback closes it: it may show rounds that were undone, and it would hide the news.
   const dialog = opened.rollbacks === rollbacks ? opened.dialog : null;
-  const { warning, warn, missed, headline, announce, log, say } = useMessages(status, state);
+  const { warning, warn, queue, announce, retire, log, say } = useMessages(status, state);
   const bubbles = usePhrases(state, say, announce);
   const sending = status.unanswered.some((command) => "seq" in command);
   const decision = `${rollbacks}.${decisionOf(state)}`;
   const due = you.must && !room.paused && !you.autoplay ? decision : null;
-  const choice = useChoice(session, decision, warn, say);
+  const choice = useChoice(session, decision, warn);
   const call = due && !sending && (you.must === "pass" ? t.prompt.yourPass : t.prompt.yourTurn);
-  const nudged = useCalls(state, due, call || null, say);
+  const nudged = useCalls(state, due, call || null);
   const ownSeat = room.seats.find(({ seat }) => seat === you.seat);
   const hurried = useHurry(call ? (ownSeat?.deadline_ms ?? null) : null, status);
-  const hurry = hurried && (choice.cards.length ? t.missed.unconfirmed : !missed && t.missed.soon);
+  const hurry = hurried && (choice.cards.length ? t.missed.unconfirmed : t.missed.soon);
   const seatAtStake = ownSeat && matchUnderWay(room);
   const broken = status.link === "down" || status.link === "busy" ? t.link[status.link] : null;
   const trouble = broken ?? (status.stalled ? t.link.stalled : null);
+  const overDialogs = [
+    warning || trouble || hurry || nudged || call,
+    ...onShow(queue).map(({ text }) => text),
+  ];
   const OpenDialog = dialog && DIALOGS[dialog];
   const onceRecorded = useRecorder(session);
 
@@ -119,6 +125,11 @@ export function Room({
           <Pip suit="H" />
           <h1>
             <span>{room.name || t.bar.room}</span> <b translate={false}>{room.code}</b>
+            {room.locked && (
+              <i role="img" aria-label={t.company.locked} title={t.company.locked}>
+                <Icon name="lock" />
+              </i>
+            )}
           </h1>
           <nav aria-label={t.bar.menu}>
             {MENU.map((name) => (
@@ -138,8 +149,8 @@ export function Room({
                 retry={broken ? () => session.retry() : null}
                 warning={warning || hurry || ""}
                 nudged={nudged}
-                missed={missed}
-                headline={headline}
+                queue={queue}
+                retire={retire}
                 covered={dialog !== null}
               />
               <p class={call ? "due" : ""} data-prompt>
@@ -163,7 +174,7 @@ export function Room({
             ))}
           </div>
         </main>
-        <DialogNote.Provider value={warning || trouble || hurry || nudged || call || ""}>
+        <DialogNote.Provider value={overDialogs.filter(Boolean).join(" ")}>
           {OpenDialog && <OpenDialog onClose={() => open(null)} />}
         </DialogNote.Provider>
       </div>

@@ -1,116 +1,75 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useTitle } from "../device/cues";
-import { mayHavePlayed } from "../device/unfinished";
-import { remember, visitTo } from "../device/visits";
-import { LostSeat } from "../dialogs/LostSeat";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { needsAsking, visitTo } from "../device/visits";
+import { OtherPerson } from "../dialogs/OtherPerson";
 import { tally } from "../figures/tally";
-import { matchUnderWay } from "../game/queries";
 import { EndingScreen } from "../home/EndingScreen";
+import { Entrance } from "../home/Entrance";
 import { ExpiredRoom } from "../home/ExpiredRoom";
 import { Layout } from "../home/Layout";
-import { describeRoom, hasPlace } from "../home/PublicRooms";
-import { type Answer, findRoom, isGone } from "../net/api";
-import { useAskingForNotices } from "../net/notice";
+import { SeatLinkQuestion } from "../home/SeatLinkQuestion";
+import { joinStrangers } from "../home/strangers";
 import { Session } from "../net/session";
+import type { Ending } from "../net/status";
+import { useSummary } from "../net/summary";
 import { useObserved } from "../observable";
 import type { Summary } from "../protocol";
 import { cameToResume, go, readCode } from "../route";
 import { useText } from "../text";
-import { NameField, takeName } from "../widgets/fields";
 import { Room } from "./Room";
+
+/** The table that a quick join chose took nobody more by the time the person came. */
+const TURNED_AWAY: Ending[] = ["room_locked", "room_full", "room_closed"];
 
 /** An invite link: the name form, then the table, then the reason why it is over. */
 export function RoomPage({ code }: { code: string }) {
   const t = useText();
-  // A seat that is carried here comes with its name, so any will do for the hello.
-  const known = () => visitTo(code).name ?? (visitTo(code).transfer ? t.home.guest : null);
-  const [name, setName] = useState(known);
-  const askName = () => setName(null);
-  if (readCode(code) !== code) return <EndingScreen ending="no_room" retry={askName} />;
-  return name ? (
-    <Inside code={code} name={name} again={askName} />
+  function start() {
+    const visit = visitTo(code);
+    // A seat that is carried here comes with its name, so any will do for the hello.
+    const name = visit.name ?? (visit.transfer ? t.home.guest : null);
+    return { name, asks: needsAsking(visit), at: performance.now() };
+  }
+  const [entry, setEntry] = useState(start);
+  const again = () => setEntry(start());
+  if (readCode(code) !== code) return <EndingScreen ending="no_room" />;
+  if (entry.asks) return <SeatLinkQuestion code={code} onAnswer={again} />;
+  return entry.name ? (
+    <Inside key={entry.at} code={code} name={entry.name} again={again} />
   ) : (
-    <Entrance code={code} enter={setName} />
+    <Entrance code={code} enter={(name) => setEntry({ ...entry, name })} />
   );
 }
 
-function Entrance({ code, enter }: { code: string; enter(name: string): void }) {
-  const t = useText();
-  const [found, setFound] = useState<Answer<Summary> | null>(null);
-  const [nameless, setNameless] = useState(false);
-  const [lost, setLost] = useState(false);
-  const form = useRef<HTMLFormElement>(null);
-  useEffect(() => void findRoom(code).then(setFound), [code]);
-  useLayoutEffect(() => form.current?.querySelector("input")?.focus(), []);
-  useTitle(t.home.unnamed(code));
-  useAskingForNotices();
-
-  function submit(event: SubmitEvent) {
-    event.preventDefault();
-    const name = takeName(event.currentTarget as HTMLFormElement);
-    setNameless(!name);
-    if (!name) return;
-    remember(code, { seeking: true });
-    enter(name);
-  }
-
-  const expired = found && !found.ok && found.code === "room_expired";
-  if (found && !found.ok && (isGone(found.code) || found.code === "blocked") && !expired) {
-    return <EndingScreen ending={found.code} retry={() => location.reload()} />;
-  }
-  const room = found?.ok ? found.body : null;
-  const visit = visitTo(code);
-  const mayOpen = expired && (visit.creator || (found.resumable && mayHavePlayed(visit)));
-  const underWay = expired ? found.resumable : room && matchUnderWay(room);
-  return (
-    <Layout>
-      <h1>{t.entrance.title}</h1>
-      <p class="lede">
-        <b>{room?.name || t.home.unnamed(code)}</b>
-        <small role="status">
-          {room && describeRoom(room, t)}
-          {expired && (mayOpen ? t.entrance.reopens : t.entrance.early)}
-        </small>
-      </p>
-      <form class="stack" ref={form} onSubmit={submit}>
-        <NameField invalid={nameless} />
-        <button type="submit" class="primary large">
-          {t.entrance.enter}
-        </button>
-      </form>
-      {room && room.phase !== "lobby" && (
-        <p class="lede">
-          {room.phase === "match_over" ? t.entrance.over : t.entrance.underWay}{" "}
-          {hasPlace(room) ? t.entrance.willPlay : t.entrance.willWatch}
-        </p>
-      )}
-      {underWay && !visit.token && (
-        <button type="button" aria-haspopup="dialog" onClick={() => setLost(true)}>
-          {t.lostSeat.ask}
-        </button>
-      )}
-      {lost && <LostSeat onClose={() => setLost(false)} />}
-    </Layout>
-  );
+interface InsideProps {
+  code: string;
+  name: string;
+  again(): void;
 }
 
-function Inside({ code, name, again }: { code: string; name: string; again(): void }) {
+function Inside({ code, name, again }: InsideProps) {
   const t = useText();
   const [session] = useState(() => new Session(code, name, cameToResume() ? "resume" : null));
+  const [stranded, setStranded] = useState(false);
   const status = useObserved(session);
+  const { state, ending } = status;
+  const { stranger, person } = visitTo(code);
+  const seeksAnother = !stranded && stranger && !person && TURNED_AWAY.includes(ending ?? "left");
   useLayoutEffect(() => () => session.close(), [session]);
   useLayoutEffect(() => session.subscribe(({ state }) => state && tally(state)), [session]);
+  useEffect(() => {
+    if (seeksAnother)
+      void joinStrangers(name, { replace: true }).then((failure) => setStranded(failure !== null));
+  }, [seeksAnother, name]);
 
-  if (status.ending) {
+  if (ending === "removed") return <Removed code={code} again={again} />;
+  if (ending && !seeksAnother) {
+    const retry = ending === "outdated" ? () => location.reload() : again;
     return (
-      <EndingScreen
-        ending={status.ending}
-        lost={status.lost}
-        retry={status.ending === "outdated" ? () => location.reload() : again}
-      />
+      <EndingScreen ending={ending} lost={status.lost} retry={retry}>
+        <OtherPerson code={code} />
+      </EndingScreen>
     );
   }
-  const { state } = status;
   // The empty seats would only flash by.
   const setting = status.settingTable && (!state || status.unanswered.length > 0);
   if (state && !setting) return <Room session={session} status={status} state={state} />;
@@ -122,6 +81,7 @@ function Inside({ code, name, again }: { code: string; name: string; again(): vo
     <Layout>
       <h1>{setting ? t.create.busy : t.entrance.entering}</h1>
       <p class="lede" role="status">
+        {seeksAnother && t.entrance.elsewhere}
         {status.link === "down" || status.link === "busy"
           ? t.link[status.link]
           : status.stalled && t.link.stalled}
@@ -130,5 +90,17 @@ function Inside({ code, name, again }: { code: string; name: string; again(): vo
         {t.wayOn.home}
       </button>
     </Layout>
+  );
+}
+
+/** Waits for the owner to let the person back in. Going back is then their own choice. */
+function Removed({ code, again }: Omit<InsideProps, "name">) {
+  const welcome = ({ readmitted }: Summary) => readmitted?.includes(visitTo(code).person ?? "");
+  const found = useSummary(code, (room) => !welcome(room));
+  const ending = found?.ok && welcome(found.body) ? "readmitted" : "removed";
+  return (
+    <EndingScreen key={ending} ending={ending} retry={again}>
+      <OtherPerson code={code} />
+    </EndingScreen>
   );
 }

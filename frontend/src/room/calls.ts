@@ -8,12 +8,7 @@ import type { State } from "../protocol";
 import { useText } from "../text";
 
 /** `due` names the pending decision, and `call` asks for it. Gives the words of a nudge, if any. */
-export function useCalls(
-  state: State,
-  due: string | null,
-  call: string | null,
-  say: (text: string) => void,
-): string | null {
+export function useCalls(state: State, due: string | null, call: string | null): string | null {
   const t = useText();
   const nudge = useNudged(state);
   const nudged = nudge && t.company.nudged(nudge.by);
@@ -30,7 +25,6 @@ export function useCalls(
   // biome-ignore lint/correctness/useExhaustiveDependencies: once a nudge.
   useEffect(() => {
     if (!nudged) return;
-    say(nudged);
     chime(preferences.value.nudgeCues);
     buzz(preferences.value.nudgeCues);
   }, [nudge?.seq]);

@@ -2,63 +2,64 @@ import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preac
 import type { SessionStatus } from "../net/status";
 import type { State } from "../protocol";
 import { useText } from "../text";
-import { chosenFor, commentary, news } from "../text/wording";
+import { type News, news } from "../text/news";
+import { commentary } from "../text/wording";
+import { enqueue, SHOWN_MS } from "./newsQueue";
 
-const SHOWN_MS = 5_000;
-/** Someone whose time ran out was probably not looking. */
-const MISSED_MS = 15_000;
 const LINES_KEPT = 16;
 
-function useFleeting(ms = SHOWN_MS): [string, (text: string) => void] {
+function useWarning(): [string, (text: string) => void] {
   const [shown, setShown] = useState({ text: "" });
   useEffect(() => {
     if (!shown.text) return;
-    const timer = setTimeout(() => setShown({ text: "" }), ms);
+    const timer = setTimeout(() => setShown({ text: "" }), SHOWN_MS);
     return () => clearTimeout(timer);
-  }, [shown, ms]);
+  }, [shown]);
   return [shown.text, useCallback((text) => setShown({ text }), [])];
 }
 
 /** What the room says in passing: warnings, news, and a commentary for screen readers. */
 export function useMessages(status: SessionStatus, state: State) {
   const t = useText();
-  const [warning, warn] = useFleeting();
-  const [headline, announce] = useFleeting();
-  const [missed, tellMissed] = useFleeting(MISSED_MS);
+  const [warning, warn] = useWarning();
+  const [queue, setQueue] = useState<News[]>([]);
   const [log, setLog] = useState<{ id: number; text: string }[]>([]);
   const last = useRef<SessionStatus | null>(null);
 
   const say = useCallback((text: string) => {
     setLog((lines) => [...lines, { id: (lines.at(-1)?.id ?? 0) + 1, text }].slice(-LINES_KEPT));
   }, []);
+  const announce = useCallback(
+    (...fresh: News[]) => {
+      setQueue((waiting) => enqueue(waiting, fresh));
+      for (const { text } of fresh) say(text);
+    },
+    [say],
+  );
+  const retire = useCallback((done: (one: News) => boolean) => {
+    setQueue((waiting) => (waiting.some(done) ? waiting.filter((one) => !done(one)) : waiting));
+  }, []);
 
   useLayoutEffect(() => {
     const before = last.current;
     last.current = status;
+    const was = before?.state ?? null;
     if (status.notice && status.notice !== before?.notice) {
       // Nothing was played between these two states, so the table is told afresh.
-      const notice = t.said[status.notice.kind];
-      announce(notice);
-      for (const line of [notice, ...commentary(null, state, t)]) say(line);
+      retire(() => true);
+      announce({ text: t.said[status.notice.kind] });
+      for (const line of commentary(null, state, t)) say(line);
       warn("");
-      tellMissed("");
-    } else if (before?.state !== state) {
-      const happened = before?.state ? news(before.state, state, t) : [];
-      // News of the round does not outlast it.
-      if (happened.length || (state.room.result && !before?.state?.room.result))
-        announce(happened.join(" "));
-      for (const line of [...happened, ...commentary(before?.state ?? null, state, t)]) say(line);
-      const chosen = before?.state && chosenFor(before.state, state, t);
-      if (chosen) say(chosen);
-      // The person's own next move shows that they have seen it.
-      if (chosen || before?.unanswered.some((command) => "seq" in command))
-        tellMissed(chosen ?? "");
+    } else if (was !== state) {
+      const happened = was ? news(was, state, t) : [];
+      if (state.room.result && !was?.room.result) retire(({ kind }) => kind === "round");
+      const moved = before?.unanswered.some((command) => "seq" in command);
+      if (moved || happened.some(({ kind }) => kind === "missed"))
+        retire(({ kind }) => kind === "missed");
+      if (happened.length) announce(...happened);
+      for (const line of commentary(was, state, t)) say(line);
       // "Wait for your turn" must not outlast the wait.
-      if (
-        before?.state?.you.must !== state.you.must ||
-        before?.state?.room.paused !== state.room.paused
-      )
-        warn("");
+      if (was?.you.must !== state.you.must || was?.room.paused !== state.room.paused) warn("");
     }
     if (!before) return;
     if (status.refusal && status.refusal !== before.refusal) {
@@ -68,7 +69,7 @@ export function useMessages(status: SessionStatus, state: State) {
       else warn(t.refusals[code] ?? t.refusals.wrong_phase);
     }
     if (status.link === "up" && before.link !== "up") say(t.link.back);
-  }, [status, state, t, say, warn, announce, tellMissed]);
+  }, [status, state, t, say, warn, announce, retire]);
 
-  return { warning, warn, missed, headline, announce, log, say };
+  return { warning, warn, queue, announce, retire, log, say };
 }

@@ -51,7 +51,10 @@ export function Result({ result }: { result: ResultView }) {
             const points = result.points[seat.seat - 1];
             const cards = result.cards[seat.seat - 1] ?? [];
             const player = result.players[seat.seat - 1];
-            const said = seat.person && bubbles[seat.person];
+            const phrase = seat.person && bubbles[seat.person];
+            // The row is named after who played it, who may not be who spoke.
+            const said =
+              phrase && (seat.name === player?.name ? phrase : `${seat.name}: ${phrase}`);
             const face: SeatView =
               player?.name && !stillThere(seat, player)
                 ? { ...seat, ...player, kind: player.person ? "human" : "bot", connected: true }

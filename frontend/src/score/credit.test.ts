@@ -2,8 +2,9 @@ import { expect, test } from "vitest";
 import { tellApart } from "../game/names";
 import type { SignalView } from "../protocol";
 import { result, state, table, USUAL } from "../testing/states";
+import { news } from "../text/news";
 import { pt } from "../text/pt";
-import { commentary, news, prompt, verdict } from "../text/wording";
+import { commentary, prompt, verdict } from "../text/wording";
 import { rowNotes } from "./rows";
 
 const WON_BY_2 = { winner: 2, round: 6, phase: "match_over" as const };
@@ -35,6 +36,18 @@ test("a result's row says who finished the round and who has the seat now", () =
   ]);
 });
 
+test("a row whose player has taken a new name gives that too", () => {
+  const seen = state({ ...table(["p1:Ana", "p2:Bibi", "Sabiá", "Tatu"]), ...result() });
+  expect(seen.room.seats.flatMap((seat) => rowNotes(seat, seen, pt))).toContain("agora Bibi");
+});
+
+test("one's own moon is no clean round", () => {
+  const seen = state({ ...table(USUAL, [26, 0, 26, 26]), ...result() }, { person: "p2" });
+  expect(prompt(seen, pt)).toBe(
+    "Com a lua, você está em 1º lugar. Esperando Ana iniciar a rodada.",
+  );
+});
+
 const signal = (kind: string, details: object = {}, seq = 2) =>
   ({ seq, kind, name: "Bia", person: "p2", ...details }) as SignalView;
 
@@ -48,7 +61,7 @@ test("a change of seats is told once, with both totals, and an unknown signal is
   const moved = table(["p1:Ana", "-", "p2:Bia", "Tatu"], [9, 40, 1, 2]);
   const after = state({ ...result(), ...moved, signals }, {}, 2);
   expect(news(before, after, pt)).toEqual([
-    "Bia trocou a cadeira 2 (40 pontos) pela cadeira 3 (1 ponto).",
+    { text: "Bia trocou a cadeira 2 (40 pontos) pela cadeira 3 (1 ponto)." },
   ]);
   expect(commentary(before, after, pt).join()).not.toContain("sentou");
 });
@@ -58,7 +71,10 @@ test("news says which namesake left, and which took a new name", () => {
   const events = [{ seq: 2, kind: "left" as const, name: "Ana", person: "p3" }];
   const signals = [signal("renamed", { old_name: "Ana" })];
   const after = tellApart(state({ events, signals }, {}, 2));
-  expect(news(before, after, pt)).toEqual(["Ana (3) saiu da sala.", "Ana (2) agora se chama Bia."]);
+  expect(news(before, after, pt).map(({ text }) => text)).toEqual([
+    "Ana (3) saiu da sala.",
+    "Ana (2) agora se chama Bia.",
+  ]);
   expect(commentary(before, after, pt).join()).not.toContain("Bia sentou");
 });
 

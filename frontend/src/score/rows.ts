@@ -16,5 +16,6 @@ export function rowNotes(seat: SeatView, { room, you }: State, t: Text): string[
   const holder = seat.seat === you.seat ? `${seat.name} (${me})` : seat.name;
   if (!player?.name || !stillThere(seat, player))
     notes.push(holder ? t.result.now(holder) : t.result.vacated);
+  else if (seat.name && seat.name !== player.name) notes.push(t.result.renamed(seat.name));
   return notes;
 }

@@ -14,6 +14,7 @@ export function seatNotes(seat: SeatView, t: Text): string[] {
   const notes = [];
   if (seat.kind === "human" && !seat.connected) notes.push(t.seat.away);
   if (seat.reserved_by) notes.push(t.seat.reservedBy(seat.reserved_by));
+  else if (seat.promised) notes.push(t.seat.promised);
   else if (seat.leaving) notes.push(t.seat.leaving);
 
   return notes;
@@ -62,17 +63,19 @@ export function Seat({ seat }: { seat: SeatView }) {
   const hosts = room.people.some((person) => person.host && person.seat === seat.seat);
 
   if (seat.kind === "free") {
+    const open = mayTake(seat, state);
     return (
       <div class={`seat ${side}`} data-side={side}>
         <button
           type="button"
           class="plate vacant"
           data-seat={seat.seat}
-          aria-label={t.seat.sitAt(seat.seat)}
+          disabled={!open}
+          aria-label={open ? t.seat.sitAt(seat.seat) : undefined}
           onClick={() => send({ type: "sit", seat: seat.seat })}
         >
           <Avatar seat={seat} />
-          {t.seat.sit}
+          {open ? t.seat.sit : t.seat.kept}
         </button>
       </div>
     );

@@ -22,6 +22,8 @@ export const companyEn: Text["company"] = {
   tooSoon: "Wait a little before doing that again.",
 
   slow: (name) => `The table is waiting for ${name}.`,
+  hostMay: "Nudge or unseat them.",
+  askHost: (host) => `Nudge ${host}, who can unseat them.`,
   nudge: "Nudge",
   nudgedOther: (by, name) => `${by} nudged ${name}.`,
   takingOver: (host, by) => `If ${host} does not answer, ${by} will host.`,
@@ -40,11 +42,20 @@ export const companyEn: Text["company"] = {
   ],
   removed: "Removed people",
   expelled: (name) => `The server's operator removed ${name}.`,
+  removal: (n) => `removal ${n}`,
   readmit: "Let back in",
   lock: [
     "Lock the room",
     "Nobody new enters, and it leaves the list. Those with a seat can return.",
   ],
   locked: "locked",
-  caretaker: "You host until the room's creator is back, and cannot lock it or remove anyone.",
+  lockedInvite: "The room is locked: this invite works only for those who were already in it.",
+  handOver: "Hand over",
+  askHandOver: (name) => [
+    `Hand the room over to ${name}?`,
+    "Only they will be able to lock or close the room, remove anyone, and abandon the match.",
+  ],
+  caretaker: (owner) =>
+    `You host in place of ${owner}, and cannot lock or close the room, remove anyone, or abandon the match.`,
+  theOwner: "the room's owner",
 };

@@ -29,6 +29,8 @@ export const leaveEn: Text["leave"] = {
   keep: "Keep it for later",
   keepNote: (seconds) => `The match waits for up to ${span(seconds)}, on the first page.`,
   watched: "If someone stays in the room, a bot may take your seat.",
+  friends: (seconds) =>
+    `Stop for today and keep your seat. If the others go on, a bot plays for you. If they stop, the match waits for up to ${span(seconds)}.`,
   device: "Leave on this device only",
   deviceNote: "You stay in the room on your other device.",
   everywhere: "You leave on all your devices.",
@@ -36,6 +38,17 @@ export const leaveEn: Text["leave"] = {
   midRound: "A bot finishes the round for you, and your points stay with the seat.",
   seat: "Your points stay with the seat.",
   hosting: "You stop being the host, and the room expires if it is left empty.",
+  owning: "The room becomes someone else's.",
+};
+
+export const otherSeatEn: Text["otherSeat"] = {
+  title: "Use this seat link?",
+  asks: (name) =>
+    `You are already in this room as ${name}. With the link, this device becomes whoever made it: it shows their cards and plays as them.`,
+  stay: (name) => `Stay as ${name}`,
+  use: "Use the link",
+  undo: "You can undo that later, in Room.",
+  back: (name) => `Be ${name} again`,
 };
 
 export const lostSeatEn: Text["lostSeat"] = {

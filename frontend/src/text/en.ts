@@ -1,10 +1,12 @@
 import { coachEn, reviewEn } from "./en-coach";
 import { companyEn } from "./en-company";
 import { helpEn } from "./en-help";
-import { leaveEn, lostSeatEn, savedEn } from "./en-saved";
+import { leaveEn, lostSeatEn, otherSeatEn, savedEn } from "./en-saved";
 import { tipsEn } from "./en-tips";
 import { card, count, decimal, list, points, SUITS, when } from "./en-words";
 import type { Text } from "./pt";
+
+const PLACES = ["first", "second", "third", "fourth"];
 
 export const en: Text = {
   card,
@@ -24,6 +26,7 @@ export const en: Text = {
   saved: savedEn,
   leave: leaveEn,
   lostSeat: lostSeatEn,
+  otherSeat: otherSeatEn,
   tips: tipsEn,
 
   home: {
@@ -36,6 +39,7 @@ export const en: Text = {
     yours: "Your rooms",
     back: (room) => `Back to ${room}`,
     stillIn: {
+      paused: "The match is paused.",
       waiting: "The match has not begun.",
       playing: "A match is under way.",
       over: "The match is over.",
@@ -54,7 +58,7 @@ export const en: Text = {
     people: (n) => count(n, "person", "people"),
     freeSeats: (n) => (n ? count(n, "free seat") : "table full"),
     botSeats: (n) => `${count(n, "seat")} to take from ${n === 1 ? "a bot" : "bots"}`,
-    stages: { waiting: "not started", playing: "playing", over: "match over" },
+    stages: { waiting: "not started", playing: "playing", paused: "paused", over: "match over" },
     target: (score) => `to ${score} points`,
     limit: (seconds) => (seconds ? `${seconds} s a move` : "no time limit"),
   },
@@ -68,6 +72,9 @@ export const en: Text = {
     paces: { slow: "Slow", normal: "Normal", fast: "Fast" },
     public: "Public room",
     publicHint: "It is listed, and anyone can join.",
+    strangers: (seconds) =>
+      `With ${seconds} s a move, it is listed, and gets those who press Play with people.`,
+    noStrangers: "It is listed, but Play with people leads only to rooms with a time limit.",
     submit: "Create and join",
     busy: "Setting the table…",
     tooMany: "You have created many rooms in a short time. Wait a little and try again.",
@@ -88,6 +95,8 @@ export const en: Text = {
     underWay: "The match has begun.",
     over: "The match is over.",
     willPlay: "There is a seat for you in the next round.",
+    locked: "Only those who were in it can enter. If it is unlocked, this page will say so.",
+    elsewhere: "That table takes nobody else. Looking for another…",
     willWatch: "No seat is open, but you can watch.",
   },
 
@@ -104,8 +113,9 @@ export const en: Text = {
     left: ["You left the room", "If you change your mind, just join again."],
     removed: [
       "You are no longer in this room",
-      "The host removed you. The invite works again only if they let you back in.",
+      "The host removed you. If they let you back in, this page will say so.",
     ],
+    readmitted: ["You may come back", "The host has let you back in."],
     by_operator: ["You are no longer in this room", "The server's operator removed you."],
     blocked: ["Access blocked", "The server's operator has blocked your network for a time."],
     room_locked: ["The room is locked", "The host is taking nobody new for now."],
@@ -168,6 +178,9 @@ export const en: Text = {
     passed: "has passed",
     away: "offline",
     leaving: "leaves after the round",
+    kept: "Held",
+    promised: "someone is coming",
+    owner: "owns the room",
     reservedBy: (name) => `held for ${name}`,
     seconds: (n) => count(n, "second"),
   },
@@ -207,7 +220,8 @@ export const en: Text = {
     yourTurn: "Your turn",
     yourPass: "Your pass",
     outcome: (n, place) =>
-      `${n ? `You scored ${points(n)} and` : "A clean round! You"} are ${["first", "second", "third", "fourth"][place - 1]}.`,
+      `${n ? `You scored ${points(n)} and` : "A clean round! You"} are ${PLACES[place - 1]}.`,
+    afterMoon: (place) => `With the moon, you are ${PLACES[place - 1]}.`,
     leaders: (names) => `${list(names)} ${names.length === 1 ? "leads" : "lead"}.`,
   },
 
@@ -256,7 +270,7 @@ export const en: Text = {
 
   refusals: {
     not_host: "Only the host can do that.",
-    not_allowed: "Only the room's creator can do that.",
+    not_allowed: "Only the room's owner can do that.",
     not_seated: "You have no seat.",
     stale: "The game moved on before your move arrived.",
     paused: "The game is paused.",
@@ -290,7 +304,7 @@ export const en: Text = {
     absent: (name) => `${name} was offline for too long.`,
     timed_out: (name) => `${name} ran out of time, so the table chose.`,
     host_changed: (name) => `${name} is now the host.`,
-    new_match: (name) => `${name} started a new match.`,
+    new_match: (name) => `${name} started a new match, and the points are back at zero.`,
   },
 
   signals: {
@@ -300,6 +314,12 @@ export const en: Text = {
     stood: (name, seat) => `${name} got up from seat ${seat}.`,
     renamed: (old, name) => `${old} is now called ${name}.`,
     resumed: (name) => `${name} reopened the match.`,
+    locked: (name) => `${name} locked the room: nobody new can enter.`,
+    unlocked: (name) => `${name} unlocked the room.`,
+    readmitted: (name) => `${name} may come back to the room.`,
+    owns: (name) => `The room is now ${name}'s.`,
+    youOwn: "The room is now yours, and you host it.",
+    youHost: "You host now.",
   },
 
   said: {
@@ -327,6 +347,7 @@ export const en: Text = {
     botFinished: "A bot finished the round.",
     byBot: "a bot finished",
     now: (name) => `seat taken by ${name}`,
+    renamed: (name) => `now ${name}`,
     vacated: "seat free",
     player: "Player",
     round: "Round",
@@ -387,6 +408,7 @@ export const en: Text = {
       `This is not an invite: whoever opens it sees your cards and plays as you. It works once, for ${count(minutes, "minute")}.`,
     making: "Making the link…",
     lapsed: "The link has lapsed.",
+    used: "Done: the other device has joined.",
     again: "Make another link",
   },
 

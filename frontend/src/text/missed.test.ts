@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import type { EventView } from "../protocol";
 import { state } from "../testing/states";
+import { chosenFor, news } from "./news";
 import { pt } from "./pt";
-import { chosenFor, news } from "./wording";
 
 const timedOut = (seq: number, person = "p1"): EventView => ({
   seq,
@@ -15,12 +15,14 @@ const before = state({}, { must: "play", hand: ["2C", "KD", "QS", "AH"] });
 test("the card that the server played is named to its owner alone", () => {
   const after = state({ events: [timedOut(2)] }, { hand: ["2C", "KD", "AH"] }, 2);
   expect(chosenFor(before, after, pt)).toBe("O tempo acabou, e a mesa jogou dama de espadas.");
-  expect(news(before, after, pt)).toEqual([]);
+  expect(news(before, after, pt)).toEqual([{ text: chosenFor(before, after, pt), kind: "missed" }]);
   expect(chosenFor(after, { ...after, seq: 3 }, pt)).toBeNull();
 
   const theirs = state({ events: [timedOut(2, "p2")] }, before.you, 2);
   expect(chosenFor(before, theirs, pt)).toBeNull();
-  expect(news(before, theirs, pt)).toEqual(["O tempo de Bia acabou, e a mesa escolheu as cartas."]);
+  expect(news(before, theirs, pt)).toEqual([
+    { text: "O tempo de Bia acabou, e a mesa escolheu as cartas.", kind: "round" },
+  ]);
 });
 
 test("a pass is named whether or not its cards have left the hand", () => {

@@ -24,6 +24,8 @@ export const companyPt = {
   tooSoon: "Espere um pouco antes de repetir.",
 
   slow: (name: string) => `A mesa espera por ${name}.`,
+  hostMay: "Cutuque ou tire da mesa.",
+  askHost: (host: string) => `Cutuque ${host}, que pode tirar essa pessoa da mesa.`,
   nudge: "Cutucar",
   nudgedOther: (by: string, name: string) => `${by} cutucou ${name}.`,
   takingOver: (host: string, by: string) => `Se ${host} não responder, ${by} comanda a sala.`,
@@ -42,8 +44,17 @@ export const companyPt = {
   ],
   removed: "Pessoas removidas",
   expelled: (name: string) => `Quem cuida do servidor tirou ${name} da sala.`,
+  removal: (n: number) => `${n}ª remoção`,
   readmit: "Readmitir",
   lock: ["Trancar a sala", "Ninguém novo entra, e ela sai da lista. Quem tem cadeira pode voltar."],
   locked: "trancada",
-  caretaker: "Você comanda até quem criou a sala voltar, e não pode trancá-la nem remover ninguém.",
+  lockedInvite: "A sala está trancada: este convite só vale para quem já estava nela.",
+  handOver: "Passar a sala",
+  askHandOver: (name: string) => [
+    `Passar a sala para ${name}?`,
+    "Só essa pessoa poderá trancar ou encerrar a sala, remover alguém e abandonar a partida.",
+  ],
+  caretaker: (owner: string) =>
+    `Você comanda no lugar de ${owner}, e não pode trancar nem encerrar a sala, remover alguém ou abandonar a partida.`,
+  theOwner: "quem é dono da sala",
 };

@@ -30,6 +30,8 @@ export const leavePt = {
   keep: "Guardar para depois",
   keepNote: (seconds: number) => `A partida espera por até ${span(seconds)}, na página inicial.`,
   watched: "Se alguém continuar na sala, um bot pode assumir a sua cadeira.",
+  friends: (seconds: number) =>
+    `Pare por hoje sem perder a cadeira. Se os outros continuarem, um bot joga por você. Se pararem, a partida espera por até ${span(seconds)}.`,
   device: "Sair só deste aparelho",
   deviceNote: "Você continua na sala pelo outro aparelho.",
   everywhere: "Você sai em todos os seus aparelhos.",
@@ -37,6 +39,17 @@ export const leavePt = {
   midRound: "Um bot termina a rodada por você, e os seus pontos ficam com a cadeira.",
   seat: "Os seus pontos ficam com a cadeira.",
   hosting: "Você deixa de ser o anfitrião, e a sala expira se ficar vazia.",
+  owning: "A sala passa a ser de outra pessoa.",
+};
+
+export const otherSeatPt = {
+  title: "Usar este link de cadeira?",
+  asks: (name: string) =>
+    `Você já está nesta sala como ${name}. Com o link, este aparelho passa a ser de quem o gerou: vê as cartas dessa pessoa e joga por ela.`,
+  stay: (name: string) => `Continuar como ${name}`,
+  use: "Usar o link",
+  undo: "Dá para desfazer depois, em Sala.",
+  back: (name: string) => `Voltar a ser ${name}`,
 };
 
 export const lostSeatPt = {

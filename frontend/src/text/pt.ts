@@ -5,7 +5,7 @@ import type { EventView, RoomView } from "../protocol";
 import { coachPt, reviewPt } from "./pt-coach";
 import { companyPt } from "./pt-company";
 import { helpPt } from "./pt-help";
-import { leavePt, lostSeatPt, savedPt } from "./pt-saved";
+import { leavePt, lostSeatPt, otherSeatPt, savedPt } from "./pt-saved";
 import { tipsPt } from "./pt-tips";
 import { card, count, decimal, list, points, SUITS, when } from "./pt-words";
 
@@ -27,6 +27,7 @@ export const pt = {
   saved: savedPt,
   leave: leavePt,
   lostSeat: lostSeatPt,
+  otherSeat: otherSeatPt,
   tips: tipsPt,
 
   home: {
@@ -41,6 +42,7 @@ export const pt = {
     stillIn: {
       waiting: "A partida ainda não começou.",
       playing: "Partida em andamento.",
+      paused: "Partida em pausa.",
       over: "A partida terminou.",
     },
     expired: "Ficou vazia. Entre para reabrir o mesmo convite.",
@@ -57,7 +59,12 @@ export const pt = {
     people: (n: number) => count(n, "pessoa"),
     freeSeats: (n: number) => (n ? count(n, "cadeira livre", "cadeiras livres") : "mesa completa"),
     botSeats: (n: number) => `${count(n, "vaga")} no lugar de ${n === 1 ? "um bot" : "bots"}`,
-    stages: { waiting: "ainda não começou", playing: "em jogo", over: "partida terminada" },
+    stages: {
+      waiting: "ainda não começou",
+      playing: "em jogo",
+      paused: "em pausa",
+      over: "partida terminada",
+    },
     target: (score: number) => `até ${score} pontos`,
     limit: (seconds: number | null) =>
       seconds ? `${seconds} s por jogada` : "sem limite de tempo",
@@ -72,6 +79,9 @@ export const pt = {
     paces: { slow: "Lento", normal: "Normal", fast: "Rápido" },
     public: "Sala pública",
     publicHint: "Aparece na lista, e qualquer pessoa pode entrar.",
+    strangers: (seconds: number) =>
+      `Com ${seconds} s por jogada, ela aparece na lista e recebe quem toca em Jogar com pessoas.`,
+    noStrangers: "Ela aparece na lista, mas Jogar com pessoas só leva a salas com limite de tempo.",
     submit: "Criar e entrar",
     busy: "Preparando a mesa…",
     tooMany: "Você criou muitas salas em pouco tempo. Espere um pouco e tente de novo.",
@@ -92,6 +102,8 @@ export const pt = {
     underWay: "A partida já começou.",
     over: "A partida terminou.",
     willPlay: "Há lugar para você na próxima rodada.",
+    locked: "Só entra quem já estava nela. Se ela for destrancada, esta página avisa.",
+    elsewhere: "Essa mesa não recebe mais ninguém. Procurando outra…",
     willWatch: "Não há cadeira vaga, mas você pode assistir.",
   },
 
@@ -108,8 +120,9 @@ export const pt = {
     left: ["Você saiu da sala", "Se mudar de ideia, é só entrar de novo."],
     removed: [
       "Você não está mais nesta sala",
-      "O anfitrião tirou você da sala. O convite só volta a valer se ele readmitir você.",
+      "O anfitrião tirou você da sala. Se ele readmitir você, esta página avisa.",
     ],
+    readmitted: ["Você pode voltar", "O anfitrião readmitiu você na sala."],
     by_operator: ["Você não está mais nesta sala", "Quem cuida do servidor tirou você da sala."],
     blocked: ["Acesso bloqueado", "Quem cuida do servidor bloqueou a sua rede por um tempo."],
     room_locked: ["A sala está trancada", "O anfitrião não aceita mais ninguém por enquanto."],
@@ -172,6 +185,9 @@ export const pt = {
     passed: "já trocou",
     away: "sem conexão",
     leaving: "sai no fim da rodada",
+    kept: "Reservada",
+    promised: "alguém a caminho",
+    owner: "dono da sala",
     reservedBy: (name: string) => `reserva de ${name}`,
     seconds: (n: number) => count(n, "segundo"),
   },
@@ -219,6 +235,7 @@ export const pt = {
     yourPass: "Sua troca",
     outcome: (n: number, place: number) =>
       `${n ? `Você somou ${points(n)} e` : "Rodada limpa! Você"} está em ${place}º lugar.`,
+    afterMoon: (place: number) => `Com a lua, você está em ${place}º lugar.`,
     leaders: (names: string[]) => `${list(names)} ${names.length === 1 ? "lidera" : "lideram"}.`,
   },
 
@@ -267,7 +284,7 @@ export const pt = {
 
   refusals: {
     not_host: "Só o anfitrião pode fazer isso.",
-    not_allowed: "Só quem criou a sala pode fazer isso.",
+    not_allowed: "Só o dono da sala pode fazer isso.",
     not_seated: "Você não está em uma cadeira.",
     stale: "O jogo andou antes de a sua jogada chegar.",
     paused: "O jogo está pausado.",
@@ -301,7 +318,7 @@ export const pt = {
     absent: (name) => `${name} ficou tempo demais sem conexão.`,
     timed_out: (name) => `O tempo de ${name} acabou, e a mesa escolheu as cartas.`,
     host_changed: (name) => `Agora ${name} comanda a sala.`,
-    new_match: (name) => `${name} começou uma nova partida.`,
+    new_match: (name) => `${name} começou uma nova partida, e os pontos voltaram a zero.`,
   } satisfies Record<EventView["kind"], (name: string) => string>,
 
   signals: {
@@ -312,6 +329,12 @@ export const pt = {
     stood: (name: string, seat: number) => `${name} levantou da cadeira ${seat}.`,
     renamed: (old: string, name: string) => `${old} agora se chama ${name}.`,
     resumed: (name: string) => `${name} reabriu a partida.`,
+    locked: (name: string) => `${name} trancou a sala: ninguém novo entra.`,
+    unlocked: (name: string) => `${name} destrancou a sala.`,
+    readmitted: (name: string) => `${name} pode voltar à sala.`,
+    owns: (name: string) => `A sala agora é de ${name}.`,
+    youOwn: "A sala agora é sua, e você a comanda.",
+    youHost: "Agora você comanda a sala.",
   },
 
   said: {
@@ -339,6 +362,7 @@ export const pt = {
     botFinished: "Um bot terminou a rodada.",
     byBot: "um bot terminou",
     now: (name: string) => `cadeira com ${name}`,
+    renamed: (name: string) => `agora ${name}`,
     vacated: "cadeira livre",
     player: "Jogador",
     round: "Rodada",
@@ -399,6 +423,7 @@ export const pt = {
       `Não é um convite: quem abrir vê as suas cartas e joga por você. Vale uma vez, por ${count(minutes, "minuto")}.`,
     making: "Gerando o link…",
     lapsed: "O link venceu.",
+    used: "Pronto: o outro aparelho entrou.",
     again: "Gerar outro link",
   },
 

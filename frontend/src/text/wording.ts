@@ -1,15 +1,7 @@
 // The game put into words: what to do now, why a card will not do, and what just happened.
 import { type Card, pointsOf, suitOf } from "../game/cards";
-import {
-  dealOf,
-  freeSeats,
-  inRound,
-  mayTake,
-  offersAutoplay,
-  passTarget,
-  waitsAlone,
-} from "../game/queries";
-import type { EventView, Hint, PlayView, SignalView, State } from "../protocol";
+import { dealOf, freeSeats, inRound, mayTake, passTarget, waitsAlone } from "../game/queries";
+import type { Hint, PlayView, State } from "../protocol";
 import { nameAt, whoAt } from "./players";
 import type { Text } from "./pt";
 
@@ -83,6 +75,7 @@ function outcomeFor({ room, you }: State, t: Text): string {
   const total = totals[own];
   if (total !== undefined) {
     const place = 1 + totals.filter((other) => other < total).length;
+    if (room.result.moon === own + 1) return t.prompt.afterMoon(place);
     return t.prompt.outcome(room.result.points[own] ?? 0, place);
   }
   const leaders = room.seats.filter((seat) => seat.total === Math.min(...totals));
@@ -113,68 +106,6 @@ export function verdict(state: State, t: Text): [string, ...string[]] {
   }
   const tie = Math.max(...totals) >= room.target_score ? [t.result.tie] : [];
   return moon ? [moon, t.result.moonNote, ...tie] : [t.result.title(room.round), ...tie];
-}
-
-/** Comings, goings and the cards that a pass brought: shown as well as read out. */
-export function news(before: State, after: State, t: Text): string[] {
-  const fresh = ({ seq }: { seq: number }) => seq > before.seq;
-  const lines = [
-    ...after.room.events
-      .filter((event) => fresh(event) && !ownTimeout(event, after))
-      .map((event) =>
-        (event.by_operator ? t.company.expelled : t.events[event.kind])(
-          shownName(event, after, before),
-        ),
-      ),
-    ...after.room.signals.filter(fresh).flatMap((signal) => told(signal, before, after, t) ?? []),
-  ];
-  const { received } = after.you;
-  if (received.length && !before.you.received.length) lines.push(t.said.received(received));
-  if (offersAutoplay(after) && !before.you.may_autoplay) lines.push(t.said.noPointsLeft);
-  return lines;
-}
-
-const ownTimeout = ({ kind, person }: EventView, { you }: State) =>
-  kind === "timed_out" && person === you.person;
-
-/** What the server passed or played for the viewer between two states, for want of time. */
-export function chosenFor(before: State, after: State, t: Text): string | null {
-  const times = after.room.events.filter((one) => one.seq > before.seq && ownTimeout(one, after));
-  if (!times.length) return null;
-  const passed = before.you.must === "pass" ? after.you.passed : [];
-  const played = before.you.hand.filter((card) => ![...after.you.hand, ...passed].includes(card));
-  // Over a gap in the states, other moves may lie between.
-  if (times.length > 1 || dealOf(before.room) !== dealOf(after.room)) return t.missed.some;
-  if (passed.length) return t.missed.passed(passed);
-  return played[0] && played.length === 1 ? t.missed.played(played[0]) : t.missed.some;
-}
-
-/** The name as the first of these states that has the person shows it. */
-function shownName(about: { person?: string | null; name: string }, ...states: State[]): string {
-  const people = states.flatMap(({ room }) => room.people);
-  return people.find(({ id }) => id === about.person)?.name ?? about.name;
-}
-
-/** Gives nothing for a kind that this page does not know. */
-function told(signal: SignalView, before: State, after: State, t: Text): string | undefined {
-  const name = shownName(signal, after, before);
-  const mine = signal.person === after.you.person;
-  const who = mine ? t.you : name;
-  const { seat, from_seat: from } = signal;
-  const total = (number: number) => after.room.seats[number - 1]?.total ?? 0;
-  if (signal.kind === "sat" && seat)
-    return from
-      ? t.signals.moved(who, from, total(from), seat, total(seat))
-      : t.signals.sat(who, seat, total(seat));
-  if (signal.kind === "stood" && seat) return t.signals.stood(who, seat);
-  if (signal.kind === "unseated") return t.company.unseated(mine ? t.you.toLowerCase() : name);
-  if (signal.kind === "nudged" && !mine) {
-    const by = shownName({ person: signal.by, name: "" }, after);
-    return t.company.nudgedOther(signal.by === after.you.person ? t.you : by, name);
-  }
-  if (signal.kind === "renamed")
-    return t.signals.renamed(shownName({ ...signal, name: signal.old_name ?? "" }, before), name);
-  return signal.kind === "resumed" && !mine ? t.signals.resumed(name) : undefined;
 }
 
 /** What a sighted player sees change on the table. The two states need not be consecutive. */

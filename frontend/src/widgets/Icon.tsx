@@ -12,6 +12,7 @@ const STROKES = {
   figures: "M4 20h16M6 16v-5M12 16V4M18 16V8",
   folder: "M3 5h6l2 3h10v11H3z",
   forward: "M4 5l8 7-8 7zM13 5l8 7-8 7z",
+  globe: "M12 2a10 10 0 1 0 0 20 10 10 0 0 0 0-20c-6 6-6 14 0 20 6-6 6-14 0-20M2 12h20",
   help: "M12 2a10 10 0 1 0 0 20 10 10 0 0 0 0-20zM9 9.5a3 3 0 1 1 4.5 2.5c-1 .6-1.5 1-1.5 2M12 17.5h.01",
   invite: "M9 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM2 21a7 6 0 0 1 14 0M19 7v6M16 10h6",
   left: "M15 5l-7 7 7 7",
@@ -31,6 +32,7 @@ const STROKES = {
   swap: "M3 12h18M7 8l-4 4 4 4M17 8l4 4-4 4",
   talk: "M4 4h16v12H11l-5 4v-4H4zM8 10h.1M12 10h.1M16 10h.1",
   trophy: "M7 3h10v7a5 5 0 0 1-10 0zM7 5H3c0 4 1 6 4 6M17 5h4c0 4-1 6-4 6M12 15v5M8 21h8",
+  wait: "M6 3h12M6 21h12M7 3c0 9 10 9 10 18M17 3c0 9-10 9-10 18",
 };
 
 export type IconName = keyof typeof STROKES;

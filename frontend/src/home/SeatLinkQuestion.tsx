@@ -1,0 +1,31 @@
+import { useTitle } from "../device/cues";
+import { remember, visitTo } from "../device/visits";
+import { useText } from "../text";
+import { Layout } from "./Layout";
+
+/** For a seat link that is opened in a browser which is already someone in that room. */
+export function SeatLinkQuestion({ code, onAnswer }: { code: string; onAnswer(): void }) {
+  const t = useText();
+  const { transfer, other: _, ...self } = visitTo(code);
+  useTitle(t.otherSeat.title);
+
+  function answer(use: boolean) {
+    const confirmed = use && transfer ? { ...transfer, confirmed: true } : null;
+    remember(code, { transfer: confirmed, ...(use && { other: self }) });
+    onAnswer();
+  }
+
+  return (
+    <Layout>
+      <h1>{t.otherSeat.title}</h1>
+      <p class="lede">{t.otherSeat.asks(self.name ?? "")}</p>
+      <button type="button" class="primary large" onClick={() => answer(false)}>
+        {t.otherSeat.stay(self.name ?? "")}
+      </button>
+      <button type="button" onClick={() => answer(true)}>
+        {t.otherSeat.use}
+      </button>
+      <p class="lede">{t.otherSeat.undo}</p>
+    </Layout>
+  );
+}
