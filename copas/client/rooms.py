@@ -112,7 +112,7 @@ class Client:
         return int((await self.request("GET", "/api/rooms"))["people"])
 
     async def reopen(self, code: str, token: str) -> NewRoom:
-        """Opens an expired room's code again, with its creator's token."""
+        """Opens an expired room's code again, with its owner's token."""
         opened = await self.request(
             "POST", "/api/rooms", {"reopen": {"code": code, "token": token}}
         )
