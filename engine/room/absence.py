@@ -22,6 +22,8 @@ def give_seats_back(room: RoomState) -> None:
             person.status = "here"
             room.seating.give_back(claim)
             room.thoughts.pop(claim.seat, None)
+            if room.match.in_round:
+                room.players[claim.seat - 1].finished_by_bot = False
 
 
 def go_on_without_the_missing(room: RoomState) -> None:

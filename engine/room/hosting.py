@@ -6,7 +6,6 @@ place, for any reason, is a caretaker, who keeps the game going and can destroy 
 
 from engine.refusal import Refusal
 from engine.room import commands
-from engine.room.people import CREATOR
 from engine.room.room_state import RoomState
 from engine.room.state import Person
 
@@ -88,8 +87,7 @@ def _first(room: RoomState, candidates: list[Person]) -> Person | None:
 
 
 def _make_owner(room: RoomState, person: Person) -> None:
-    people = room.people
-    people.owner, people.owner_idle, people.creator_owns = person.id, False, person.id == CREATOR
+    room.people.make_owner(person.id)
     room.signal("owner_changed", person)
     if person.id in room.connected:
         _make_host(room, person)

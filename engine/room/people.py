@@ -30,13 +30,16 @@ class People(Struct):
     owner: str = ""
     """One who has left is the owner until there is someone to take the room."""
     creator_owns: bool = field(default=True, name="creator_may_reclaim")
-    """Only stored, for a release that has no `owner`."""
+    successor: str | None = field(default=None, name="caretaker")
+    """These two say who the owner is to a release that has no `owner`, and last through it."""
     refused_credentials: list[str] = field(default_factory=list, name="removed")
     ever: int = 1
     transfers: list[Transfer] = field(default_factory=list)
     """At most one a person."""
     played: list[str] = field(default_factory=list)
     """Those who have been dealt cards in this match."""
+    missed_rounds: dict[str, list[int]] = field(default_factory=dict)
+    """By person: those of this match in which most of their moves were made for them."""
     lost_seats: list[str] = field(default_factory=list)
     """Those who have lost a seat or a reservation by absence in this match."""
     rename_ms: dict[str, int] = field(default_factory=dict)
@@ -118,6 +121,10 @@ class People(Struct):
     def ownerless(self) -> bool:
         return self.by_id[self.owner].status == "left"
 
+    def make_owner(self, person_id: str) -> None:
+        self.owner, self.owner_idle, self.creator_owns = person_id, False, person_id == CREATOR
+        self.successor = None if self.creator_owns else person_id
+
     def owner_credentials(self) -> list[str]:
         owner = self.by_id[self.owner]
         gone = owner.credential == NO_CREATOR or self.was_removed(owner.credential)
@@ -151,6 +158,7 @@ class People(Struct):
         del self.by_id[person.id]
         self._withdraw_transfer(person)
         self.rename_ms.pop(person.id, None)
+        self.missed_rounds.pop(person.id, None)
         self.quiet_ms = {
             deed: ms for deed, ms in self.quiet_ms.items() if person.id not in deed.split()
         }

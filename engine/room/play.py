@@ -12,6 +12,9 @@ from engine.room.seating import BOT_NAMES
 from engine.room.state import THE_PASS, FinishedRound, OwnMoves, Person, Player
 from engine.room.thinking import Thought, is_forced
 
+_MOST_MOVES = 7
+"""More than half of a hand."""
+
 
 def deal(room: RoomState) -> None:
     room.match.deal(room.dealer())
@@ -36,7 +39,7 @@ def new_match(room: RoomState) -> None:
     room.match_number += 1
     room.match_began = room.seq + 1
     room.players, room.people.played, room.people.lost_seats = [], [], []
-    room.own_moves = {}
+    room.own_moves, room.people.missed_rounds = {}, {}
     room.host_paused = False
     room.seating.settle()
     room.seating.claims = []
@@ -101,11 +104,11 @@ def _choose_for(room: RoomState, number: int) -> None:
         room.match.current().pass_cards(number, cards)
     if thought:
         room.counts["hard_moves" if thought.cards else "hard_fallbacks"] += 1
-    if seat.bot and room.players[number - 1].person:
-        room.players[number - 1].finished_by_bot = True
+    if (player := room.players[number - 1]).person and not seat.autoplay:
+        player.missed += 1
+        player.finished_by_bot = seat.bot is not None
     if seat.person and not seat.autoplay:
         room.timeouts += 1
-        room.players[number - 1].timeouts += 1
         room.note("timed_out", room.people.by_id[seat.person])
     _moved(room, number)
 
@@ -131,6 +134,9 @@ def _finish_round(room: RoomState) -> None:
         )
     )
     room.own_moves = {}
+    for player in room.players:
+        if player.person and player.missed >= _MOST_MOVES:
+            room.people.missed_rounds.setdefault(player.person, []).append(match.round_number)
     if match.phase == "match_over":
         room.counts["matches"] += 1
     for number, seat in enumerate(seats, 1):

@@ -164,8 +164,8 @@ class Player(Struct):
     person: str | None = None
     """None for a bot."""
     finished_by_bot: bool = False
-    timeouts: int = 0
-    """How many of the person's moves the server made when their time ran out."""
+    missed: int = 0
+    """How many of the person's moves were made for them, when out of time or by a bot."""
 
 
 class FinishedRound(Struct, frozen=True):

@@ -227,8 +227,8 @@ class YouView(TypedDict):
     """How many tokens this person has: one, and one more for each transfer."""
     offering: NotRequired[bool]
     """There only while the secret of this person's `transfer` can still be used."""
-    timeouts: NotRequired[int]
-    """How many of their moves in the latest round ran out of time. There only if any did."""
+    missed_rounds: NotRequired[list[int]]
+    """Those of this match in which the server made seven or more of their moves, if any."""
 
 
 class Summary(TypedDict):

@@ -93,9 +93,8 @@ def you_view(room: Room, person: str) -> YouView:
     }
     if people.transfers and any(transfer.person == person for transfer in people.transfers):
         view["offering"] = True
-    for player in room.players:
-        if player.timeouts and player.person == person:
-            view["timeouts"] = player.timeouts
+    if missed := people.missed_rounds.get(person):
+        view["missed_rounds"] = [*missed]
     if view["host"]:
         view["removed"] = [
             {"id": each.id, "name": each.name, "seat": each.seat}

@@ -41,7 +41,15 @@ def _name_the_removed(people: People) -> None:
 
 def _work_out_the_owner(people: People) -> None:
     """Once the creator had left, whoever hosted had all of the creator's powers."""
-    people.owner = CREATOR if people.creator_owns else people.host or CREATOR
+    if people.creator_owns:
+        people.owner, people.successor = CREATOR, None
+    elif people.successor and people.successor in people.by_id:
+        people.owner = people.successor
+    else:
+        players = [p.id for p in people.by_id.values() if people.is_a_player(p)]
+        people.owner = (
+            players[0] if players and people.host not in players else people.host or CREATOR
+        )
 
 
 def _work_out_the_claims(room: Room) -> None:

@@ -579,9 +579,9 @@ export interface YouView {
    */
   offering?: boolean;
   /**
-   * How many of their moves in the latest round ran out of time. There only if any did.
+   * Those of this match in which the server made seven or more of their moves, if any.
    */
-  timeouts?: number;
+  missed_rounds?: number[];
 }
 export interface RemovedView {
   id: string;

@@ -1,6 +1,6 @@
 import { BASE, HOME } from "./base";
 import { randomText } from "./device/storage";
-import { remember, visitTo } from "./device/visits";
+import { markOf, remember, visitTo } from "./device/visits";
 import { Observable } from "./observable";
 
 const CODE = /^[A-HJKMNP-Z2-9]{6}$/;
@@ -45,13 +45,13 @@ export function readCode(typed: string): string | null {
 }
 
 /** If the text holds a link that carries a seat, keeps its secret for the next hello there. */
-export function keepSeatLink(text: string, confirmed = false): boolean {
+export function keepSeatLink(text: string): boolean {
   const secret = /(?:#|%23)seat(?:=|%3D)([\w-]*)/i.exec(text)?.[1];
   if (secret === undefined) return false;
   const code = readCode(text);
   // A key of its own: the usual one may already stand for someone else in that room.
-  const transfer = { secret: secret.slice(0, 200), key: randomText(24), confirmed };
-  if (code && visitTo(code).ownLink !== secret) remember(code, { transfer });
+  const transfer = { secret: secret.slice(0, 200), key: randomText(24) };
+  if (code && visitTo(code).ownLink !== markOf(secret)) remember(code, { transfer });
   return true;
 }
 

@@ -68,10 +68,10 @@ async def test_a_hint_chooses_and_explains_but_only_where_the_host_allows_it(
     tab = await devices.of(await table.reach(to_play(after=0)))
     assert await take_hint(tab) == ["2C"]
     advice = tab.page.locator("[data-hint]")
-    await expect(advice).to_have_text("É a única carta que pode ser jogada.")
+    await expect(advice).to_have_text("2 É a única carta que pode ser jogada.")
     await tab.press("Ajustes")
     await tab.page.get_by_label("English").check()
-    await expect(advice).to_have_text("It is the only card that may be played.")
+    await expect(advice).to_have_text("2 It is the only card that may be played.")
 
     await table.host.command("allow_hints", allowed=False)
     await expect(advice).to_have_count(0)
@@ -117,7 +117,7 @@ async def test_a_hint_names_its_bot_and_gives_the_playouts_figures(
     said = {"level": "hard", "reason": "less_lead", "odds": odds}
     await doctor(tab, lambda message: message["type"] == "hint" and message.update(said))
     await tab.press("Dica")
-    await expect(tab.page.locator("[data-hint]")).to_have_text(
+    await expect(tab.page.locator("[data-hint]")).to_contain_text(
         "Bot difícil · Chance de ficar com a saída: 7%, contra 58% com valete de espadas."
     )
     await audit_every_size(tab, "a hint with figures", must_fit=True)

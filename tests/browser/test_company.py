@@ -188,7 +188,7 @@ async def test_a_removal_says_what_it_means_and_is_undone_while_a_lock_stops_oth
     ana, bia, eva = await devices.of(host), await devices.of(guest), await devices.new()
     await ana.press("Sala")
     await expect(ana.dialog.locator('[data-row="2"] button')).to_have_text(
-        ["Tirar da mesa", "Remover"]
+        ["Passar a sala", "Tirar da mesa", "Remover"]
     )
     await ana.press("Remover")
     await expect(ana.dialog).to_contain_text("não pode voltar, até você readmiti-la")

@@ -105,7 +105,6 @@ async def test_a_full_room(devices: Devices, table: Table, client: Client):
 
     await watchers[0].leave()
     await tab.press("Tentar de novo")
-    await tab.press("Entrar")
     await expect(tab.seat_of("Ana")).to_be_visible()
 
 

@@ -62,7 +62,6 @@ async def test_after_a_transfer_one_leaves_on_a_device_or_on_all(devices: Device
     await old.press("Sala")
     await old.press("Sair da sala")
     await expect(old.dialog).to_contain_text("Você sai em todos os seus aparelhos.")
-    await expect(old.button("Guardar para depois")).to_have_count(0)
     await audit(old, "leaving with two devices")
     await old.press("Sair só deste aparelho")
     await expect(old.heading("Você saiu neste aparelho")).to_be_visible()
@@ -91,7 +90,7 @@ async def test_the_host_is_asked_before_leaving_the_lobby(devices: Devices, tabl
     tab = await devices.of(table.host)
     await tab.press("Sala")
     await tab.press("Sair da sala")
-    await expect(tab.dialog).to_contain_text("Você deixa de ser o anfitrião")
+    await expect(tab.dialog).to_contain_text("A sala passa a ser de outra pessoa.")
     await audit(tab, "the host leaving")
     assert "leave" not in [message["type"] for message in tab.sent]
     await tab.press(tab.button("Sair da sala", tab.dialog))

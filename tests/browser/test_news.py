@@ -46,10 +46,13 @@ class Scene:
 
     async def open(self, viewer: str) -> None:
         self._viewer = viewer
+        # The page's timers go by the test, and its frames stay real.
+        await self.tab.page.add_init_script("window.frame = requestAnimationFrame")
         await self.tab.page.clock.install()
         await self.tab.page.route_web_socket("**/ws/rooms/*", self._connected)
         await self.tab.return_to(self.table.room.code, viewer, "token")
         await expect(self.tab.prompt).to_be_visible()
+        await self.tab.page.evaluate("() => void (requestAnimationFrame = frame)")
 
     def show(self, **changes: Any) -> None:
         table = self.table
@@ -116,6 +119,16 @@ async def the_host_was_nudged(scene: Scene) -> str:
     return "Bia cutucou você, e comanda a sala se você não responder."
 
 
+async def the_host_was_nudged_over_a_guest(scene: Scene) -> str:
+    scene.table.move("Ana")
+    scene.table.move("Bia")
+    scene.table.wait(60 * SECOND)
+    nudge_the_host(scene.table)
+    await scene.open("Ana")
+    await expect(scene.tab.button("Tirar da mesa")).to_be_visible()
+    return "Bia cutucou você! A mesa espera por Caio."
+
+
 async def a_nudger_is_taking_over(scene: Scene) -> str:
     nudge_the_host(scene.table)
     await scene.open("Bia")
@@ -139,6 +152,12 @@ async def a_guest_was_nudged(scene: Scene) -> str:
 
 async def a_hint(scene: Scene) -> str:
     await scene.open("Bia")
+    await scene.tab.press("Dica")
+    return "Passe a dama de espadas antes que ela fique com você."
+
+
+async def a_hint_after_a_nudge(scene: Scene) -> str:
+    await expect(scene.tab.page.locator(".prompt")).to_contain_text(await a_guest_was_nudged(scene))
     await scene.tab.press("Dica")
     return "Passe a dama de espadas antes que ela fique com você."
 
@@ -177,10 +196,12 @@ async def the_room_is_stalled(scene: Scene) -> str:
         the_host_can_unseat_the_slow,
         only_the_host_can_help,
         the_host_was_nudged,
+        the_host_was_nudged_over_a_guest,
         a_nudger_is_taking_over,
         the_owner_lost_the_hosting,
         a_guest_was_nudged,
         a_hint,
+        a_hint_after_a_nudge,
         the_bot_warms_up,
         a_namesake_is_seated,
         time_is_running_out,

@@ -140,11 +140,16 @@ def test_a_name_changes_between_rounds_and_once_a_minute():
     assert table.people == ["Aninha", "Beatriz"]
 
 
-def test_a_person_is_told_how_many_of_their_moves_in_this_round_ran_out_of_time():
+def test_a_person_is_told_in_which_rounds_most_of_their_moves_were_made_for_them():
     table = Table.at("passing", turn_ms=15 * SECOND)
-    table.move("Ana")
-    table.wait(15 * SECOND)
-    table.play_until("round_over")
-    assert [table.you(name).get("timeouts") for name in ("Ana", "Bia")] == [None, 1]
+    while table.room.match.in_round:
+        if table.you("Ana")["must"] and len(table.you("Ana")["hand"]) > 6:
+            table.move("Ana")
+        elif table.you("Bia")["must"] and len(table.you("Bia")["hand"]) > 7:
+            table.move("Bia")
+        else:
+            table.wait(table.room.deadline() - table.now)
     table.do("Ana", "start")
-    assert "timeouts" not in table.you("Bia")
+    assert [table.you(name).get("missed_rounds") for name in ("Ana", "Bia")] == [None, [1]]
+    table.do("Ana", "new_match")
+    assert "missed_rounds" not in table.you("Bia")

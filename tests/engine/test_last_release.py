@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from engine.saving import snapshot
 from tests.engine.table import SECOND, Table
 
@@ -40,6 +42,20 @@ def test_a_creator_who_handed_the_room_over_does_not_get_it_back():
     through_the_last_release(table)
     table.enter("Ana")
     assert (table.host, table.owner) == ("Bia", "Bia")
+
+
+@pytest.mark.parametrize("stored_by_us", [True, False])
+def test_a_watcher_who_hosts_does_not_become_the_owner(stored_by_us):
+    table = Table.at("playing", people=3)
+    table.enter("Eva", watch=True)
+    table.do("Ana", "hand_over", person="p3")
+    table.do("Ana", "leave")
+    table.drop("Bia", "Caio")
+    table.wait(30 * SECOND)
+    if not stored_by_us:
+        table.room.people.successor = None
+    through_the_last_release(table)
+    assert (table.host, table.owner) == ("Eva", "Caio" if stored_by_us else "Bia")
 
 
 def test_former_seats_become_claims_and_one_lost_by_absence_is_given_back():

@@ -127,6 +127,25 @@ def test_whoever_stopped_first_is_waited_for_and_gets_the_seat_with_the_cards_it
     assert (table.you("Ana")["seat"], table.you("Ana")["hand"]) == (1, held)
 
 
+def test_a_round_that_she_finishes_after_all_is_hers():
+    table = stopped_early()
+    table.play_until_turn_of("Bia")
+    table.wait(SECOND)
+    table.play_until("collecting")
+    table.play_until_turn_of("Caio")
+    assert table.room.players[0].finished_by_bot
+    table.resume("Bia")
+    for name in ("Ana", "Caio"):
+        table.enter(name)
+    table.do("Ana", "resume")
+    table.play_until("round_over")
+    assert table.view["result"]["players"][0] == {
+        "name": "Ana",
+        "person": "p1",
+        "finished_by_bot": False,
+    }
+
+
 def test_whoever_stopped_first_may_be_the_one_to_resume():
     table = stopped_early()
     table.resume("Ana")

@@ -66,6 +66,7 @@ async def test_a_room_needs_no_options(client: Client, body: object) -> None:
         "turn_seconds": None,
         "target_score": 100,
         "locked": False,
+        "paused": False,
         "places": 0,
     }
 
@@ -84,6 +85,7 @@ async def test_a_room_keeps_its_options(client: Client) -> None:
         "turn_seconds": 300,
         "target_score": 100,
         "locked": False,
+        "paused": False,
         "places": 0,
     }
     assert (await client.record(code_of(ana))).items() >= {"format": 1, "rounds": []}.items()

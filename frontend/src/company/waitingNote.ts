@@ -52,8 +52,9 @@ export function useWaitingNote(nudged: string | null): Note | null {
   }));
 
   if (heir && you.host) {
-    const text = `${t.company.hostNudged(heir.name)} ${waits}`;
-    return { text, actions: [...unseat, here], own: true };
+    return slow && !movers.some(({ id }) => id === you.person)
+      ? { text: `${t.company.nudged(heir.name)} ${waits}`, actions: [...unseat, here], own: true }
+      : { text: t.company.hostNudged(heir.name), actions: [here], own: true };
   }
   if (nudged) return { text: nudged, actions: [here], own: true };
   if (room.due_to_host === you.person) {

@@ -17,7 +17,7 @@ export interface RoomContext {
   status: SessionStatus;
   send(request: Request): void;
   ask: Session["ask"];
-  exits: Pick<Session, "leave" | "leaveDevice">;
+  exits: Pick<Session, "leave" | "leaveDevice" | "disown">;
   choice: Choice;
   bubbles: Bubbles;
   open(dialog: DialogName): void;

@@ -37,14 +37,14 @@ export interface Visit {
   stranger: boolean;
   /** The person's public id. */
   person: string;
-  /** They had a seat or a reservation when this browser last saw the room. */
-  placed: boolean;
+  /** The match's id, if they had a seat or a reservation when this browser last saw the room. */
+  placed: string | null;
   /** The secret of a link that carries a seat here, until the room has answered it. */
   transfer: { secret: string; key: string; confirmed?: boolean } | null;
-  /** The secret of the last such link that this browser used or made, which it has no need of. */
+  /** The `markOf` the last such link that this browser used or made, which it has no need of. */
   ownLink: string;
-  /** Who else this browser has been here: a seat link made it someone else, or it went back. */
-  other: Partial<Visit> | null;
+  /** Who else this browser has been here, before a seat link or a change back. */
+  others: Partial<Visit>[];
   /** When this browser was last in the room, or null once there is no going back to it. */
   enteredAt: number | null;
   /** The round that will join the person's figures when it ends. Older pages gave no `id`. */
@@ -55,8 +55,6 @@ export interface Visit {
     seat: number;
     id?: string;
     seq?: number;
-    /** False until the person has made most of its moves themselves. */
-    own?: boolean;
   } | null;
   /** Null if there is none. Older pages did not say. */
   match: Unfinished | null;
@@ -73,6 +71,8 @@ type Visits = Record<string, Partial<Visit>>;
 const ROOMS_REMEMBERED = 20;
 /** Counted apart, so that passing through other rooms never costs the token of a saved match. */
 const MATCHES_REMEMBERED = 20;
+/** Besides the first, who is the likeliest to be the browser's own. */
+const OTHERS_REMEMBERED = 3;
 
 export function visitTo(code: string): Partial<Visit> {
   return load<Visits>("visits")[`r${code}`] ?? {};
@@ -105,17 +105,23 @@ export function rememberIfNew(code: string, change: Partial<Visit>): void {
 export const needsAsking = ({ transfer, token, name, outsider, creator }: Partial<Visit>) =>
   Boolean(transfer && !transfer.confirmed && token && name && (!outsider || creator));
 
+/** Enough of a secret to know it again, and too little to use. */
+export const markOf = (secret: string) => secret.slice(0, 8);
+
 export function tookSeatLink(code: string, link: NonNullable<Visit["transfer"]>, token: string) {
-  // What was noted of the earlier person, their passes included, is not this one's.
-  const anew = visitTo(code).other && { own: undefined, playing: null, match: null, hand: null };
-  remember(code, { ...anew, token, key: link.key, transfer: null, ownLink: link.secret });
+  if (!visitTo(code).transfer) return; // Another tab has.
+  const { name } = visitTo(code);
+  changePerson(code, { name, token, key: link.key, transfer: null, ownLink: markOf(link.secret) });
 }
 
-/** Makes this browser the `other` person that it was in the room, and remembers the present one. */
-export function changePerson(code: string): void {
-  const { other, ...present } = visitTo(code);
+/** Makes this browser another person in the room, and remembers the present one. */
+export function changePerson(code: string, person: Partial<Visit>): void {
+  const { others = [], ...present } = visitTo(code);
   const blank = Object.fromEntries(Object.keys(present).map((field) => [field, undefined]));
-  remember(code, { ...blank, ...other, other: { ...present, transfer: null } });
+  const kept = [...others, { ...present, transfer: null }]
+    .filter(({ token }) => token && token !== person.token)
+    .filter((_, n, all) => n === 0 || n >= all.length - OTHERS_REMEMBERED);
+  remember(code, { ...blank, ...person, others: kept });
 }
 
 /** Takes the room off the first page. Its link still knows the person. */

@@ -15,9 +15,11 @@ export function LostSeat({ onClose }: { onClose(): void }) {
   function submit(event: SubmitEvent) {
     event.preventDefault();
     const code = readCode(typed);
-    if (!code || !keepSeatLink(typed, !entered?.state.you.owner)) return setRefused(true);
-    // The stranger that the room took them for must not hold a second seat.
-    if (entered?.state.you.reserved) entered.send({ type: "stand" });
+    if (!code || !keepSeatLink(typed)) return setRefused(true);
+    // The stranger that the room took them for holds no second seat, and is not worth going back to.
+    const you = entered?.state.you;
+    if (you && !(you.owner || you.may_resume) && code === entered.state.room.code)
+      entered.exits.disown();
     location.replace(roomPath(code));
   }
 

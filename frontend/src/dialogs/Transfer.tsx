@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useRoom } from "../context";
-import { remember } from "../device/visits";
+import { markOf, remember } from "../device/visits";
 import type { Transfer } from "../protocol";
 import { seatPath } from "../route";
 import { useText } from "../text";
@@ -17,7 +17,7 @@ export function TransferDialog({ onClose }: { onClose(): void }) {
     setMade(null);
     const reply = await ask({ type: "transfer" });
     setMade(reply.type === "error" ? t.refusals[reply.code] : reply);
-    if (reply.type !== "error") remember(state.room.code, { ownLink: reply.secret });
+    if (reply.type !== "error") remember(state.room.code, { ownLink: markOf(reply.secret) });
   }
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a second link would void the first.

@@ -45,16 +45,11 @@ test.each<[string, Partial<RoomView>[]]>([
 });
 
 test.each([
-  [6, 1],
-  [7, 0],
-])("a round in which %i moves ran out of time counts %i", (timeouts, rounds) => {
-  tally(state(result(), { person: "p2", timeouts }));
-  expect(figures().rounds).toBe(rounds);
-});
-
-test("a round that was last seen with most of its cards unplayed does not count", () => {
-  tally(state({}, { person: "p2", hand: [..."2345678"].map((rank) => `${rank}C`) }));
-  see(NEXT_ROUND);
+  ["seen", result()],
+  ["missed", NEXT_ROUND],
+])("a round that the server mostly played does not count, with its result %s", (_, room) => {
+  see({});
+  tally(state(room, { person: "p2", missed_rounds: [1] }));
   expect(figures()).toMatchObject(NOTHING);
 });
 

@@ -2,13 +2,11 @@
 import { load, save } from "../device/storage";
 import { rememberIfNew, type Visit, visitTo } from "../device/visits";
 import { inRound } from "../game/queries";
-import type { ResultView, RoomView, State } from "../protocol";
+import type { ResultView, State } from "../protocol";
 
 const VERSION = 1;
 const COUNTS = ["matches", "wins", "rounds", "points", "moons"] as const;
 const ROUNDS_REMEMBERED = 100;
-/** More than half of a hand. */
-const MOST_MOVES = 7;
 const SEAT_CHANGES = ["entered", "left", "absent", "sat", "stood", "unseated"];
 
 export type Figures = Record<(typeof COUNTS)[number], number>;
@@ -36,21 +34,18 @@ export function eraseFigures(): void {
 export function tally(state: State): void {
   const { room, you } = state;
   const { playing } = visitTo(room.code);
-  const own = 13 - you.hand.length - (you.timeouts ?? 0) >= MOST_MOVES;
   const played = ({ person, finished_by_bot }: ResultView["players"][number]) =>
-    person === you.person && !finished_by_bot && own;
-  const earlier = playing && playing.round < room.round && playing.own !== false;
-  if (earlier && keptSeat(playing, state)) count(room, playing.round, playing.seat);
+    person === you.person && !finished_by_bot;
+  const earlier = playing && playing.round < room.round;
+  if (earlier && keptSeat(playing, state)) count(state, playing.round, playing.seat);
   const seat = (room.result?.players.findIndex(played) ?? -1) + 1;
-  if (seat) count(room, room.round, seat);
+  if (seat) count(state, room.round, seat);
 
   const { match, match_id: id, round } = room;
   const now =
-    you.seat && inRound(room)
-      ? { person: you.person, match, id, round, seat: you.seat, own }
-      : null;
+    you.seat && inRound(room) ? { person: you.person, match, id, round, seat: you.seat } : null;
   const same = now && playing?.id === id && playing.round === round && playing.seat === now.seat;
-  rememberIfNew(room.code, { playing: now && { ...now, seq: same ? playing.seq : state.seq } });
+  if (!same) rememberIfNew(room.code, { playing: now && { ...now, seq: state.seq } });
 }
 
 /** For a round whose result was missed: nothing says that the person gave the seat up since. */
@@ -63,7 +58,8 @@ function keptSeat(playing: NonNullable<Visit["playing"]>, { room, you }: State):
   return sameMatch && playing.person === you.person && playing.seat === you.seat && !moved;
 }
 
-function count(room: RoomView, round: number, seat: number): void {
+function count({ room, you }: State, round: number, seat: number): void {
+  if (you.missed_rounds?.includes(round)) return;
   const score = room.sheet[round - 1];
   const next = stored();
   // What a later version of the page has written is not this one's to change.

@@ -18,7 +18,7 @@ import { describeRoom, hasPlace } from "./PublicRooms";
 /** Where an invite leads: it says what awaits, and asks for a name. */
 export function Entrance({ code, enter }: { code: string; enter(name: string): void }) {
   const t = useText();
-  const found = useSummary(code, (room) => room.locked === true);
+  const found = useSummary(code, (answer) => answer.ok && answer.body.locked === true);
   const room = found?.ok ? found.body : null;
   const visit = visitTo(code);
   // The room has the last word on someone whom it may know.

@@ -72,6 +72,7 @@ test("a seat link resumes the match, and this device keeps a token instead", asy
   expect(await findWayIn(CODE, null)).toEqual({ kind: "resumed" });
   expect(posted).toEqual([{ reopen: { code: CODE, transfer: "secret", resume: true } }]);
   expect(visitTo(CODE)).toEqual({
+    others: [{ token: "someone else's", transfer: null }],
     token: "given",
     key: "new key",
     transfer: null,

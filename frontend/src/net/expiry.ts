@@ -1,6 +1,6 @@
 // What to do about a room that is not live: resume its match, reopen it, ask, wait or give up.
 import { type Loss, mayHavePlayed, whyLost } from "../device/unfinished";
-import { remember, tookSeatLink, visitTo } from "../device/visits";
+import { needsAsking, remember, tookSeatLink, visitTo } from "../device/visits";
 import { createRoom, type Failure, findRoom, isGone } from "./api";
 
 /** What the person has asked for. With none, only a room that had nothing to lose is reopened. */
@@ -28,7 +28,8 @@ export async function findWayIn(code: string, wish: Wish): Promise<Finding> {
   if (!isGone(found.code)) return { kind: "unreachable" };
 
   const visit = visitTo(code);
-  const { token, creator, transfer, match } = visit;
+  const { token, creator, match } = visit;
+  const transfer = needsAsking(visit) ? null : visit.transfer;
   const saved = found.resumable === true;
   const lost = match && !saved ? whyLost(match) : null;
   if (found.code === "room_closed") return { kind: "ended", ending: "room_closed" };
@@ -48,7 +49,7 @@ export async function findWayIn(code: string, wish: Wish): Promise<Finding> {
     const answer = await createRoom({ reopen: { code, resume: true, ...proof } });
     if (answer.ok) {
       // Unless the link's own hello got in first, and was given a token.
-      if (transfer && visitTo(code).transfer) tookSeatLink(code, transfer, answer.body.token);
+      if (transfer) tookSeatLink(code, transfer, answer.body.token);
       return { kind: "resumed" };
     }
     if (answer.code !== "forbidden") return failed(answer.code, expired);

@@ -51,6 +51,7 @@ export class Session extends Observable<SessionStatus> {
   private readonly link: Link<Protocol["server_message"]>;
   private readonly questions = new Map<string | null, (reply: Reply | Refused) => void>();
   private helloRefused = false;
+  private token: string | null = null;
   /** The seat link in the latest hello. */
   private transfer?: Visit["transfer"];
   private lookAgainAt = 0;
@@ -144,6 +145,12 @@ export class Session extends Observable<SessionStatus> {
     this.end("left_device");
   }
 
+  /** Gives up any reservation, and forgets the token. Call it just before the page goes. */
+  disown(): void {
+    if (this.value.state?.you.reserved) this.send({ type: "stand" });
+    remember(this.code, { token: undefined });
+  }
+
   close(): void {
     if (!this.handedOver) this.link.close();
     if (this.value.link === "up" && visitTo(this.code).enteredAt)
@@ -199,6 +206,7 @@ export class Session extends Observable<SessionStatus> {
   }
 
   private welcomed(token: string): void {
+    this.token = token;
     if (this.transfer) tookSeatLink(this.code, this.transfer, token);
     remember(this.code, { token, enteredAt: Date.now() });
     this.lookAgainAt = 0;
@@ -211,6 +219,12 @@ export class Session extends Observable<SessionStatus> {
   }
 
   private show(sent: State): void {
+    // Another tab has made this browser someone else, whose visit is not this session's to write.
+    if ((visitTo(this.code).token ?? this.token) !== this.token) {
+      this.link.close();
+      location.reload();
+      return;
+    }
     const state = tellApart(sent);
     const arriving = this.value.link !== "up";
     // The person left on another device while this one was cut off, and its hello undid that.
@@ -249,16 +263,24 @@ export class Session extends Observable<SessionStatus> {
   }
 
   private arrived(state: State): void {
-    const { placed, match, other } = visitTo(this.code);
+    const { placed, token, key, ownLink, others = [] } = visitTo(this.code);
     // A page that has shown the table goes back to it by itself.
     this.wish = "resume";
     this.seatingTries = 0;
-    if (cameBackFrom(state) && (placed ?? match?.seat)) {
+    if (cameBackFrom(state) && placed === state.room.match_id) {
       this.hadPlace = true;
       remember(this.code, { seeking: true });
     }
     // The link was the person's own, so there is nobody to go back to.
-    if (other?.person === state.you.person) remember(this.code, { own: other.own, other: null });
+    const same = others.find(({ person }) => person === state.you.person);
+    if (same)
+      remember(this.code, {
+        ...same,
+        token,
+        key,
+        ownLink,
+        others: others.filter((one) => one !== same),
+      });
   }
 
   /** The name may have been given on another device, or changed. */
@@ -268,7 +290,7 @@ export class Session extends Observable<SessionStatus> {
     this.name = name;
     rememberIfNew(this.code, {
       person: you.person,
-      placed: Boolean(you.seat ?? you.reserved),
+      placed: (you.seat ?? you.reserved) ? room.match_id : null,
       creator: you.owner ? visitTo(this.code).token : undefined,
     });
   }

@@ -1,11 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Summary } from "../protocol";
-import { type Answer, findRoom } from "./api";
+import { type Answer, findRoom, isGone } from "./api";
 
 const AGAIN_MS = 3_000;
 
 /** What anyone may know of a room. It is asked for again for as long as the person `waits`. */
-export function useSummary(code: string, waits: (room: Summary) => boolean) {
+export function useSummary(code: string, waits: (found: Answer<Summary>) => boolean) {
   const [found, setFound] = useState<Answer<Summary> | null>(null);
   const [waiting, setWaiting] = useState(true);
   // biome-ignore lint/correctness/useExhaustiveDependencies: `waits` is a rule, and never changes.
@@ -13,10 +13,9 @@ export function useSummary(code: string, waits: (room: Summary) => boolean) {
     if (!waiting) return;
     async function look() {
       const answer = await findRoom(code);
-      // A lost request changes nothing, and neither does the wait.
-      const lost = !answer.ok && (answer.code === "offline" || answer.code === "unavailable");
+      const lost = !answer.ok && !isGone(answer.code) && answer.code !== "blocked";
       setFound((before) => (lost && before ? before : answer));
-      if (!lost) setWaiting(answer.ok && waits(answer.body));
+      if (!lost) setWaiting(waits(answer));
     }
     void look();
     const timer = setInterval(() => document.hidden || look(), AGAIN_MS);

@@ -1,8 +1,8 @@
 // The one place that decides what the room says beside the prompt. Nothing here covers the table.
 //
-// Three things can show at once, and none hides another: an alert, the news, and one standing note.
-// A standing note lasts as long as its cause, so it may wait. On a low screen it waits for the news.
-import { useEffect, useState } from "preact/hooks";
+// An alert, the news and one standing note each have a line, and nothing hides the news. A standing
+// note lasts as long as its cause, so it is the one to wait where notes.css finds no room for all.
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { CardChip } from "../cards/CardFace";
 import { type Note, type NoteAction, useWaitingNote } from "../company/waitingNote";
 import { useRoom } from "../context";
@@ -40,9 +40,15 @@ export function Notes({ trouble, retry, warning, nudged, queue, retire, covered 
   // Otherwise the prompt says it.
   const warming = state.room.warming_up && state.you.must && !state.room.paused;
 
-  // The most pressing first.
+  // The most pressing first. Of a call to the person and a hint that they asked for, the later.
+  const call = waiting?.own ? waiting : null;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: as it was when the hint came.
+  const callBeforeHint = useMemo(() => hint && call?.text, [hint]);
   const standing: Note | Hint | null =
-    (waiting?.own && waiting) || hint || waiting || (warming ? { text: t.prompt.warmingUp } : null);
+    (call?.text !== callBeforeHint && call) ||
+    hint ||
+    waiting ||
+    (warming ? { text: t.prompt.warmingUp } : null);
   const alert = trouble || warning;
   const crowded = Boolean(alert || standing) || queue.length > 1;
   const heeded = !(crowded || queue.length || covered || hidden);
@@ -86,7 +92,6 @@ export function Notes({ trouble, retry, warning, nudged, queue, retire, covered 
         </p>
       )}
       {standing &&
-        !alert &&
         ("cards" in standing ? (
           <Advice hint={standing} />
         ) : (

@@ -96,7 +96,9 @@ function Inside({ code, name, again }: InsideProps) {
 /** Waits for the owner to let the person back in. Going back is then their own choice. */
 function Removed({ code, again }: Omit<InsideProps, "name">) {
   const welcome = ({ readmitted }: Summary) => readmitted?.includes(visitTo(code).person ?? "");
-  const found = useSummary(code, (room) => !welcome(room));
+  const found = useSummary(code, (answer) =>
+    answer.ok ? !welcome(answer.body) : answer.code === "room_expired",
+  );
   const ending = found?.ok && welcome(found.body) ? "readmitted" : "removed";
   return (
     <EndingScreen key={ending} ending={ending} retry={again}>
