@@ -25,7 +25,8 @@ _KINDS = {
     "a raylet": "/raylet ",
     "the store": "-server ",
 }
-# When a host vanishes, Ray's control store keeps some of its connections to it.
+# When a host vanishes, Ray's control store keeps some of its connections to it. So those are
+# left out of its open files, as well as out of the search for sockets.
 _RAYS_HEAD = "gcs_server"
 _WARM_SECONDS = 120
 _MOST_GROWTH_MB, _MOST_MORE_FILES = 50, 30
@@ -97,7 +98,8 @@ class Leaks:
                 title, memory = " ".join(process.cmdline()[:4]) + " ", process.memory_info()
                 own = (memory.rss - memory.shared) / 10**6
                 for kind in (kind for kind, mark in _KINDS.items() if mark in title):
-                    sample = Sample(time.time(), own, process.num_fds())
+                    unchecked = len([*_connections(process)]) if _RAYS_HEAD in title else 0
+                    sample = Sample(time.time(), own, process.num_fds() - unchecked)
                     self._lives.setdefault((kind, process), []).append(sample)
 
     def _longest_lives(self) -> list[tuple[str, Sample, Sample]]:
