@@ -69,7 +69,8 @@ def _without_onlookers(room: Room) -> Room:
         for person in people.by_id.values()
         if not (people.has_a_role(person) or room.seating.has_place(person.id))
     ]
-    onlookers = [person for person in others if person.id not in people.played]
+    took_part = {*people.played, *room.seating.claimants().values()}
+    onlookers = [person for person in others if person.id not in took_part]
     expected = [p.id for p in onlookers if p.status == "invited" or p.id in people.lost_seats]
     for person in onlookers:
         if person.id not in expected[-SAVED_EXPECTED:]:

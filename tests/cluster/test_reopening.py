@@ -70,7 +70,7 @@ def test_a_reopened_room_is_empty_and_keeps_its_options_creator_and_seq(store):
     assert (room["name"], room["turn_seconds"], room["hints_allowed"]) == ("Sexta", 15, True)
     assert ({seat["kind"] for seat in room["seats"]}, len(room["people"])) == ({"free"}, 1)
     assert shown.seq > last_seq
-    assert snapshot.creator_credentials(store.snapshot("ROOM")) == ["ana", "phone"]
+    assert snapshot.owner_credentials(store.snapshot("ROOM")) == ["ana", "phone"]
 
 
 def test_no_owner_of_the_earlier_room_can_write_to_the_reopened_one(store):
@@ -106,17 +106,17 @@ def test_of_two_actors_that_reopen_a_room_one_gets_it(store):
     assert second.host.rooms["ROOM"].room.connected == {"p1"}
 
 
-def test_a_creator_who_was_removed_cannot_reopen(store):
+def test_a_creator_who_left_the_room_to_another_cannot_reopen_it(store):
     actor = Actor("first", store)
     actor.open()
     actor.enter(1, "ana")
     actor.enter(2, "bia")
-    actor.tell(Ask(1, Leave(id="a")))  # Until then they are due to host, and cannot be removed.
+    actor.tell(Ask(1, Leave(id="a")))
     actor.enter(3, "ana")
     actor.tell(Ask(2, RemovePerson(id="a", person="p1")))
     actor.let_expire()
     assert stored(store).reason == "expired"
-    assert snapshot.load_expired(stored(store).data).credentials == []
+    assert snapshot.load_expired(stored(store).data).credentials == ["bia"]
 
 
 @pytest.mark.parametrize("case", ["other data", "closed", "a day old", "never was"])

@@ -278,9 +278,9 @@ def test_a_hello_in_the_turn_in_which_a_room_ends_is_not_welcomed(bench):
     assert [output for output in told if output.connection == 2] == [Dismissed(2, "closed")]
 
 
-def test_a_table_of_strangers_that_expires_says_so_and_is_nobodys_to_reopen(bench):
+def test_a_table_of_strangers_that_expires_says_so_and_is_its_owners_to_reopen(bench):
     bench.host.create(RoomSpec("A", Options(public=True), NO_CREATOR))
     bench.tell(Attach(1, "A", ["ana"], "Ana", False, False), Detach(1, outage=False))
     bench.wait(Options().expiry_ms)
     assert bench.stored("A").reason == "expired"
-    assert snapshot.load_expired(bench.stored("A").data).credentials == []
+    assert snapshot.load_expired(bench.stored("A").data).credentials == ["ana"]

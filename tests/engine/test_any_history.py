@@ -66,6 +66,7 @@ def gets_a_round_finished(table: Table, name: str) -> bool:
         attempt("resume")
         if table.view["winner"]:
             attempt("new_match")
+        attempt("sit")
         for seat in SEATS:
             attempt("add_bot", seat=seat)
         attempt("start")
@@ -198,6 +199,7 @@ class AnyHistory(RuleBasedStateMachine):
     def the_room_expires_and_is_resumed(self, name):
         if name in self.table.ids and self.table.may_resume(name):
             self.table.resume(name)
+            self.last_taken = None  # A saved match forgets those who only watched.
 
     @open_room
     @rule(name=anyone)
