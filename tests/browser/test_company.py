@@ -198,12 +198,12 @@ async def test_a_removal_says_what_it_means_and_is_undone_while_a_lock_stops_oth
     await host.wait_for(lambda state: state.room["locked"])
     await audit(ana, "the host's tools")
 
-    await eva.enter(f"/r/{code_of(host)}", "Bia de novo")
+    await eva.page.goto(f"/r/{code_of(host)}")
     await expect(eva.heading("A sala está trancada")).to_be_visible()
     await ana.press("Readmitir")
     await expect(ana.button("Readmitir")).to_have_count(0)
     await bia.page.reload()
-    await expect(bia.prompt).to_have_text("Escolha uma cadeira para jogar.")
+    await host.wait_for(lambda state: state.room["seats"][1]["name"] == "Bia")
 
 
 async def test_a_short_match_is_chosen_for_a_room_or_in_the_settings(devices: Devices):

@@ -153,7 +153,7 @@ async def test_a_seat_link_resumes_the_match_once_even_if_its_creator_was_remove
     await ana.start()
     await ana.leave()
     ana = await client.connect(code, "Ana", token=ana.token)
-    await bia.remove_person("p1")
+    before = (await bia.remove_person("p1")).you
     secret = (await bia.transfer()).secret
     await bia.disconnect()
     assert await lookup(client, code) is True
@@ -163,7 +163,7 @@ async def test_a_seat_link_resumes_the_match_once_even_if_its_creator_was_remove
     opened = await client.resume(code, transfer=secret)
     assert opened == await client.resume(code, transfer=secret)
     phone = await client.connect(code, "Outra", token=opened.token)
-    assert phone.state.you == bia.state.you | {"devices": 2}
+    assert phone.state.you == before | {"devices": 2}
     assert (phone.token, phone.state.room["seats"][1]["name"]) == (opened.token, "Bia")
     assert await problem(client.resume(code, transfer=secret)) == (403, "forbidden")
 

@@ -263,7 +263,7 @@ export class Session extends Observable<SessionStatus> {
   }
 
   private arrived(state: State): void {
-    const { placed, token, key, ownLink, others = [] } = visitTo(this.code);
+    const { placed, token, key, ownLink, enteredAt, others = [] } = visitTo(this.code);
     // A page that has shown the table goes back to it by itself.
     this.wish = "resume";
     this.seatingTries = 0;
@@ -279,6 +279,7 @@ export class Session extends Observable<SessionStatus> {
         token,
         key,
         ownLink,
+        enteredAt,
         others: others.filter((one) => one !== same),
       });
   }
