@@ -232,6 +232,17 @@ async def pass_time_until_gone(tab: Tab, news) -> None:
         await tab.page.clock.fast_forward(5_000)
 
 
+async def test_a_seat_that_is_promised_to_a_stranger_is_not_offered(devices: Devices):
+    scene = Scene(tab := await devices.new())
+    table = scene.table = Table(public=True, turn_ms=30 * SECOND)
+    table.enter("Ana")
+    for stranger in range(3):
+        table.room.promise_place(f"token-{stranger}", table.now)
+    await scene.open("Ana")
+    await expect(tab.page.locator("button[data-seat]:enabled")).to_have_attribute("data-seat", "4")
+    await audit_every_size(tab, "promised seats", must_fit=True, sizes=(PHONE, *TIGHTEST))
+
+
 async def test_news_waits_for_its_turn_and_for_a_hidden_tab_and_shows_over_a_dialog(
     devices: Devices,
 ):

@@ -66,7 +66,7 @@ async def test_friends_who_leave_at_a_result_get_their_own_seats_in_the_other_or
     bia, caio = [await devices.of(player) for player in table.players[1:3]]
     await bia.press("Sala")
     await bia.press("Sair da sala")
-    await expect(bia.dialog).to_contain_text("Pare por hoje sem perder a cadeira")
+    await expect(bia.dialog).to_contain_text("Pare por hoje sem sair da partida")
     await expect(bia.dialog).to_contain_text("não poderá continuá-la")
     await audit(bia, "leaving friends")
     await bia.press(bia.button("Sair da sala", bia.dialog))
@@ -163,6 +163,7 @@ async def test_a_lock_is_told_to_the_table_and_at_the_entrance(devices: Devices,
     await table.host.lock()
     await expect(news(bia, "Ana trancou a sala")).to_be_visible()
     await expect(bia.page.get_by_role("img", name="trancada")).to_be_visible()
+    await audit(bia, "a locked room", must_fit=True)
     await eva.page.goto(f"/r/{table.code}")
     await expect(eva.heading("A sala está trancada")).to_be_visible()
     await expect(eva.page.get_by_label("Seu nome")).to_have_count(0)

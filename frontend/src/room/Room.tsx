@@ -174,7 +174,7 @@ export function Room({
             ))}
           </div>
         </main>
-        <DialogNote.Provider value={overDialogs.filter(Boolean).join(" ")}>
+        <DialogNote.Provider value={overDialogs.filter(Boolean).join(" · ")}>
           {OpenDialog && <OpenDialog onClose={() => open(null)} />}
         </DialogNote.Provider>
       </div>

@@ -30,7 +30,7 @@ export const leaveEn: Text["leave"] = {
   keepNote: (seconds) => `The match waits for up to ${span(seconds)}, on the first page.`,
   watched: "If someone stays in the room, a bot may take your seat.",
   friends: (seconds) =>
-    `Stop for today and keep your seat. If the others go on, a bot plays for you. If they stop, the match waits for up to ${span(seconds)}.`,
+    `Stop for today and stay in the match. If the others go on, a bot plays for you. If they stop, the match waits for up to ${span(seconds)}.`,
   device: "Leave on this device only",
   deviceNote: "You stay in the room on your other device.",
   everywhere: "You leave on all your devices.",

@@ -31,7 +31,7 @@ export const leavePt = {
   keepNote: (seconds: number) => `A partida espera por até ${span(seconds)}, na página inicial.`,
   watched: "Se alguém continuar na sala, um bot pode assumir a sua cadeira.",
   friends: (seconds: number) =>
-    `Pare por hoje sem perder a cadeira. Se os outros continuarem, um bot joga por você. Se pararem, a partida espera por até ${span(seconds)}.`,
+    `Pare por hoje sem sair da partida. Se os outros continuarem, um bot joga por você. Se pararem, a partida espera por até ${span(seconds)}.`,
   device: "Sair só deste aparelho",
   deviceNote: "Você continua na sala pelo outro aparelho.",
   everywhere: "Você sai em todos os seus aparelhos.",

@@ -185,7 +185,7 @@ export const pt = {
     passed: "já trocou",
     away: "sem conexão",
     leaving: "sai no fim da rodada",
-    kept: "Reservada",
+    kept: "Vem gente",
     promised: "alguém a caminho",
     owner: "dono da sala",
     reservedBy: (name: string) => `reserva de ${name}`,
