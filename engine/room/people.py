@@ -138,10 +138,10 @@ class People(Struct):
         return person.id in self.played and person.status != "left"
 
     def always_has_space(self, person: Person) -> bool:
-        return person.id == self.owner or person.id in self.lost_seats
+        return person.id in (self.owner, self.host, *self.lost_seats)
 
     def passes_a_lock(self, person: Person) -> bool:
-        expected = person.status == "invited" or person.id == self.host
+        expected = person.status == "invited"
         return expected or self.is_a_player(person) or self.always_has_space(person)
 
     def add(self, credential: str, claimants: Container[str]) -> Person:

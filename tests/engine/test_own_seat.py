@@ -202,3 +202,13 @@ def test_in_a_room_that_never_expired_coming_back_only_reserves_the_seat():
     table.do("Bia", "pause")
     table.enter("Ana")
     assert (table.you("Ana")["seat"], table.you("Ana")["reserved"]) == (None, 1)
+
+
+def test_whoever_resumes_gets_in_though_the_seats_that_were_given_back_fill_the_room():
+    table = Table.at("round_over", people=2, max_people=2)
+    table.do("Bia", "stand")
+    is_absent(table, "Bia")
+    asks_for_a_seat(table, "Eva")
+    is_absent(table, "Eva")
+    table.resume("Bia")
+    assert table.people == ["Ana", "Eva", "Bia"]
