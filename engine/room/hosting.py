@@ -60,7 +60,7 @@ def nudger(room: RoomState) -> str | None:
     return next((person for person in room.people.nudgers if person in room.connected), None)
 
 
-def connected(room: RoomState, person: Person) -> None:
+def welcome(room: RoomState, person: Person) -> None:
     if person.id == room.people.owner and not room.people.owner_idle:
         _make_host(room, person)
 

@@ -86,7 +86,7 @@ class Room(RoomState):
         self.connected.add(person.id)
         self.cut_off.discard(person.id)
         self.seating.missing.pop(person.id, None)
-        hosting.connected(self, person)
+        hosting.welcome(self, person)
         self._changed()
         return person
 

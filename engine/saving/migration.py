@@ -55,11 +55,11 @@ def _work_out_the_owner(people: People) -> None:
 def _work_out_the_claims(room: Room) -> None:
     """Only each person's former seat was stored, and not who went last."""
     people, seating = room.people, room.seating
-    dealt = [player.person for player in room.players]
+    dealt = {(player.person, seat) for seat, player in enumerate(room.players, 1)}
     seatless = [p for p in people.by_id.values() if not seating.seat_of(p.id)]
     claims = [Claim(p.id, p.former_seat) for p in seatless if p.former_seat in SEATS]
     claims = [claim for claim in claims if claim.person in people.played]
-    seating.claims = sorted(claims, key=lambda claim: dealt[claim.seat - 1 :][:1] == [claim.person])
+    seating.claims = sorted(claims, key=lambda claim: (claim.person, claim.seat) in dealt)
     last = {claim.seat: claim for claim in seating.claims}
     for claim in last.values():
         lost = claim.person in people.lost_seats and people.by_id[claim.person].status == "absent"

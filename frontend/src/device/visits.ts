@@ -105,6 +105,10 @@ export function rememberIfNew(code: string, change: Partial<Visit>): void {
 export const needsAsking = ({ transfer, token, name, outsider, creator }: Partial<Visit>) =>
   Boolean(transfer && !transfer.confirmed && token && name && (!outsider || creator));
 
+/** One that another tab is still asking about is not to be used yet. */
+export const usableSeatLink = (visit: Partial<Visit>) =>
+  needsAsking(visit) ? null : visit.transfer;
+
 /** Enough of a secret to know it again, and too little to use. */
 export const markOf = (secret: string) => secret.slice(0, 8);
 

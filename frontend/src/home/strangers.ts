@@ -1,6 +1,6 @@
 // The way to a table of strangers.
 import { allVisits, remember, type Visit } from "../device/visits";
-import { type Failure, findRoom, quickJoin } from "../net/api";
+import { findRoom, quickJoin } from "../net/api";
 import { go, roomPath } from "../route";
 import { hasPlace } from "./PublicRooms";
 
@@ -23,7 +23,7 @@ export async function joinStrangers(name: string, { replace = false } = {}) {
   if (!code) {
     // In any other room that this browser knows, it has left, was removed, or is someone already.
     const answer = await quickJoin(allVisits().map(([known]) => known));
-    if (!answer.ok) return answer.code satisfies Failure;
+    if (!answer.ok) return answer.code;
     code = answer.body.code;
     remember(code, { name, token: answer.body.token, stranger: true, seeking: true });
   }

@@ -1,6 +1,6 @@
 // What to do about a room that is not live: resume its match, reopen it, ask, wait or give up.
 import { type Loss, mayHavePlayed, whyLost } from "../device/unfinished";
-import { needsAsking, remember, tookSeatLink, visitTo } from "../device/visits";
+import { remember, tookSeatLink, usableSeatLink, visitTo } from "../device/visits";
 import { createRoom, type Failure, findRoom, isGone } from "./api";
 
 /** What the person has asked for. With none, only a room that had nothing to lose is reopened. */
@@ -29,7 +29,7 @@ export async function findWayIn(code: string, wish: Wish): Promise<Finding> {
 
   const visit = visitTo(code);
   const { token, creator, match } = visit;
-  const transfer = needsAsking(visit) ? null : visit.transfer;
+  const transfer = usableSeatLink(visit);
   const saved = found.resumable === true;
   const lost = match && !saved ? whyLost(match) : null;
   if (found.code === "room_closed") return { kind: "ended", ending: "room_closed" };

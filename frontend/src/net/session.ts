@@ -2,11 +2,11 @@
 import { randomText } from "../device/storage";
 import { noteMatch } from "../device/unfinished";
 import {
-  needsAsking,
   remember,
   rememberIfNew,
   tookSeatLink,
   unlist,
+  usableSeatLink,
   type Visit,
   visitTo,
 } from "../device/visits";
@@ -164,8 +164,7 @@ export class Session extends Observable<SessionStatus> {
       this.end(outsider ? "left" : "left_device");
       return;
     }
-    // A link that another tab is still asking about is not this one's to use.
-    this.transfer = needsAsking(visitTo(this.code)) ? null : transfer;
+    this.transfer = usableSeatLink(visitTo(this.code));
     const proof = this.transfer
       ? { transfer: this.transfer.secret, key: this.transfer.key }
       : { token, key };

@@ -95,7 +95,7 @@ export function Notes({ trouble, retry, warning, nudged, queue, retire, covered 
         ("cards" in standing ? (
           <Advice hint={standing} />
         ) : (
-          <p class="note lasting" data-note>
+          <p class="note lasting">
             <span>{standing.text}</span>
             {standing.actions?.map((action) => (
               <button
