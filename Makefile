@@ -8,7 +8,7 @@ PAGE_SOURCES := $(shell find frontend -name node_modules -prune -o -type f -prin
 BY_FILE := --dist loadfile --no-loadscope-reorder
 FAST := -m "not slow and not long"
 
-.PHONY: run test-quick test test-slow test-long lint hard-bot format schema lock dev
+.PHONY: run test-quick test test-slow test-long test-kubernetes lint hard-bot format schema lock dev
 
 run: .venv/.run $(PAGE)
 	@exec $(BIN)/copas serve $(ARGS)
@@ -25,16 +25,16 @@ test-slow: dev
 	$(BIN)/pytest -m "slow and not long" -n 3 $(BY_FILE) $(ARGS)
 
 # What CI has no time for, and the deployment checks at full size. They need root and 16 GB.
-REHEARSAL := tests/deploy/test_rehearsal.py
-test-long: dev
-	$(BIN)/pytest -m long --ignore $(REHEARSAL) -n 2 $(BY_FILE)
-	REHEARSAL_ROOMS=100 REHEARSAL_ROOMS_PER_ACTOR=1 $(BIN)/pytest $(REHEARSAL)
-	REHEARSAL_ROOMS=2000 $(BIN)/pytest $(REHEARSAL)
-	EVERY_UPGRADE=1 $(BIN)/pytest tests/deploy/test_upgrade.py
+test-long: test-kubernetes
+	$(BIN)/pytest -m long --ignore tests/kubernetes -n 2 $(BY_FILE)
 	POWER_CUTS=20 $(BIN)/pytest -s tests/recovery/test_power_cuts.py
 	$(BIN)/python -m tests.failover.measure
 	$(BIN)/python -m tests.hosts.silent_node
 	$(BIN)/python -m tests.hosts.chaos --kills 1000
+
+# Three real nodes on this machine. docs/deployment-checks.md says what that needs.
+test-kubernetes: dev
+	$(BIN)/pytest -s -rs tests/kubernetes $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

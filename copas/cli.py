@@ -9,6 +9,7 @@ from gateway.variables import QuotedValue
 
 COMMANDS = {
     "serve": "start the server, and print the link to play",
+    "node": "run one machine of a cluster without Kubernetes",
     "admin": "look after a running server",
     "backup": "copy a store to a file, while it is in use",
     "restore": "load a backup into an empty store",

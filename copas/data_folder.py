@@ -7,7 +7,7 @@ from pathlib import Path
 
 LOCK = "server.lock"
 _OURS = (
-    *(LOCK, "server.json", "operator-token", "operator-token.lock"),
+    *(LOCK, "server.json", "operator-token", "operator-token.lock", "cluster-token"),
     *("rooms.sqlite", "rooms.sqlite-wal", "rooms.sqlite-shm"),
     *("home/.ray", "home/.ray/auth_token", "home/ray_bootstrap_config.yaml"),
 )

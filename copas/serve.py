@@ -8,7 +8,6 @@ import errno
 import ipaddress
 import logging
 import os
-import resource
 import socket
 import sys
 from contextlib import ExitStack, suppress
@@ -22,11 +21,12 @@ from pydantic import ValidationError
 from cluster.logs import configure_logs
 from cluster.ray_internals import boot, ray_files
 from cluster.store.interface import StoreDown
-from copas import data_folder
+from copas import cluster_token, data_folder
 from copas.serve_flags import add_arguments, flag_of
 from copas.server_file import ServerFile, write_server_file
 from copas.signals import Stopper, exit_now
 from copas.store_check import prepare_store
+from gateway.open_files import allow_many_files
 from gateway.operator_tokens import BadTokenFile, TokenFile
 from gateway.settings import Settings
 from gateway.tokens import generated_token_file
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> NoReturn:
     data_folder.make_new_files_private()
     try:
         exit_now(_serve(_read_settings(args), stack, stopper))
-    except (CannotStart, QuotedValue) as error:
+    except (CannotStart, BadTokenFile, QuotedValue) as error:
         print(f"copas: {error}", file=sys.stderr)
     except Exception:
         logging.exception("The server failed")
@@ -77,7 +77,7 @@ def _serve(settings: Settings, stack: ExitStack, stopper: Stopper) -> int:
         path = settings.base_path and f"{settings.base_path}/"
         found = [link + path for link in links(settings.host, port)]
         token = _prepare_data_dir(settings, found[0], stack)
-        _allow_many_files()
+        allow_many_files()
         print("Starting Copas...", flush=True)
         needed = _connect_to_ray(settings, stack)
 
@@ -169,7 +169,11 @@ def _prepare_data_dir(settings: Settings, url: str, stack: ExitStack) -> str | T
 def _operator_token(settings: Settings) -> str | TokenFile:
     if path := settings.operator_token_file:
         return TokenFile(path.expanduser().absolute())
-    return settings.operator_token or generated_token_file(settings.data_dir)
+    if settings.operator_token:
+        return settings.operator_token
+    if shared := settings.ray_address and cluster_token.use(settings.data_dir):
+        cluster_token.write_operator_token(settings.data_dir / "operator-token", shared)
+    return generated_token_file(settings.data_dir)
 
 
 def _connect_to_ray(settings: Settings, stack: ExitStack) -> ray_files.NeededFiles:
@@ -181,6 +185,7 @@ def _connect_to_ray(settings: Settings, stack: ExitStack) -> ray_files.NeededFil
         # Without the lock's file, a second server could start on this folder.
         return ray_files.NeededFiles([*paths, settings.data_dir / data_folder.LOCK])
     try:
+        cluster_token.use(settings.data_dir)
         boot.join_ray(settings.ray_address, settings.data_dir)
     except Exception as error:  # Ray's errors have no narrower base.
         raise CannotStart(f"cannot join Ray at {settings.ray_address}: {error}") from None
@@ -197,19 +202,12 @@ def _require_shared_settings(settings: Settings) -> None:
             "a cluster of several machines needs --store redis://..., because each machine would"
             " otherwise keep rooms in a SQLite file that the others cannot see."
         )
-    if not (settings.operator_token or settings.operator_token_file):
+    given = settings.operator_token or settings.operator_token_file
+    if not (given or cluster_token.use(settings.data_dir)):
         raise CannotStart(
-            "a cluster of several machines needs --operator-token, because each gateway would"
-            " otherwise make up a different one."
+            "a cluster of several machines needs --operator-token or RAY_AUTH_TOKEN, because each"
+            " gateway would otherwise make up a different operator token."
         )
-
-
-def _allow_many_files() -> None:
-    """Each socket is a file, and the usual soft limit is 1,024."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _announce(found: list[str]) -> None:

@@ -22,7 +22,7 @@ def stop_as_on_ctrl_c() -> None:
 
 
 class Stopper:
-    """Ends `copas serve`. Until the gateway runs, it does so from inside the signal's handler.
+    """Ends a command that runs Ray. Until a gateway runs, it does so in the signal's handler.
 
     An exception would be lost in a finalizer or a bare `except`, of which importing Ray has many,
     and one that lands in Ray's C++ aborts the process.

@@ -15,15 +15,18 @@ COPY --from=node /usr/local/lib/node_modules/npm /usr/local/lib/node_modules/npm
 RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm
 WORKDIR /source
 COPY requirements/run.txt requirements/
-RUN python -m venv /opt/copas && /opt/copas/bin/pip install --no-cache-dir -r requirements/run.txt
+RUN python -m venv /opt/copas && /opt/copas/bin/pip install --no-cache-dir --no-compile -r requirements/run.txt
 COPY . .
 # Only for sources with no .git folder, such as a worktree: --build-arg COPAS_COMMIT=...
 ARG COPAS_COMMIT=
-RUN /opt/copas/bin/pip install --no-cache-dir --no-deps .
+# Bytecode that goes by hash. Some builders round files' times, which would make half of it stale:
+# on a read-only root, each actor would then compile its own, and keep 25 MB more.
+RUN /opt/copas/bin/pip install --no-cache-dir --no-compile --no-deps . \
+ && python -m compileall -q -f -j 0 --invalidation-mode unchecked-hash /opt/copas/lib
 
 FROM $BASE_IMAGE
-# The base image has no bytecode, and on a read-only root every actor would compile its own.
-RUN python -m compileall -q -x '/(test|tests|lib2to3|site-packages)/' \
+# The base image has no bytecode.
+RUN python -m compileall -q -f --invalidation-mode unchecked-hash -x '/(test|tests|lib2to3|site-packages)/' \
       "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
  && useradd --uid 10001 --user-group --create-home copas \
  && install -d -o copas -g copas /data \

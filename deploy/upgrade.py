@@ -56,8 +56,8 @@ class Cluster:
         return workers, sum(deployment["spec"]["replicas"] for deployment in deployments)
 
     def check_gone(self) -> None:
-        if pods := self._release.get("pods", self.name):
-            raise Failed(f"An earlier {self.name} still has {len(pods)} pod(s).")
+        if left := self._release.get("pods,persistentvolumeclaims", self.name):
+            raise Failed(f"An earlier {self.name} still has {len(left)} pod(s) or volume(s).")
 
     def check_started(self, values: Json) -> None:
         workers = self.entry.get("minWorkers", values["workers"]["min"])

@@ -37,15 +37,13 @@ async def healthz() -> dict[str, str]:
 
 @_probes.get("/readyz")
 async def readyz(caller: Identified) -> dict[str, str]:
-    """Stays ready when the cluster is full or loses its nodes, so that people can reconnect."""
+    """Stays ready when the cluster is full or loses its head or nodes, so people can reconnect."""
     gateway = caller.gateway
     if gateway.draining:
         raise Unavailable("This gateway is shutting down.")
     if failing := failing_loops():
         raise Unavailable(f"This gateway's {failing[0]} has failed, and is starting again.")
     await gateway.cluster.store.locate("")
-    if gateway.cluster.directory.status is None:
-        await gateway.cluster.directory.refresh()
     if not gateway.cluster.directory.active:
         raise Unavailable("Another cluster is the active one.")
     if not gateway.cluster.directory.has_had_a_node:

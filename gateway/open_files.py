@@ -1,9 +1,10 @@
-"""Notices that the gateway has run out of open files. uvloop then drops connections in silence."""
+"""The limit on open files. When a gateway reaches it, uvloop drops connections in silence."""
 
 import errno
 import logging
 import os
 import resource
+from contextlib import suppress
 
 from gateway.limits import Bucket
 
@@ -25,3 +26,11 @@ class OpenFiles:
                     error.strerror,
                     resource.getrlimit(resource.RLIMIT_NOFILE)[0],
                 )
+
+
+def allow_many_files() -> None:
+    """Each socket is a file, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -56,7 +56,7 @@ def _read(path: Path, *, pipes: bool = False) -> list[str]:
         if "\0" in text:  # UTF-16 with no byte order mark.
             raise UnicodeError
     except OSError as error:
-        raise BadTokenFile(f"cannot read the operator token in {path}: {error.strerror}") from None
+        raise BadTokenFile(f"cannot read the token in {path}: {error.strerror}") from None
     except UnicodeError:
         raise BadTokenFile(f"{path} is not UTF-8 text. Save it as that.") from None
     lines = map(str.strip, text.splitlines())

@@ -3,10 +3,9 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 
 import ray
-from ray.exceptions import RayError
+from ray.exceptions import AuthenticationError, RayError
 
 from cluster.client.actor_client import ActorClient
 from cluster.client.async_store import AsyncStore
@@ -14,7 +13,7 @@ from cluster.client.directory_client import DirectoryClient
 from cluster.client.router import Router
 from cluster.protocol import timing
 from cluster.protocol.config import ClusterConfig
-from cluster.ray_internals.nodes import live_nodes
+from cluster.ray_internals.nodes import HEAD, live_nodes
 from cluster.tasks import Tasks
 
 log = logging.getLogger(__name__)
@@ -42,13 +41,22 @@ class Cluster:
 
 
 async def _watch_ray(on_lost: Callable[[], None]) -> None:
-    """A driver cannot outlive its head or its own node, so its gateway must start afresh."""
-    own_node = ray.get_runtime_context().get_node_id()
-    with suppress(TimeoutError, RayError):
-        while True:
-            nodes = await asyncio.wait_for(asyncio.to_thread(live_nodes), timing.DIRECTORY_FROZEN)
-            if not any(node["NodeID"] == own_node for node in nodes):
+    """A driver cannot outlive its own node, so its gateway must then start afresh.
+
+    A head on another node may come back, and games go on meanwhile. If it stays away, Ray ends
+    this process as it does every other.
+    """
+    own_node, patience = ray.get_runtime_context().get_node_id(), None
+    while True:
+        try:
+            nodes = await asyncio.wait_for(asyncio.to_thread(live_nodes), patience)
+        except (TimeoutError, RayError) as error:
+            if patience or isinstance(error, AuthenticationError):  # That is another cluster's.
                 break
-            await asyncio.sleep(2 * timing.LOOK)
-    log.error("Ray's head, or this gateway's node, is gone")
+        else:
+            if not (own := [node for node in nodes if node["NodeID"] == own_node]):
+                break
+            patience = timing.DIRECTORY_FROZEN if HEAD in own[0]["Resources"] else None
+        await asyncio.sleep(2 * timing.LOOK)
+    log.error("This gateway's Ray node is gone")
     on_lost()

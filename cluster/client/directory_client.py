@@ -24,6 +24,7 @@ from cluster.protocol.config import (
     Unavailable,
 )
 from cluster.ray_internals.memory import note_death, take_kills
+from cluster.ray_internals.nodes import HEAD
 from cluster.store.interface import ACTIVE_MARK, Located, StoreDown, StoreTaken
 from cluster.tasks import Tasks
 
@@ -48,7 +49,7 @@ class DirectoryClient:
         self._config = config
         self._store = store
         self._directory: Any = None
-        self._connecting = asyncio.Lock()
+        self._connecting: asyncio.Task[Any] | None = None
         self._tasks = Tasks()
 
     @property
@@ -112,18 +113,25 @@ class DirectoryClient:
         loop = asyncio.get_running_loop()
         answered = loop.time()
         while True:
-            with suppress(Unavailable):
+            try:
                 await self.refresh()
                 answered = loop.time()
+            except Unavailable:
+                await self._heed_the_store()
             if loop.time() - answered > timing.DIRECTORY_FROZEN and self._directory:
                 log.warning("The directory is frozen, and will be replaced")
-                with suppress(RayError):
-                    await asyncio.to_thread(ray.kill, self._directory)
+                self._connecting = self._begin_connecting(frozen=self._directory)
                 answered = loop.time()
             if kills := take_kills():
                 with suppress(Unavailable):
                     await self._store.run(lambda store: store.add(kills))
             await asyncio.sleep(timing.LOOK)
+
+    async def _heed_the_store(self) -> None:
+        """With no directory to say so, an operator may still move the games to another cluster."""
+        with suppress(Unavailable):
+            marks = await self._store.run(lambda store: store.marks())
+            self.active &= marks.get(ACTIVE_MARK, self._config.name) == self._config.name
 
     async def _wait_until(self, ready: Callable[[DirectoryStatus], bool], seconds: float) -> None:
         with suppress(TimeoutError, Unavailable):
@@ -155,21 +163,41 @@ class DirectoryClient:
         raise Unavailable("The cluster does not answer.")
 
     async def _connect(self) -> Any:
-        async with self._connecting:
-            if self._directory is None:
-                options: Any = _RemoteDirectory.options(
-                    name=DIRECTORY,
-                    lifetime="detached",
-                    get_if_exists=True,
-                    num_cpus=0,
-                    # On the head, where it keeps no worker from being scaled away.
-                    resources={"node:__internal_head__": 0.001},
-                    max_concurrency=100_000,
-                )
-                try:
-                    directory = await asyncio.to_thread(options.remote, self._config)
-                except ValueError as error:  # It died as it was being looked up.
-                    raise Unavailable("The directory is restarting.") from error
+        """One attempt at a time, whoever gives up: while the head is away it holds a thread."""
+        if self._connecting is None or self._connecting.done():
+            self._connecting = self._begin_connecting()
+        if directory := await asyncio.shield(self._connecting):
+            return directory
+        raise Unavailable("The directory is restarting.")
+
+    def _begin_connecting(self, frozen: Any = None) -> asyncio.Task[Any]:
+        async def connect() -> Any:
+            options: Any = _RemoteDirectory.options(
+                name=DIRECTORY,
+                lifetime="detached",
+                get_if_exists=True,
+                num_cpus=0,
+                # On the head, where it keeps no worker from being scaled away.
+                resources={HEAD: 0.001},
+                max_concurrency=100_000,
+            )
+            if frozen:
+                await asyncio.to_thread(ray.kill, frozen)
+            try:
+                directory = await asyncio.to_thread(options.remote, self._config)
+            except ValueError:  # It died as it was being looked up.
+                return None
+            try:
                 await asyncio.wait_for(directory.start.remote(self._config), _START_SECONDS)
-                self._directory = directory
-            return self._directory
+            except TimeoutError:
+                await asyncio.to_thread(ray.kill, directory)
+                raise
+            self._directory = directory
+            return directory
+
+        self._directory = None
+        attempt = asyncio.create_task(connect())
+        attempt.add_done_callback(
+            lambda _: attempt.cancelled() or attempt.exception()
+        )  # If unheard.
+        return attempt

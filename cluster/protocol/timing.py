@@ -43,4 +43,4 @@ OWN_PAUSE = LEASE - RENEWAL
 
 GATEWAY_GONE = 3 * LOOK
 DIRECTORY_FROZEN = 10 * LOOK
-"""Also for how long a gateway waits for Ray's head."""
+"""Also for how long a gateway on the head's own node waits for it."""

@@ -13,6 +13,7 @@ import site
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -20,14 +21,14 @@ from typing import Any
 import psutil
 
 from cluster.ray_internals import ray_files
-from cluster.ray_internals.trim import trim_embedded_ray
+from cluster.ray_internals.trim import trim_ray
 
 log = logging.getLogger(__name__)
 
 NAMESPACE = "copas"
 _NO_CLOUD = "ray_bootstrap_config.yaml"
 _ENOUGH_MEMORY_BYTES = 1000 * 10**6
-_OBJECT_STORE_BYTES = 100 * 2**20
+OBJECT_STORE_BYTES = 100 * 2**20
 
 _TUNING = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
@@ -91,31 +92,56 @@ def start_embedded_ray(data_dir: Path, stack: ExitStack) -> list[Path]:
 
     Gives the files without which it can start no actor. Raises RayDidNotStart.
     """
+    token = data_dir / "home" / ".ray" / "auth_token"
+
+    def start(folder: Path) -> None:
+        _write_token(token)
+        _connect(
+            address="local",
+            num_cpus=own_cpus(),
+            include_dashboard=False,
+            object_store_memory=OBJECT_STORE_BYTES,
+            _temp_dir=str(folder),
+        )
+
+    return [*start_own_ray(data_dir, stack, start), token]
+
+
+def start_own_ray(
+    data_dir: Path, stack: ExitStack, start: Callable[[Path], None], *, loopback: bool = True
+) -> list[Path]:
+    """Calls `start` with a folder for Ray, once Ray is imported, quiet and trimmed."""
     home, folder = data_dir / "home", data_dir / "ray"
     borrowing = stack.enter_context(ExitStack())
     stack.callback(end_descendants)
     try:
-        os.environ.update(_SMALL_LOGS | dict(os.environ) | ray_environment(home) | _FORCED)
-        token = _write_token(home)
+        quiet = ray_environment(home, loopback=loopback)
+        os.environ.update(_SMALL_LOGS | dict(os.environ) | quiet | _FORCED)
         ray_files.clear(data_dir)
         folder = ray_files.choose_folder(data_dir)
         borrowing.callback(ray_files.give_back, data_dir, folder)
         stack.enter_context(ray_files.kept_from_cleaners(folder))
-        _start_ray(folder)
-        return [*ray_files.needed_in(folder), token, home / _NO_CLOUD]
+        _prepare_ray()
+        start(folder)
+        return [*ray_files.needed_in(folder), home / _NO_CLOUD]
     except Exception as error:  # Ray raises nothing narrower.
         borrowing.pop_all()  # The logs are wanted, and the next start deletes them.
         raise RayDidNotStart(_explain(error, folder)) from error
 
 
-def _write_token(home: Path) -> Path:
+def own_cpus() -> int:
+    """Ray rounds a container's limit down, and a node with no CPU holds no rooms."""
+    from ray._private.utils import get_num_cpus
+
+    return max(1, int(get_num_cpus()))
+
+
+def _write_token(token: Path) -> None:
     """Ray would make one itself, and say so in the log."""
-    token = home / ".ray" / "auth_token"
     token.parent.mkdir(exist_ok=True, mode=0o700)
     token.touch(mode=0o600)
     if not token.stat().st_size:
         token.write_text(secrets.token_hex(32))
-    return token
 
 
 def _import_ray() -> None:
@@ -127,10 +153,9 @@ def _import_ray() -> None:
     utils.set_sigterm_handler = lambda sigterm_handler: None
 
 
-def _start_ray(folder: Path) -> None:
+def _prepare_ray() -> None:
     _import_ray()
     from ray._common.utils import get_system_memory
-    from ray._private.utils import get_num_cpus
 
     if (memory := get_system_memory()) < _ENOUGH_MEMORY_BYTES:
         log.warning(
@@ -141,16 +166,8 @@ def _start_ray(folder: Path) -> None:
     # Ray quotes its workers' commands for Windows, and then splits them as a Unix shell does, so
     # it could not be installed under a name with an apostrophe. Only Windows needs the original.
     subprocess.list2cmdline = shlex.join  # type: ignore[assignment]
-    trim_embedded_ray()
+    trim_ray()
     logging.getLogger("ray").setLevel(logging.ERROR)  # It would say that it counts no CPU.
-    _connect(
-        address="local",
-        # Ray rounds a container's limit down, and a node with no CPU holds no rooms.
-        num_cpus=max(1, int(get_num_cpus())),
-        include_dashboard=False,
-        object_store_memory=_OBJECT_STORE_BYTES,
-        _temp_dir=str(folder),
-    )
 
 
 def _explain(error: Exception, folder: Path) -> str:
@@ -201,6 +218,9 @@ def _connect(**options: Any) -> None:
     from ray._private import utils
     from ray.job_config import JobConfig
 
+    from cluster.ray_internals.worker_logs import print_ours
+
+    print_ours()
     # Ray would name the job after our command line, which may hold secrets, or not be UTF-8.
     utils.get_entrypoint_name = lambda: "copas"
     # Ray puts the working folder first on each actor's path, except in a remote client's job. With

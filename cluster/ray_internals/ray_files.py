@@ -1,4 +1,4 @@
-"""Where an embedded Ray keeps its sockets and logs: `ray` in the data folder, or a link there."""
+"""Where our own Ray keeps its sockets and logs: `ray` in the data folder, or a link there."""
 
 import fcntl
 import logging

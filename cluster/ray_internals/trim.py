@@ -1,4 +1,4 @@
-"""Makes an embedded Ray start only the processes that Copas needs.
+"""Makes a Ray that Copas starts run only the processes that Copas needs.
 
 `ray.init` has no option for any of this, so it leans on Ray's insides, and `pyproject.toml` caps
 Ray's version. Each process that is left out is a Python of about 50 MB.
@@ -26,8 +26,8 @@ _RAYLET_FLAGS = {
 _WORKER_SCRIPT = Path(__file__).with_name("worker.py")
 
 
-def trim_embedded_ray() -> None:
-    """Call it once, before `ray.init`."""
+def trim_ray() -> None:
+    """Call it once, before Ray is started."""
     from ray._common import utils
     from ray._private import node, services
 

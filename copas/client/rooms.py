@@ -21,6 +21,9 @@ from engine.room.view_types import Summary
 
 _LARGEST_CA_MIB = 16
 
+_IMPATIENT = {"ping_interval": 5, "ping_timeout": 6, "close_timeout": 1, "open_timeout": 10}
+"""The page's own waits."""
+
 
 class NewRoom(NamedTuple):
     code: str
@@ -170,7 +173,8 @@ class Client:
         """Enters a room and waits for its first state. Raises `Closed` if that is refused.
 
         With `reconnect_seconds`, each time that the socket cannot be opened or is lost, the player
-        keeps trying for that long, and then resends the commands that had no answer.
+        keeps trying for that long, and then resends the commands that had no answer. It then
+        also gives up on a silent socket in 12 seconds, before the server would move in its place.
         `on_state` is called with every state that arrives. With `transfer`, the secret from
         `Player.transfer`, the player is that same person.
         """
@@ -178,7 +182,8 @@ class Client:
         hello = {"type": "hello", "name": name, "token": token, "key": key, "watch": watch}
         if transfer is not None:
             hello["transfer"] = transfer
-        dial = partial(self.websocket, f"/ws/rooms/{_segment(code)}")
+        timing = _IMPATIENT if reconnect_seconds and self._ping_seconds else {}
+        dial = partial(self.websocket, f"/ws/rooms/{_segment(code)}", **timing)
         player = Player(dial, hello, reconnect_seconds, on_state)
         await player.open(on_end=partial(self._players.discard, player))
         self._players.add(player)
@@ -186,14 +191,14 @@ class Client:
 
     async def websocket(self, path: str, **options: Any) -> Socket:
         """Opens a bare socket, such as `/ws/lobby`. Options go to `websockets.connect`."""
+        usual = {"open_timeout": self._timeout, "ping_interval": self._ping_seconds}
         socket = await connect(
             f"ws{self.url.removeprefix('http')}{path}",
             additional_headers=self._headers,
             proxy=True if self._use_proxy else None,
             compression=None,  # It would double what a socket costs in memory.
-            open_timeout=self._timeout,
             create_connection=Socket,
-            **{"ping_interval": self._ping_seconds, "ssl": self._tls, **options},
+            **{**usual, "ssl": self._tls, **options},
         )
         return cast(Socket, socket)
 

@@ -2,7 +2,7 @@
 # other shapes. docs/kubernetes.md says what each requests, and how these values fit together.
 
 image:
-  repository: copas # Where you pushed the image of deploy/Dockerfile.
+  repository: "" # Required: where you pushed the image of deploy/Dockerfile.
   pullPolicy: IfNotPresent
   pullSecrets: []
 
@@ -59,10 +59,15 @@ gateways:
   sockets: 2000 # What each gateway's memory is sized for.
   cpu: 250m
   targetCpuPercent: 70
+  idleSeconds: 600 # How long one that is no longer needed is kept.
   resources: {}
   scheduling: {}
 
 head:
+  # A volume for Ray's control store, with which games go on while the head's pod is replaced.
+  # With "", losing that pod restarts the whole cluster, but the pod can move to any node.
+  storage: 1Gi
+  storageClass: "" # Valkey's by default.
   resources:
     requests: { cpu: 250m, memory: 1Gi }
     limits: { memory: 1536Mi }
@@ -73,6 +78,7 @@ head:
 
 ray:
   version: 2.61.0 # The one in the image.
+  checkOperator: true # An install reads KubeRay's CRD, which takes a right beyond the namespace.
   # Given to every Ray node. All but one are what `copas serve` gives its embedded Ray.
   env:
     RAY_DEDUP_LOGS: "0"
@@ -178,7 +184,7 @@ networkPolicy:
 monitoring:
   enabled: false # A ServiceMonitor and alert rules, for the Prometheus operator.
   labels: {} # Those by which your Prometheus selects them.
-  runbookUrl: docs/runbook.md # Where your on-call people can read that page.
+  runbookUrl: "" # Where you have published docs/runbook.md, for each alert to link to.
   # Prometheus needs the operator token if its pods have public addresses, as they may with IPv6.
   sendToken: false
   dashboard: true # A ConfigMap for Grafana's dashboard sidecar.

@@ -1,4 +1,4 @@
-"""A real kube-apiserver and etcd, on loopback. With no kubelet, no pod runs."""
+"""A real kube-apiserver and etcd. By themselves they run no pod: `tests/kubernetes` adds nodes."""
 
 import os
 import ssl
@@ -37,17 +37,6 @@ class ApiServer:
     @property
     def kubeconfig(self) -> Path:
         return self.folder / "kubeconfig"
-
-    @property
-    def autoscaler_environment(self) -> dict[str, str]:
-        """What leads Ray's autoscaler here."""
-        return {
-            "KUBERNETES_SERVICE_HOST": "127.0.0.1",
-            "KUBERNETES_SERVICE_PORT_HTTPS": str(self.http.base_url.port),
-            "RAY_KUBERAY_CA_CERT_PATH": str(self.folder / "apiserver.crt"),
-            "RAY_KUBERAY_CLIENT_CERT_PATH": str(self.folder / "admin.crt"),
-            "RAY_KUBERAY_CLIENT_KEY_PATH": str(self.folder / "admin.key"),
-        }
 
     def create(self, manifest: Manifest, namespace: str = "", *, dry: bool = False) -> None:
         """Under strict validation. A warning fails too."""
@@ -96,7 +85,20 @@ class ApiServer:
         account.mkdir()
         (account / "token").write_text(self.http.post(path, json={}).json()["status"]["token"])
         (account / "ca.crt").symlink_to(self.folder / "apiserver.crt")
-        return self.autoscaler_environment | {"KEEPER_ACCOUNT": str(account)}
+        return {
+            "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+            "KUBERNETES_SERVICE_PORT_HTTPS": str(self.http.base_url.port),
+            "KEEPER_ACCOUNT": str(account),
+        }
+
+    def add_custom_kinds(self) -> None:
+        """Those that the chart makes, for a server that has none of their operators."""
+        for definition in _definitions():
+            path = collection(definition["apiVersion"], definition["kind"])
+            self.http.post(path, json=definition).raise_for_status()
+        paths = [collection(f"{group}/v1", kind) for kind, group in _CUSTOM_KINDS.items()]
+        while not all(self.http.get(path).is_success for path in paths):
+            time.sleep(0.1)
 
     def add_namespace(self, name: str) -> None:
         labels = {"pod-security.kubernetes.io/enforce": "restricted"}
@@ -114,8 +116,11 @@ def collection(version: str, kind: str, namespace: str = "") -> str:
 
 
 @contextmanager
-def api_server(folder: Path) -> Iterator[ApiServer]:
-    store, peer, url = (f"{s}://127.0.0.1:{free_port()}" for s in ("http", "http", "https"))
+def api_server(
+    folder: Path, address: str = "127.0.0.1", flags: dict[str, object] | None = None
+) -> Iterator[ApiServer]:
+    store, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+    url = f"https://{address}:{free_port()}"
     subprocess.run(_MAKE_ADMIN.split(), cwd=folder, check=True, capture_output=True)
     etcd = {
         "data-dir": folder / "etcd",
@@ -128,8 +133,8 @@ def api_server(folder: Path) -> Iterator[ApiServer]:
     }
     kubernetes = {
         "etcd-servers": store,
-        "bind-address": "127.0.0.1",
-        "advertise-address": "127.0.0.1",
+        "bind-address": address,
+        "advertise-address": address,
         "endpoint-reconciler-type": "none",  # Any other refuses to advertise loopback.
         "secure-port": httpx.URL(url).port,
         "cert-dir": folder,
@@ -139,7 +144,7 @@ def api_server(folder: Path) -> Iterator[ApiServer]:
         "service-account-issuer": url,
         "service-account-key-file": folder / "apiserver.key",
         "service-account-signing-key-file": folder / "apiserver.key",
-    }
+    } | (flags or {})
     with ExitStack() as stack:
         processes = []
         for name, options in (("etcd", etcd), ("kube-apiserver", kubernetes)):
@@ -165,12 +170,6 @@ def api_server(folder: Path) -> Iterator[ApiServer]:
         server.kubeconfig.write_text(_kubeconfig(url))
         server.kubeconfig.chmod(0o600)
         wait_until(lambda: http.get("/readyz").is_success)
-        for definition in _definitions():
-            http.post(
-                collection(definition["apiVersion"], definition["kind"]), json=definition
-            ).raise_for_status()
-        paths = [collection(f"{group}/v1", kind) for kind, group in _CUSTOM_KINDS.items()]
-        wait_until(lambda: all(http.get(path).is_success for path in paths))
         yield server
 
 

@@ -14,6 +14,7 @@ Manifest: TypeAlias = dict[str, Any]
 CHART = ROOT / "deploy" / "chart"
 PACKED = ("--values", CHART / "values-packed.yaml")
 ONE_NODE = ("--values", CHART / "values-one-node.yaml")
+IMAGE = {"repository": "copas"}
 TWO_CLUSTERS = [{"name": "blue", "tag": "1"}, {"name": "green", "tag": "2"}]
 EVERYTHING = {
     "clusters": TWO_CLUSTERS,
@@ -34,6 +35,7 @@ def helm(*args: Any, kubeconfig: Any = os.devnull, **values: object) -> str:
 
 class Rendered:
     def __init__(self, *flags: Any, release: str = "copas", **values: object) -> None:
+        values["image"] = IMAGE | values.get("image", {})
         text = helm("template", release, CHART, "--namespace", "games", *flags, **values)
         self.manifests: list[Manifest] = list(filter(None, yaml.safe_load_all(text)))
 
@@ -73,3 +75,7 @@ def container(pod: Manifest) -> Manifest:
 
 def selects(labels: dict[str, str], pod: Manifest) -> bool:
     return labels.items() <= pod["metadata"]["labels"].items()
+
+
+def mebibytes(quantity: str) -> float:
+    return float(quantity[:-2]) * {"Mi": 1, "Gi": 1024}[quantity[-2:]]

@@ -1,4 +1,4 @@
-"""Runs a built image on the hosts of `tests/hosts`, with bubblewrap for a container runtime.
+"""Runs a service of the Compose file on the hosts of `tests/hosts`, with bubblewrap for Docker.
 
 A container sees only the image's files and its volumes, and has its own process ids. No limit on
 memory or CPU is set, and no seccomp profile.
@@ -8,24 +8,15 @@ import asyncio
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
 
-from tests.deploy.chart import Manifest, Rendered, container
-from tests.deploy.image import Image, Images
+from tests.deploy.chart import Manifest
+from tests.deploy.image import Image
 from tests.deploy.tools import ToolFailed
-from tests.hosts import policies
 from tests.hosts.network import Host
-from tests.hosts.release import HostedPod, HostedRelease
-
-# These hosts have no route from which Ray could tell its address.
-_TOLD_RAY = """#!/bin/sh
-[ "$1" = start ] && set -- "$@" --node-ip-address={address}
-PATH=${{PATH#*:}} exec ray "$@"
-"""
 
 
 @dataclass
@@ -84,58 +75,6 @@ class Container:
         if not point.exists():
             point.parent.mkdir(parents=True, exist_ok=True)
             point.mkdir() if is_folder else point.touch()
-
-
-class ContainerPod(HostedPod):
-    def __init__(self, template: Manifest, own: Container, command: Sequence[str], log: Path):
-        self.container = own
-        super().__init__(
-            "container", template, own.command(*command), dict(os.environ), log, own.host
-        )
-
-    async def exec(self, *command: str) -> str:
-        return await self.container.exec(*command)
-
-    def _terminate(self) -> None:
-        self.container.terminate(self.process)
-
-
-class ReleaseOfImages(HostedRelease):
-    """Users, read-only roots, volumes, commands, variables, probes and hooks are the chart's."""
-
-    def __init__(self, chart: Rendered, folder: Path, images: Images) -> None:
-        super().__init__(chart, folder)
-        self._images = images
-
-    def launch(self, name: str, **variables: str) -> ContainerPod:
-        template, folder = self.chart.pods()[name], self._folder / name
-        spec, security = container(template), template["spec"]["securityContext"]
-        host = self.add_host(name, template["metadata"]["labels"], policies.NAMESPACE)
-        found = self._variables(template, folder, host.address)
-        own = Container(
-            self._images.valkey if name == "store" else self._images.copas,
-            host,
-            user=f"{security['runAsUser']}:{security['runAsGroup']}",
-            read_only=spec["securityContext"]["readOnlyRootFilesystem"],
-            env={each["name"]: found[each["name"]] for each in spec["env"]} | variables,
-        )
-        secrets = self._write_secrets(template, folder / "volumes")
-        for place in (mount["mountPath"] for mount in spec["volumeMounts"]):
-            source = folder / "volumes" / place.lstrip("/")
-            source.mkdir(parents=True, exist_ok=True)
-            source.chmod(0o777)  # As the kubelet makes an emptyDir.
-            own.mount(source, place, writable=place not in secrets)
-        command = self._command(template, own.env)
-        cluster, _, component = name.rpartition("-")
-        if component in ("head", "worker", "thinker"):
-            head = {} if component == "head" else {"address": f"copas-{cluster}-head-svc:6379"}
-            command = self._ray_start(f"copas-{cluster}", component, own.env, **head)
-        (folder / "ray").write_text(_TOLD_RAY.format(address=host.address))
-        (folder / "ray").chmod(0o755)
-        own.mount(folder / "ray", "/told/ray", writable=False)
-        own.env["PATH"] = f"/told:{own.image.env['PATH']}"
-        self.pods.append(ContainerPod(template, own, command, folder / "log"))
-        return self.pods[-1]
 
 
 def compose_service(service: Manifest, image: Image, host: Host, folder: Path) -> Container:

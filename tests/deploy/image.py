@@ -2,7 +2,7 @@
 
 The stand-in for Python's images is the Python, shell and core tools of this machine's
 distribution, unpacked. Like the slim image, it has no compiler, `ps`, `curl` or `wget`. The one
-for Node's is this machine's Node, and the one for Valkey's is the distribution's Redis.
+for Node's is this machine's Node, and the one for Valkey's has conda-forge's Valkey.
 """
 
 import json
@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.deploy.tools import ROOT, ToolFailed
-from tests.servers.installers import system_program
+from tests.servers.installers import conda_program, system_program
 
 _SYSTEM = "base-files base-passwd bash coreutils dash grep libc-bin util-linux"
 _FOR_PYTHON = "libstdc++6 passwd python3-venv"
@@ -40,51 +40,88 @@ class Image:
         return int(counted.split()[0]) / 10**6
 
 
-@dataclass(frozen=True)
-class Images:
-    copas: Image
-    base: Image
-    valkey: Image
-
-
-@contextmanager
-def built_images(folder: Path) -> Iterator[Images]:
-    system_program("buildah", {"apt-get": "buildah"})
-    system_program("bwrap", {"apt-get": "bubblewrap"})
-    buildah = _Buildah(folder)
-    try:
-        yield _build(buildah, _Apt(folder / "apt"))
-    finally:
-        buildah("rm", "--all")
-        subprocess.run(["umount", folder / "storage/overlay"], capture_output=True)
-        shutil.rmtree(folder)
-
-
-class _Buildah:
-    """With storage of its own."""
+class Builder:
+    """Has storage of its own. Each image is known by the name that its method gives."""
 
     def __init__(self, folder: Path) -> None:
         # An overlay cannot lie on another. The other driver copies every layer, and is slower.
         layered = _run("stat", "--file-system", "--format=%T", folder).startswith("overlay")
         self._flags = [f"--root={folder / 'storage'}", f"--runroot={folder / 'run'}"]
         self._flags.append(f"--storage-driver={'vfs' if layered else 'overlay'}")
+        self._folder = folder
+        apt = _Apt(folder / "apt")
+        python = apt.unpack("python", f"{_SYSTEM} {_FOR_PYTHON}")
+        (python / "usr/local/bin/python").symlink_to("/usr/bin/python3")
+        self.base = self.make("python", {"/": python})
+        node, npm = (
+            Path(shutil.which(program) or program).resolve() for program in ("node", "npm")
+        )
+        places = {"/usr/local/bin/node": node, "/usr/local/lib/node_modules/npm": npm.parents[1]}
+        self._bases = {
+            "BASE_IMAGE": self.base,
+            "BUILD_IMAGE": self.make("builder", *_way_to_packages(), base=self.base),
+            "NODE_IMAGE": self.make("node", places),
+        }
 
-    def __call__(self, *arguments: str | Path) -> str:
+    def buildah(self, *arguments: str | Path) -> str:
         return _run("buildah", *self._flags, *arguments).strip()
 
+    def copas(self, tag: str = "latest", source: Path = ROOT) -> str:
+        name = f"localhost/copas:{tag}"
+        self.buildah(
+            *("bud", "--isolation=chroot", "--pull-never", f"--tag={name}"),
+            "--format=docker",  # The other has no place for HEALTHCHECK.
+            *(f"--build-arg={argument}={image}" for argument, image in self._bases.items()),
+            *(f"--file={source / 'deploy/Dockerfile'}", source),
+        )
+        return name
+
+    def valkey(self) -> str:
+        prefix = conda_program("valkey-server", "valkey-server", or_on_path=False).parents[1]
+        (own := self._folder / "valkey").mkdir()
+        (own / "entrypoint").write_text('#!/bin/sh\nexec "$@"\n')
+        (own / "entrypoint").chmod(0o755)
+        files = {"/usr/local": prefix, "/usr/local/bin/docker-entrypoint.sh": own / "entrypoint"}
+        config = ["--user=999:999", "--workingdir=/data"]
+        return self.make("valkey:1", files, config, base=self.base)
+
     def make(
-        self, name: str, files: dict[str, Path], env: Sequence[str] = (), base: str = "scratch"
+        self, name: str, files: dict[str, Path], config: Sequence[str] = (), base: str = "scratch"
     ) -> str:
-        draft = self("from", "--pull-never", base)
+        """`config` has flags of `buildah config`."""
+        draft = self.buildah("from", "--pull-never", base)
         for place, source in files.items():
-            self("copy", draft, source, place)
-        self("config", *(f"--env={each}" for each in (_PATH, *env)), draft)
-        self("commit", "--rm", draft, f"localhost/{name}")
+            self.buildah("copy", draft, source, place)
+        self.buildah("config", *([f"--env={_PATH}"] if base == "scratch" else []), *config, draft)
+        self.buildah("commit", "--rm", "--format=docker", draft, f"localhost/{name}")
         return f"localhost/{name}"
 
     def open(self, name: str) -> Image:
-        config = json.loads(self("inspect", "--type=image", name))["Docker"]["config"]
-        return Image(Path(self("mount", self("from", "--pull-never", name))), config)
+        config = json.loads(self.buildah("inspect", "--type=image", name))["Docker"]["config"]
+        return Image(
+            Path(self.buildah("mount", self.buildah("from", "--pull-never", name))), config
+        )
+
+    def save(self, name: str, folder: Path) -> Path:
+        """As `docker save` does."""
+        file = folder / f"{name.removeprefix('localhost/').replace(':', '-')}.tar"
+        self.buildah("push", name, f"docker-archive:{file}:{name}")
+        return file
+
+
+@contextmanager
+def builder(folder: Path) -> Iterator[Builder]:
+    system_program("buildah", {"apt-get": "buildah"})
+    folder.mkdir(exist_ok=True)
+    try:
+        made = Builder(folder)
+        try:
+            yield made
+        finally:
+            made.buildah("rm", "--all")
+    finally:
+        subprocess.run(["umount", folder / "storage/overlay"], capture_output=True)
+        shutil.rmtree(folder)
 
 
 class _Apt:
@@ -114,34 +151,6 @@ class _Apt:
         _run("apt-get", *state, f"-oDir::Cache={self._folder}", *arguments)
 
 
-def _build(buildah: _Buildah, apt: _Apt) -> Images:
-    python = apt.unpack("python", f"{_SYSTEM} {_FOR_PYTHON}")
-    (python / "usr/local/bin/python").symlink_to("/usr/bin/python3")
-    base = buildah.make("python", {"/": python})
-    node, npm = (Path(shutil.which(program) or program).resolve() for program in ("node", "npm"))
-    places = {"/usr/local/bin/node": node, "/usr/local/lib/node_modules/npm": npm.parents[1]}
-    bases = {
-        "BASE_IMAGE": base,
-        "BUILD_IMAGE": buildah.make("builder", *_way_to_packages(), base=base),
-        "NODE_IMAGE": buildah.make("node", places),
-    }
-    buildah(
-        *("bud", "--isolation=chroot", "--pull-never", "--tag=localhost/copas"),
-        "--format=docker",  # The other has no place for HEALTHCHECK.
-        *(f"--build-arg={argument}={image}" for argument, image in bases.items()),
-        *(f"--file={ROOT / 'deploy/Dockerfile'}", ROOT),
-    )
-    valkey = apt.unpack("valkey", f"{_SYSTEM} redis-server")
-    for program in ("server", "cli"):
-        (valkey / f"usr/local/bin/valkey-{program}").symlink_to(f"/usr/bin/redis-{program}")
-    (valkey / "data").mkdir()
-    os.chown(valkey / "data", 999, 999)
-    (valkey / "usr/local/bin/docker-entrypoint.sh").write_text('#!/bin/sh\nexec "$@"\n')
-    (valkey / "usr/local/bin/docker-entrypoint.sh").chmod(0o755)
-    store = Image(valkey, {"Env": [_PATH], "User": "999:999", "WorkingDir": "/data"})
-    return Images(buildah.open("localhost/copas"), buildah.open(base), store)
-
-
 def _way_to_packages() -> tuple[dict[str, Path], list[str]]:
     """This machine's certificates and mirrors, which only the building stage gets."""
     trusted = "/etc/trusted.pem"
@@ -154,7 +163,7 @@ def _way_to_packages() -> tuple[dict[str, Path], list[str]]:
     }
     paths = ssl.get_default_verify_paths()
     certificates = Path(paths.cafile or "/etc/ssl/certs/ca-certificates.crt").resolve()
-    return {trusted: certificates}, [f"{name}={text}" for name, text in variables.items() if text]
+    return {trusted: certificates}, [f"--env={k}={text}" for k, text in variables.items() if text]
 
 
 def _printed(*command: str) -> str:

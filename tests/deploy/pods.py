@@ -7,6 +7,7 @@ the rendered ones. Addresses and folders are changed, and `ray_start.py` stands 
 import asyncio
 import base64
 import itertools
+import json
 import os
 import re
 import shlex
@@ -243,15 +244,18 @@ class Release:
         if kind == "head":
             group = spec["headGroupSpec"]
             added |= {"head": "true", "no-monitor": "true"}
+            env["RAY_gcs_storage_path"] = str(self._folder / f"{name}-head-volume")
         else:
             group = spec["workerGroupSpecs"][kind == "thinker"]
+        if resources := {name: int(count) for name, count in group.get("resources", {}).items()}:
+            added["num-cpus"] = resources.pop("CPU")
+            added["resources"] = shlex.quote(json.dumps(resources))
         memory = container(group["template"])["resources"]["limits"]["memory"]
         added["memory"] = int(memory[:-2]) * {"Mi": 2**20, "Gi": 2**30}[memory[-2:]]
         flags = [
             f"--{flag}" if value == "true" else f"--{flag}={value}"
             for flag, value in (group["rayStartParams"] | added).items()
         ]
-        # Unquoted, as KubeRay leaves them: the chart must do its own quoting.
         return ["bash", "-c", f"exec ray start --block {' '.join(flags)}"]
 
 

@@ -21,6 +21,7 @@ from tests.servers.supervisor import add_node
 
 _ARGUMENTS = {
     "include_dashboard": "include_dashboard",
+    "include_log_monitor": "include_log_monitor",
     "memory": "memory",
     "no_monitor": "no_monitor",
     "node_manager_port": "node_manager_port",

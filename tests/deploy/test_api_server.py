@@ -18,6 +18,7 @@ from tests.deploy.api_server import ApiServer, api_server, collection
 from tests.deploy.chart import (
     CHART,
     EVERYTHING,
+    IMAGE,
     ONE_NODE,
     PACKED,
     TWO_CLUSTERS,
@@ -25,6 +26,7 @@ from tests.deploy.chart import (
     Rendered,
     container,
     helm,
+    mebibytes,
 )
 from tests.deploy.tools import ROOT, ToolFailed
 from tests.servers.ports import free_port
@@ -48,12 +50,15 @@ UNUSUAL = {
     "httpRoute": EVERYTHING["httpRoute"],
     "backup": {"enabled": True, "storageClass": "slow", **SCHEDULING},
 }
+WAIT_GCS_READY = {"cpu": "200m", "memory": "256Mi"}
+"""What the container requests that KubeRay runs first in each worker and thinker."""
 PRIVATE_CA = {"valkey": {"enabled": False}, "existingSecret": "mine", "storeCaSecret": "our-ca"}
 
 
 @pytest.fixture(scope="module")
 def kubernetes(tmp_path_factory: pytest.TempPathFactory) -> Iterator[ApiServer]:
     with api_server(tmp_path_factory.mktemp("kubernetes")) as server:
+        server.add_custom_kinds()
         server.add_namespace("games")
         yield server
 
@@ -104,7 +109,7 @@ def test_an_installation_through_its_upgrades(kubernetes: ApiServer) -> None:
 
     def upgrade(*clusters: dict, **values: object) -> str:
         command = ("upgrade", "--install", "--force-conflicts", "copas", CHART)
-        return run(*command, clusters=clusters, **values)
+        return run(*command, image=IMAGE, clusters=clusters, **values)
 
     def secret() -> dict[str, str]:
         return kubernetes.http.get("/api/v1/namespaces/friday/secrets/copas").json()["data"]
@@ -143,6 +148,28 @@ def test_an_installation_through_its_upgrades(kubernetes: ApiServer) -> None:
     assert secret() == first
 
 
+def test_an_install_says_that_kuberay_is_too_old(kubernetes: ApiServer) -> None:
+    path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/rayclusters.ray.io"
+    place = "/spec/versions/0/schema/openAPIV3Schema"
+    before = kubernetes.http.get(path).json()["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+
+    def install_with(option: str, **values: object) -> str:
+        schema: Manifest = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        for field in (option, "autoscalerOptions", "spec"):
+            schema = schema | {"properties": {field: schema}}
+        kubernetes.patch(path, [{"op": "replace", "path": place, "value": schema}])
+        command = ("install", "copas", CHART, "--dry-run=server")
+        return helm(*command, kubeconfig=kubernetes.kubeconfig, image=IMAGE, **values)
+
+    try:
+        with pytest.raises(ToolFailed, match="Upgrade the operator, and its CRDs"):
+            install_with("env")
+        assert "RayCluster" in install_with("env", ray={"checkOperator": False})
+        assert "RayCluster" in install_with("command")
+    finally:
+        kubernetes.patch(path, [{"op": "replace", "path": place, "value": before}])
+
+
 def test_a_tool_that_only_renders_cannot_change_a_running_image(kubernetes: ApiServer) -> None:
     def first_wave(tag: str) -> Manifest:
         manifests = Rendered(clusters=[BLUE | {"tag": tag}]).manifests
@@ -171,20 +198,25 @@ def smallest(chart: Rendered) -> list[Manifest]:
         both = [container(head), container(head) | added | {"ports": []}]
         pods.append(head | {"spec": head["spec"] | {"containers": both}})
         for group in spec["workerGroupSpecs"]:
-            pods += [group["template"]] * group["replicas"]
+            worker = group["template"]
+            added = {"name": "wait-gcs-ready", "resources": {"requests": WAIT_GCS_READY}}
+            first = {key: container(worker)[key] for key in ("image", "securityContext")} | added
+            waiting = worker | {"spec": worker["spec"] | {"initContainers": [first]}}
+            pods += [waiting] * group["replicas"]
     return pods
 
 
 def requested(pods: list[Manifest], resource: str) -> float:
     """In CPUs, or in GiB."""
-    units = {"": 1, "m": 0.001, "Mi": 1 / 1024, "Gi": 1}
-    texts = [
-        str(part["resources"]["requests"][resource])
-        for pod in pods
-        for part in pod["spec"]["containers"]
-    ]
-    amounts = (re.fullmatch(r"([\d.]+)(\w*)", text).groups() for text in texts)
-    return sum(float(number) * units[unit] for number, unit in amounts)
+
+    def total(containers: list[Manifest]) -> float:
+        texts = [str(each["resources"]["requests"][resource]) for each in containers]
+        if resource == "memory":
+            return sum(map(mebibytes, texts)) / 1024
+        return sum(float(text.rstrip("m")) / (1000 if "m" in text else 1) for text in texts)
+
+    specs = [pod["spec"] for pod in pods]
+    return sum(max(total(s["containers"]), total(s.get("initContainers", []))) for s in specs)
 
 
 async def schedule(kubernetes: ApiServer, pool: str, pods: list[Manifest], nodes: int) -> None:
@@ -232,10 +264,12 @@ async def test_each_shape_requests_what_the_manual_says_and_is_scheduled(kuberne
 
 
 @contextmanager
-def keeper(ray: Manifest, account: dict[str, str], home: Path) -> Iterator[psutil.Popen]:
+def keeper(chart: Rendered, account: dict[str, str], home: Path) -> Iterator[psutil.Popen]:
     """The autoscaler's container. It has no head here, so Ray's autoscaler waits for one."""
-    options = ray["spec"]["autoscalerOptions"]
-    command = [*options["command"], *options["args"], f"--gcs-address=127.0.0.1:{free_port()}"]
+    options = chart.one("RayCluster", "copas-blue")["spec"]["autoscalerOptions"]
+    *python, file = options["command"]
+    text = chart.one("ConfigMap", "copas-blue-keeper")["data"][Path(file).name]
+    command = [*python, "-c", text, *options["args"], f"--gcs-address=127.0.0.1:{free_port()}"]
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}"}
     env = ray_environment(home) | account | path
     process = psutil.Popen(command, env=env, stdout=subprocess.PIPE, start_new_session=True)
@@ -277,7 +311,7 @@ async def test_the_keeper_lets_one_worker_go_at_a_time_and_restarts_the_autoscal
     account = kubernetes.add_head_account("copas-blue", "games")
     with kubernetes.running("kube-controller-manager", "--controllers=disruption"):
         await eventually(lambda: allowed() == (10, 9))  # The chart's own number is not enough.
-        with keeper(ray, account, tmp_path) as process:
+        with keeper(chart, account, tmp_path) as process:
             # It outlasts a refusal.
             await asyncio.to_thread(next, (line for line in process.stdout if b"403 for" in line))
             for kind in ("Role", "RoleBinding"):

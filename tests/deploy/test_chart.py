@@ -19,6 +19,7 @@ from gateway.settings import Settings
 from tests.deploy.chart import (
     CHART,
     EVERYTHING,
+    IMAGE,
     ONE_NODE,
     PACKED,
     Manifest,
@@ -61,12 +62,13 @@ def secret_keys(chart: Rendered) -> set[tuple[str, str]]:
 @pytest.mark.parametrize("flags", [(), PACKED, ONE_NODE], ids=["single", "packed", "one node"])
 @pytest.mark.parametrize("values", [{}, EVERYTHING, OUTSIDE_STORE], ids=["plain", "all", "outside"])
 def test_helm_lint(flags: tuple, values: dict) -> None:
-    assert "0 chart(s) failed" in helm("lint", "--strict", CHART, *flags, **values)
+    assert "0 chart(s) failed" in helm("lint", "--strict", CHART, *flags, image=IMAGE, **values)
 
 
 @pytest.mark.parametrize(
     ("values", "reason"),
     [
+        ({"image": {"repository": ""}}, "set image.repository"),
         ({"worker": {"min": 1}}, "'worker' not allowed"),
         ({"rooms": {"perActor": 0}}, "/rooms/perActor"),
         ({"clusters": []}, "/clusters"),
@@ -134,6 +136,19 @@ def test_rays_autoscaler_finds_the_room_resource_on_workers_alone(chart: Rendere
     }
     assert found == {"headgroup": (None, 0, 0), "rooms": (20, 2, 28), "thinkers": (None, 1, 1)}
     assert [name for name, kind in kinds.items() if "thinker" in kind["resources"]] == ["thinkers"]
+
+
+def test_each_head_keeps_its_control_store_and_is_waited_for_unless_it_has_no_volume() -> None:
+    chart = Rendered(**EVERYTHING, valkey={"storageClass": "fast"})
+    for cluster in ("blue", "green"):
+        claim = chart.one("PersistentVolumeClaim", f"copas-{cluster}-head")
+        assert claim["spec"]["storageClassName"] == "fast"
+        assert claim["metadata"]["name"] in str(chart.pods()[f"{cluster}-head"]["spec"]["volumes"])
+    for part in ("gateway", "worker", "thinker"):
+        assert "RAY_gcs_rpc_server_reconnect_timeout_s" in variables(chart.pods()[f"blue-{part}"])
+    without = str(Rendered(head={"storage": ""}).manifests)
+    assert "RAY_gcs_" not in without
+    assert "control-store" not in without
 
 
 def test_memory_follows_from_the_sizing() -> None:
@@ -293,6 +308,10 @@ def public_paths(chart: Rendered, kind: str) -> list[tuple[str, str]]:
 def test_the_ingress_has_tls_and_no_path_that_a_strict_controller_refuses(chart: Rendered):
     tls = chart.one("Ingress")["spec"]["tls"]
     assert tls == [{"hosts": ["copas.example"], "secretName": "copas-tls"}]
+    only_tls = "traefik.ingress.kubernetes.io/router.tls"
+    assert chart.one("Ingress")["metadata"]["annotations"][only_tls] == "true"
+    plain = Rendered(ingress={"host": "copas.example", "tls": False}).one("Ingress")
+    assert only_tls not in plain["metadata"]["annotations"]
     for path, kind in public_paths(chart, "Ingress"):
         assert bool(re.fullmatch(r"[\w/-]+", path)) == (kind != "ImplementationSpecific")
 
@@ -303,9 +322,9 @@ def test_the_way_in_passes_what_players_need_and_no_more(kind: str, given: str, 
     rules = public_paths(Rendered(**EVERYTHING, settings={"base-path": given}), kind)
 
     def routed(path: str) -> bool:
+        """As Traefik does, which takes all but an exact path for the first letters of others."""
         return any(
-            path == rule or (how.endswith("Prefix") and path.startswith(rule + "/"))
-            for rule, how in rules
+            path == rule or (how != "Exact" and path.startswith(rule)) for rule, how in rules
         )
 
     assert routed(base or "/")

@@ -1,4 +1,4 @@
-"""The image, built by buildah, and run as the chart and the Compose file say."""
+"""The image, built by buildah, and run as the Compose file says."""
 
 import asyncio
 import json
@@ -8,21 +8,28 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
 from copas.client import Client
-from tests.deploy.chart import Rendered, container
-from tests.deploy.containers import Container, ReleaseOfImages, compose_service
-from tests.deploy.image import Image, Images, built_images
+from tests.deploy.containers import Container, compose_service
+from tests.deploy.image import Image, builder
 from tests.deploy.tools import ROOT, ToolFailed, run
 from tests.hosts.network import Network, why_not
-from tests.servers.tables import eventually, play_round, seat_table
+from tests.servers.installers import system_program
+from tests.servers.tables import eventually
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
 PATIENCE_SECONDS = 300
 PLAY_A_ROUND = (ROOT / "deploy/play_a_round.py").read_text()
+
+
+class Images(NamedTuple):
+    copas: Image
+    base: Image
+    valkey: Image
 
 
 @pytest.fixture(scope="module")
@@ -31,8 +38,9 @@ def images(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Images]:
         pytest.skip(reason)
     if not shutil.which("apt-get"):
         pytest.skip("the stand-in base images are made with apt-get")
-    with built_images(tmp_path_factory.mktemp("images")) as built:
-        yield built
+    system_program("bwrap", {"apt-get": "bubblewrap"})
+    with builder(tmp_path_factory.mktemp("images")) as made:
+        yield Images(*map(made.open, (made.copas(), made.base, made.valkey())))
 
 
 def test_the_image_holds_the_program_and_not_what_built_it(images: Images, capsys) -> None:
@@ -52,59 +60,6 @@ async def check_the_page(client: Client) -> None:
     assert {".js", ".css"} == {Path(asset).suffix for asset in assets}
     for asset in assets:
         assert (await client.http.get(f"/{asset}")).raise_for_status().content
-
-
-async def test_the_charts_pods_play_a_round_against_hard_bots(
-    images: Images, tmp_path: Path
-) -> None:
-    chart = Rendered(rooms={"spareActors": 1}, thinkers={"pods": 1, "perPod": 1})
-    async with ReleaseOfImages(chart, tmp_path, images) as release:
-        store, head = await release.start("store", "blue-head")
-        gateway, worker, thinker = await release.start(
-            "blue-gateway", "blue-worker", "blue-thinker"
-        )
-        await store.exec(*container(store.template)["readinessProbe"]["exec"]["command"])
-        await eventually(lambda: gateway.ready, PATIENCE_SECONDS)
-
-        async def status() -> dict:
-            return json.loads(await gateway.exec("copas", "admin", "status", "--json"))
-
-        async def has(what: str) -> bool:
-            await asyncio.sleep(1)
-            return bool((await status())["directory"][what])
-
-        await eventually(lambda: has("spares"), PATIENCE_SECONDS)
-        async with Client(gateway.url) as client:
-            await check_the_page(client)
-            [me] = await seat_table(client, bot_seconds=0, collect_seconds=0)
-            for seat in (2, 3, 4):
-                await me.set_bot(seat, "hard")
-
-            # Medium moves for a hard bot if compiling takes too long, and whenever it is late.
-            async def hard_bots_decided() -> bool:
-                await eventually(lambda: has("thinkers"), PATIENCE_SECONDS)
-                if me.state.room["phase"] == "match_over":
-                    await me.new_match()
-                assert sum((await play_round([me])).room["result"]["points"]) in (26, 78)
-                return (await status())["counters"].get("hard_moves", 0) >= 13
-
-            await eventually(hard_bots_decided, PATIENCE_SECONDS)
-            await me.close_room()
-        assert not (await status())["counters"].get("faults")
-
-        # As the upgrade script does.
-        await gateway.container.exec("python", "-", "120", given=PLAY_A_ROUND)
-        # The autoscaler's container has the same image, without the packages of these tests.
-        await head.exec("python", "-c", "import ray.autoscaler._private.kuberay.run_autoscaler")
-        assert await thinker.exec("id", "-un") == "copas\n"
-        with pytest.raises(ToolFailed, match="Read-only file system"):
-            await thinker.exec("sh", "-c", 'touch "$HOME/file"')
-
-        # Their hooks and SIGTERM end them within the grace period.
-        await worker.delete()
-        assert await gateway.delete() == 0
-        for pod in release.pods:
-            assert not re.search("Read-only file|Permission denied", pod.log.read_text())
 
 
 async def test_composes_server_plays_and_is_backed_up(images: Images, tmp_path: Path) -> None:

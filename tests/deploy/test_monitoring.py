@@ -72,6 +72,10 @@ def test_each_alert_links_to_its_runbook_entry() -> None:
     entries = re.findall(r"^## (Copas\w+)$", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)
     links = {rule["alert"]: rule["annotations"]["runbook_url"] for rule in rules}
     assert links == {name: f"https://wiki.example/copas#{name.lower()}" for name in entries}
+    unlinked = rules_of(Rendered(monitoring={"enabled": True}).one("PrometheusRule")["spec"])
+    for rule in unlinked:
+        assert "runbook_url" not in rule["annotations"]
+        assert rule["annotations"]["runbook"] == f"docs/runbook.md#{rule['alert'].lower()}"
 
 
 def test_the_alert_on_backups_follows_their_values() -> None:

@@ -26,13 +26,12 @@ class HostStriker(Striker):
         return await self._restarted(table, self._server.redis.pod)
 
     async def head(self, table: Table) -> float:
-        """The workers and the gateways have to notice by themselves."""
-        others = [*self._server.workers, *self._server.gateways]
-        struck = time.monotonic()
-        self._server.kill(self._server.head)
-        await eventually(lambda: not any(pod.running for pod in others), 2 * WAIT_SECONDS)
+        """No other pod may restart with it."""
         await self._server.whole()
-        return await _longest_wait(table, struck)
+        others = [*self._server.workers, *self._server.gateways]
+        wait = await self._restarted(table, self._server.head)
+        assert all(pod.running for pod in others)
+        return wait
 
     async def everything(self, table: Table) -> float:
         return await self._restarted(table, *self._server.pods)

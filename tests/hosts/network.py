@@ -87,11 +87,11 @@ class Host:
         assert self._keeper.stdout.readline() == b"ready\n", f"The host {name} did not start"
         self._namespace = _namespace_of(self._keeper.pid)
         self._link = f"host{self._keeper.pid}"
-        _ip(
+        ip(
             f"link add name {self._link} type veth peer name eth0 netns {self._keeper.pid}",
             f"link set {self._link} master pods up",
         )
-        _ip(
+        ip(
             "link set lo up",
             f"address add {address}/32 dev eth0",
             "link set eth0 up",
@@ -119,7 +119,7 @@ class Host:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
         if self._keeper.returncode is None:
-            _ip(f"link delete {self._link}")
+            ip(f"link delete {self._link}")
             self._keeper.communicate()
 
 
@@ -137,9 +137,9 @@ class Network:
         next(self._addresses)  # The router's.
 
     def __enter__(self) -> Self:
-        _install_programs()
+        install_programs()
         with ExitStack() as stack:
-            stack.enter_context(_own_namespace())
+            stack.enter_context(own_namespace())
             stack.enter_context(patch.dict(os.environ, no_proxy="*", NO_PROXY="*"))
             stack.callback(lambda: [host.close() for host in self.hosts])
             _set_up_router()
@@ -156,19 +156,19 @@ class Network:
 
     def add(self, name: str, folder: Path, own: Path) -> Host:
         self.hosts.append(host := Host(name, next(self._addresses), folder, own, self.names))
-        _nft(f"add element ip hosts present {{ {host.address} }}")
+        nft(f"add element ip hosts present {{ {host.address} }}")
         return host
 
     def unplug(self, host: Host) -> None:
         """As in a power cut: nobody is told, and what is sent to it gets no answer."""
         if host in self.hosts:
-            _nft(f"delete element ip hosts present {{ {host.address} }}")
+            nft(f"delete element ip hosts present {{ {host.address} }}")
             self.hosts.remove(host)
             host.close()
 
     def set_rules(self, chain: str, rules: Iterable[str]) -> None:
         """Replaces the rules of a chain, such as `policies` or `services`, all at one moment."""
-        _nft(f"flush chain ip hosts {chain}", *(f"add rule ip hosts {chain} {r}" for r in rules))
+        nft(f"flush chain ip hosts {chain}", *(f"add rule ip hosts {chain} {r}" for r in rules))
 
     @contextmanager
     def cut(self, host: Host, *others: Host) -> Iterator[None]:
@@ -198,7 +198,7 @@ class Network:
         with subprocess.Popen(list(map(str, line)), stdout=subprocess.PIPE) as process:
             try:
                 assert process.stdout.readline() == b"ready\n"
-                _ip("link set slow up", "route add default dev slow table 100")
+                ip("link set slow up", "route add default dev slow table 100")
                 yield
             finally:
                 process.kill()  # The device and its route go with it.
@@ -209,7 +209,7 @@ class Network:
 
 
 @contextmanager
-def _own_namespace() -> Iterator[None]:
+def own_namespace() -> Iterator[None]:
     libc = ctypes.CDLL(None, use_errno=True)  # Python has these calls only from 3.12.
     with Path("/proc/thread-self/ns/net").open() as before:
         if libc.unshare(_CLONE_NEWNET):
@@ -229,7 +229,7 @@ def _set_up_router() -> None:
         Path("/proc/sys/net", name).write_text(str(value))
     with suppress(FileNotFoundError):  # With it, redirected packets would skip the router.
         Path("/proc/sys/net/bridge/bridge-nf-call-iptables").write_text("0")
-    _ip(
+    ip(
         "link set lo up",
         # A bridge with no address of its own borrows a port's, and changes it as hosts come and go.
         "link add name pods address 02:00:00:00:00:01 type bridge",
@@ -237,10 +237,10 @@ def _set_up_router() -> None:
         "link set pods up",
         "rule add iif pods lookup 100",
     )
-    _nft(_FIREWALL)
+    nft(_FIREWALL)
 
 
-def _install_programs() -> None:
+def install_programs() -> None:
     for name, package in _PROGRAMS.items():
         system_program(name, dict.fromkeys(("apt-get", "apk", "pacman"), package))
 
@@ -249,11 +249,11 @@ def _namespace_of(pid: int) -> int:
     return os.stat(f"/proc/{pid}/ns/net").st_ino  # noqa: PTH116
 
 
-def _ip(*lines: str, inside: Sequence[str] = ()) -> None:
+def ip(*lines: str, inside: Sequence[str] = ()) -> None:
     _feed([*inside, "ip", "-batch", "-"], lines)
 
 
-def _nft(*lines: str) -> None:
+def nft(*lines: str) -> None:
     _feed(["nft", "--file", "-"], lines)
 
 

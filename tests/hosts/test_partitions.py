@@ -15,7 +15,7 @@ from tests.servers.tables import eventually
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 # Each of these takes half a minute or more. The tests on loopback have their like.
-LONG_RUN_ONLY = {"head", "everything", "frozen actor", "worker from head until given up", "node"}
+LONG_RUN_ONLY = {"everything", "frozen actor", "worker from head until given up", "node"}
 
 
 async def test_no_saved_move_is_lost_or_doubled_in_one_of_each_failure(tmp_path) -> None:

@@ -1,4 +1,4 @@
-"""Runs `copas serve` as a subprocess, and leaves nothing of it behind."""
+"""Runs `copas serve` or `copas node` as a subprocess, and leaves nothing of it behind."""
 
 import os
 import re
@@ -95,9 +95,8 @@ class Gateway:
     def launch(self) -> None:
         """Starts the process, and does not wait for it."""
         self._printed_before = len(self.output)
-        place = ["--port", str(self.port), "--data-dir", str(self.data_dir)]
         self.process = subprocess.Popen(
-            [*self._command, "serve", *place, *self.flags],
+            [*self._command, *self._words(), "--data-dir", str(self.data_dir), *self.flags],
             env=self._env,
             cwd=self._cwd,
             stdin=subprocess.DEVNULL,
@@ -179,6 +178,9 @@ class Gateway:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _words(self) -> list[str]:
+        return ["serve", "--port", str(self.port)]
+
     def _is_ready(self) -> bool:
         link = re.search(r"http://127\.0\.0\.1:(\d+)\D", self.output[self._printed_before :])
         if link is None:
@@ -188,6 +190,16 @@ class Gateway:
             return httpx.get(f"{self.url}/readyz", trust_env=False).is_success
         except httpx.TransportError:
             return False
+
+
+class CopasNode(Gateway):
+    """`with CopasNode(folder, "--head") as head: ...`"""
+
+    def _words(self) -> list[str]:
+        return ["node"]
+
+    def _is_ready(self) -> bool:
+        return bool(re.search("^(Add a gateway|Joined)", self.output[self._printed_before :], re.M))
 
 
 def after(setup: str, command: Sequence[str | Path] = COPAS) -> Sequence[str | Path]:

@@ -4,6 +4,7 @@ Only what names a host, a port or a certificate is changed, unless a test asks f
 """
 
 import os
+import signal
 import socket
 import subprocess
 import time
@@ -14,7 +15,8 @@ from pathlib import Path
 
 from tests.servers.certificates import self_signed
 from tests.servers.gateway import ROOT
-from tests.servers.installers import conda_program
+from tests.servers.installers import conda_program, run
+from tests.servers.manual import from_manual
 
 SHIPPED = ROOT / "deploy/server"
 _START_SECONDS = 60
@@ -29,7 +31,11 @@ _CADDY_OPTIONS = """{
     }
 }
 """
-_NGINX_MAIN = """user root; daemon off; master_process off; pid nginx.pid; events {}
+# With Debian's limit on connections, and one worker.
+_NGINX_MAIN = """user root; daemon off; pid nginx.pid;
+events {
+\tworker_connections 768;
+}
 http {
     access_log access.log;
     client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
@@ -80,10 +86,19 @@ def proxy(name: str, folder: Path, upstream: int, edits: Mapping[str, str] = {})
         text = _NGINX_MAIN % edited("nginx.conf", edits)
         flags = ["-p", folder, "-e", "stderr", "-c", folder / "config"]
     (folder / "config").write_text(text)
+    if name == "nginx":
+        command = from_manual("small-server.md", "worker_connections")
+        run("sh", "-ec", command.replace("/etc/nginx/nginx.conf", str(folder / "config")))
     program = conda_program(name, name)  # The system's package would start it on port 80.
     with (folder / "log").open("w") as log:
         home = {"PATH": os.environ["PATH"], "HOME": str(folder)}
-        process = subprocess.Popen([program, *flags], env=home, stdout=log, stderr=log)
+        process = subprocess.Popen(
+            ["prlimit", "--nofile=1024:", program, *flags],  # As under systemd.
+            env=home,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
     try:
         give_up = time.monotonic() + _START_SECONDS
         while not _listens(port):
@@ -92,7 +107,8 @@ def proxy(name: str, folder: Path, upstream: int, edits: Mapping[str, str] = {})
             time.sleep(0.02)
         yield Site(f"https://127.0.0.1:{port}", cert, f"http://127.0.0.1:{plain_port}")
     finally:
-        process.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         for holder in ports:
             holder.close()

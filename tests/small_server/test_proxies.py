@@ -12,6 +12,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from copas.client import Client
+from gateway.open_files import allow_many_files
 from tests.loadtest.running import ENVIRONMENT, loadtest
 from tests.servers.gateway import COPAS, QUICK, Gateway
 from tests.servers.tables import play_round, seat_table
@@ -130,6 +131,16 @@ async def test_one_wrong_line_in_nginx_is_logged_once(
                 assert status == refusal
     [given] = advice(prefixed.output[logged:])
     assert said in given
+
+
+async def test_nginx_holds_the_sockets_of_a_thousand_people(at_root: Gateway, tmp_path: Path):
+    allow_many_files()
+    with proxy("nginx", tmp_path, at_root.port) as site:
+        token = at_root.operator_token  # They come from one address.
+        async with Client(site.url, ca_file=site.ca_file, operator_token=token) as client:
+            sockets = [await client.websocket("/ws/lobby") for _ in range(1000)]
+            assert all(await asyncio.gather(*(socket.recv() for socket in sockets)))
+            await asyncio.gather(*(socket.close() for socket in sockets))
 
 
 async def test_under_a_base_path_probes_and_commands_find_the_server(prefixed: Gateway):

@@ -17,7 +17,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: No gateway of the active cluster is serving, so nobody can play.
-          runbook_url: docs/runbook.md#copasdown
+          runbook: docs/runbook.md#copasdown
 
       - alert: CopasNoWorkers
         expr: |
@@ -26,7 +26,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: The active cluster has no worker, so no room can run.
-          runbook_url: docs/runbook.md#copasnoworkers
+          runbook: docs/runbook.md#copasnoworkers
 
       - alert: CopasStoreDown
         expr: max by (job) (copas_store_up{job="copas"}) == 0
@@ -34,7 +34,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: The store cannot be reached or takes no writes, so every game holds still.
-          runbook_url: docs/runbook.md#copasstoredown
+          runbook: docs/runbook.md#copasstoredown
 
       - alert: CopasStoreFailing
         # This and the next follow from a store that takes no writes, which has its own alert.
@@ -46,7 +46,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: Room actors keep failing to save, so their games stop and start.
-          runbook_url: docs/runbook.md#copasstorefailing
+          runbook: docs/runbook.md#copasstorefailing
 
       - alert: CopasRoomsStranded
         expr: |
@@ -56,7 +56,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: "{{ $value }} rooms have no actor, so their games hold still."
-          runbook_url: docs/runbook.md#copasroomsstranded
+          runbook: docs/runbook.md#copasroomsstranded
 
       - alert: CopasMovesSlow
         # The second half keeps a lone table's hiccup from waking anyone.
@@ -68,7 +68,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: "{{ $value | humanizePercentage }} of moves take over half a second."
-          runbook_url: docs/runbook.md#copasmovesslow
+          runbook: docs/runbook.md#copasmovesslow
 
       - alert: CopasFull
         expr: |
@@ -80,7 +80,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: The cluster is at its limit, so people cannot create rooms.
-          runbook_url: docs/runbook.md#copasfull
+          runbook: docs/runbook.md#copasfull
 
       - alert: CopasNearlyFull
         expr: |
@@ -92,7 +92,7 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: "{{ $value | humanizePercentage }} of the cluster's rooms are in use."
-          runbook_url: docs/runbook.md#copasnearlyfull
+          runbook: docs/runbook.md#copasnearlyfull
 
       - alert: CopasNoSpares
         expr: |
@@ -101,7 +101,7 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: No spare actor is ready, so new and recovered rooms have to share.
-          runbook_url: docs/runbook.md#copasnospares
+          runbook: docs/runbook.md#copasnospares
 
       - alert: CopasTimersLate
         expr: |
@@ -112,7 +112,7 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: Bots move late, which is the first sign of overloaded workers.
-          runbook_url: docs/runbook.md#copastimerslate
+          runbook: docs/runbook.md#copastimerslate
 
       - alert: CopasStoreSlow
         expr: |
@@ -123,21 +123,21 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: Saves are slow, and every move waits for one.
-          runbook_url: docs/runbook.md#copasstoreslow
+          runbook: docs/runbook.md#copasstoreslow
 
       - alert: CopasRoomFaults
         expr: max by (job) (delta(copas_faults_total{job="copas"}[30m])) > 0
         labels: { severity: ticket }
         annotations:
           summary: A bug made a room load its last save again.
-          runbook_url: docs/runbook.md#copasroomfaults
+          runbook: docs/runbook.md#copasroomfaults
 
       - alert: CopasRoomSetAside
         expr: max by (job) (delta(copas_set_aside_total{job="copas"}[30m])) > 0
         labels: { severity: ticket }
         annotations:
           summary: A room was set aside, and its game waits for an operator to restore it.
-          runbook_url: docs/runbook.md#copasroomsetaside
+          runbook: docs/runbook.md#copasroomsetaside
 
       - alert: CopasStoreLostWrites
         # Only a room that was running can notice. After a restart, the sign is that moves fell.
@@ -147,7 +147,7 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: The store lost its last writes, so games went back to an earlier point.
-          runbook_url: docs/runbook.md#copasstorelostwrites
+          runbook: docs/runbook.md#copasstorelostwrites
 
       - alert: CopasStoreLost
         # The time is 0 if no store was lost, and again after a restore.
@@ -156,7 +156,7 @@ groups:
         labels: { severity: page }
         annotations:
           summary: The store was lost or emptied, and its games wait in a backup.
-          runbook_url: docs/runbook.md#copasstorelost
+          runbook: docs/runbook.md#copasstorelost
 
       - alert: CopasStoreAtRisk
         expr: max by (job) (copas_store_risks{job="copas"}) > 0
@@ -164,25 +164,25 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: The store's settings could lose acknowledged moves, or cannot be checked.
-          runbook_url: docs/runbook.md#copasstoreatrisk
+          runbook: docs/runbook.md#copasstoreatrisk
 
       - alert: CopasStoreRescued
         expr: max by (job) (delta(copas_store_rescues_total{job="copas"}[30m])) > 0
         labels: { severity: ticket }
         annotations:
           summary: Something deleted SQLite's files, and the server wrote them back.
-          runbook_url: docs/runbook.md#copasstorerescued
+          runbook: docs/runbook.md#copasstorerescued
 
       - alert: CopasMatchesDropped
         expr: max by (job) (delta(copas_dropped_matches_total{job="copas"}[30m])) > 0
         labels: { severity: ticket }
         annotations:
           summary: Saved matches were dropped for want of space.
-          runbook_url: docs/runbook.md#copasmatchesdropped
+          runbook: docs/runbook.md#copasmatchesdropped
 
       - alert: CopasMemoryKills
         expr: max by (job) (delta(copas_memory_kills_total{job="copas"}[30m])) > 0
         labels: { severity: ticket }
         annotations:
           summary: Ray killed an actor because its node was nearly out of memory.
-          runbook_url: docs/runbook.md#copasmemorykills
+          runbook: docs/runbook.md#copasmemorykills

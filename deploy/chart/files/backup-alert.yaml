@@ -10,4 +10,4 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: The store has no recent backup.
-          runbook_url: docs/runbook.md#copasbackuplate
+          runbook: docs/runbook.md#copasbackuplate

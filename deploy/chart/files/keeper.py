@@ -6,25 +6,32 @@ containers to restart. It also keeps two numbers in step with the workers that t
 - Their disruption budget lets one go at a time.
 - `maxReplicas` falls to the chart's `workers.max` only as fast as they do.
 
-The chart carries this text, so that it runs in the image of any release.
+And it evicts a gateway whose node has gone silent. Kubernetes would send players there for a minute
+more. The gateways' disruption budget allows one at a time, in case it is the head that is cut off.
+
+The chart carries this file in a ConfigMap, so that it runs in the image of any release.
 """
 
+import itertools
 import json
 import os
 import signal
+import socket
 import ssl
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Any
 
 ACCOUNT = Path(os.environ.get("KEEPER_ACCOUNT", "/var/run/secrets/kubernetes.io/serviceaccount"))
-PAUSE_SECONDS = 2
+PAUSE_SECONDS = 1
+SILENT_SECONDS = 3.5  # Three tries of TCP's. The kernel answers, however busy the gateway is.
 
 
-def ask(path: str, patch: list[dict[str, object]] | None = None) -> Any:
+def ask(path: str, method: str = "GET", body: object = None) -> Any:
     server = HTTPSConnection(
         os.environ["KUBERNETES_SERVICE_HOST"],
         int(os.environ["KUBERNETES_SERVICE_PORT_HTTPS"]),
@@ -33,13 +40,12 @@ def ask(path: str, patch: list[dict[str, object]] | None = None) -> Any:
     )
     headers = {
         "Authorization": f"Bearer {(ACCOUNT / 'token').read_text()}",  # The kubelet renews it.
-        "Content-Type": "application/json-patch+json",
+        "Content-Type": "application/json-patch+json" if method == "PATCH" else "application/json",
     }
     try:
-        method, body = ("PATCH", json.dumps(patch)) if patch else ("GET", None)
-        server.request(method, path, body, headers)
+        server.request(method, path, json.dumps(body) if body else None, headers)
         answer = server.getresponse()
-        if answer.status != 200:
+        if answer.status >= 300:
             raise HTTPException(f"{answer.status} for {path}: {answer.read().decode()}")
         return json.load(answer)
     finally:
@@ -56,12 +62,43 @@ def keep_in_step(namespace: str, name: str) -> None:
     if workers["maxReplicas"] != most:
         group = "/spec/workerGroupSpecs/0"
         unchanged = {"op": "test", "path": f"{group}/replicas", "value": wanted}
-        ask(ray, [unchanged, {"op": "add", "path": f"{group}/maxReplicas", "value": most}])
+        ask(ray, "PATCH", [unchanged, {"op": "add", "path": f"{group}/maxReplicas", "value": most}])
 
     budget = f"/apis/policy/v1/namespaces/{namespace}/poddisruptionbudgets/{name}-worker"
     least = max(0, wanted - 1)
     if ask(budget)["spec"]["minAvailable"] != least:
-        ask(budget, [{"op": "add", "path": "/spec/minAvailable", "value": least}])
+        ask(budget, "PATCH", [{"op": "add", "path": "/spec/minAvailable", "value": least}])
+
+
+def is_silent(pod: Any) -> bool:
+    try:
+        socket.create_connection((pod["status"]["podIP"], 8000), SILENT_SECONDS).close()
+    except OSError as error:
+        return not isinstance(error, ConnectionRefusedError)  # Its kubelet sees to that.
+    return False
+
+
+def is_serving(pod: Any) -> bool:
+    conditions = {each["type"]: each["status"] for each in pod["status"].get("conditions", [])}
+    return conditions.get("Ready") == "True" and "deletionTimestamp" not in pod["metadata"]
+
+
+def evict_silent_gateways(namespace: str, name: str) -> None:
+    pods = f"/api/v1/namespaces/{namespace}/pods"
+    # From the API server's cache.
+    found = ask(f"{pods}?labelSelector=app.kubernetes.io/component=gateway&resourceVersion=0")
+    ours = [pod for pod in found["items"] if cluster_of(pod) == name and is_serving(pod)]
+    with ThreadPoolExecutor(32) as pool:
+        silent = list(itertools.compress(ours, pool.map(is_silent, ours)))
+    for gateway in (pod["metadata"]["name"] for pod in silent):
+        eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": gateway}}
+        ask(f"{pods}/{gateway}/eviction", "POST", eviction)
+        print(f"The gateway {gateway} cannot be reached, and is evicted")
+
+
+def cluster_of(pod: Any) -> str:
+    labels = pod["metadata"]["labels"]
+    return f"{labels.get('app.kubernetes.io/instance')}-{labels.get('copas/cluster')}"
 
 
 def main(namespace: str, name: str, *flags: str) -> None:
@@ -72,10 +109,11 @@ def main(namespace: str, name: str, *flags: str) -> None:
         autoscaler = subprocess.Popen(command)
         try:
             while autoscaler.poll() is None:
-                try:
-                    keep_in_step(namespace, name)
-                except Exception as error:  # Nothing would start this process again.
-                    print(f"The keeper will try again: {error!r}")
+                for duty in (keep_in_step, evict_silent_gateways):
+                    try:
+                        duty(namespace, name)
+                    except Exception as error:  # Nothing would start this process again.
+                        print(f"The keeper will try again: {error!r}")
                 time.sleep(PAUSE_SECONDS)
         finally:
             autoscaler.kill()

@@ -103,15 +103,35 @@ cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
 # Actors log to their pod's output, and not to files that nothing collects or deletes.
 - { name: RAY_LOG_TO_STDERR, value: "1" }
 - { name: RAY_BACKEND_LOG_JSON, value: "1" }
-- { name: RAY_BACKEND_LOG_LEVEL, value: warning }
+- { name: RAY_BACKEND_LOG_LEVEL, value: error }
+- { name: RAY_LOGGER_LEVEL, value: warning }
 {{- range $name, $value := .Values.ray.env }}
 - { name: {{ $name | quote }}, value: {{ $value | quote }} }
+{{- end }}
+{{- end }}
+
+{{/* For every Ray node but the head. */}}
+{{- define "copas.waitForHead" -}}
+{{- if .Values.head.storage -}}
+- { name: RAY_gcs_rpc_server_reconnect_timeout_s, value: "600" }
 {{- end }}
 {{- end }}
 
 {{/* Copas passes nothing through Ray's object store, so it gets little more than the minimum. */}}
 {{- define "copas.objectStoreBytes" -}}
 104857600
+{{- end }}
+
+{{/* A dead node's rooms are recovered by the head. On the store's node, it adds no second risk. */}}
+{{- define "copas.besideStore" -}}
+affinity:
+  podAffinity:
+    preferredDuringSchedulingIgnoredDuringExecution:
+      - weight: 100
+        podAffinityTerm:
+          topologyKey: kubernetes.io/hostname
+          labelSelector:
+            matchLabels: {{- include "copas.labels" (dict "root" . "component" "store") | nindent 14 }}
 {{- end }}
 
 {{- define "copas.spread" -}}

@@ -1,4 +1,16 @@
 {{- /* What values.schema.json cannot say. */}}
+{{- if not .Values.image.repository }}
+  {{- fail "Build deploy/Dockerfile, push it, and set image.repository to where you did. No image is published." }}
+{{- end }}
+{{- if and .Release.IsInstall .Values.ray.checkOperator }}
+  {{- $definition := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" "rayclusters.ray.io" }}
+  {{- range ($definition.spec).versions }}
+    {{- $options := dig "schema" "openAPIV3Schema" "properties" "spec" "properties" "autoscalerOptions" "properties" dict . }}
+    {{- if and (eq .name "v1") $options (not (hasKey $options "command")) }}
+      {{- fail "KubeRay's CRD is from before 1.7, and has no autoscalerOptions.command. Upgrade the operator, and its CRDs too: Helm leaves those as they are." }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 {{- if and .Values.valkey.enabled .Values.storeUrl }}
   {{- fail "storeUrl names a second store: set valkey.enabled=false to use it." }}
 {{- end }}

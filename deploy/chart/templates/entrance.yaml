@@ -30,7 +30,9 @@ kind: Ingress
 metadata:
   name: {{ $.Release.Name }}
   labels: {{- include "copas.labels" (dict "root" $) | nindent 4 }}
-  annotations: {{- toYaml .annotations | nindent 4 }}
+  {{- /* Traefik would serve plain HTTP as well, with seats' tokens in clear. */}}
+  {{- $onlyTls := .tls | ternary (dict "traefik.ingress.kubernetes.io/router.tls" "true") dict }}
+  annotations: {{- merge (dict) .annotations $onlyTls | toYaml | nindent 4 }}
 spec:
   {{- with .className }}
   ingressClassName: {{ . | quote }}

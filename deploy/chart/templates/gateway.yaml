@@ -25,8 +25,8 @@ spec:
       containers:
         - name: gateway
           {{- include "copas.container" $this | nindent 10 }}
-          # A gateway needs a Ray node beside it. It exits when that node or the head is gone, and
-          # sharing a container is what makes the two start again together.
+          # A gateway needs a Ray node beside it. It exits when that node is gone, and sharing a
+          # container is what makes the two start again together.
           command:
             - sh
             - -ec
@@ -36,10 +36,11 @@ spec:
                 sleep 2
               done
               ray start --address="$COPAS_RAY_ADDRESS" --num-cpus=0 --disable-usage-stats \
-                --object-store-memory={{ include "copas.objectStoreBytes" $ }}
+                --include-log-monitor=false --object-store-memory={{ include "copas.objectStoreBytes" $ }}
               exec copas serve
           env:
             {{- include "copas.rayEnvironment" $ | nindent 12 }}
+            {{- include "copas.waitForHead" $ | nindent 12 }}
             - { name: RAY_AUTH_MODE, value: token }
             {{- include "copas.secretVariable" (list $ "RAY_AUTH_TOKEN" "auth_token") | nindent 12 }}
             {{- include "copas.operatorVariables" $ | nindent 12 }}
@@ -121,7 +122,7 @@ spec:
           averageUtilization: {{ int $.Values.gateways.targetCpuPercent }}
   behavior:
     scaleDown: # Slowly, because each gateway that goes makes its players reconnect.
-      stabilizationWindowSeconds: 600
+      stabilizationWindowSeconds: {{ int ($.Values.gateways.idleSeconds | default 600) }}
       policies:
         - { type: Pods, value: 1, periodSeconds: 120 }
 ---

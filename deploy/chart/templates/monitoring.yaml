@@ -32,9 +32,13 @@ spec:
   {{- $more := .Files.Get "files/backup-alert.yaml" | replace "> 13\n" $hours | fromYaml }}
   {{- $_ := set $alerts "groups" (concat $alerts.groups $more.groups) }}
   {{- end }}
+  {{- with $url := .Values.monitoring.runbookUrl }}
+  {{- range $alerts.groups }}{{ range .rules }}
+  {{- $_ := set .annotations "runbook_url" (print $url "#" (lower .alert)) }}
+  {{- end }}{{ end }}
+  {{- end }}
   {{- toJson $alerts
     | replace `job=\"copas\"` (printf `job=\"%s\"` (include "copas.job" $))
-    | replace "docs/runbook.md" .Values.monitoring.runbookUrl
     | fromJson | toYaml | nindent 2 }}
 {{- end }}
 {{- if .Values.monitoring.dashboard }}

@@ -30,6 +30,32 @@ immutable: true
 data:
   image: {{ include "copas.image" $this | quote }}
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ $name }}-keeper
+  labels: {{- include "copas.labels" $this | nindent 4 }}
+data:
+  keeper.py: |
+    {{- $.Files.Get "files/keeper.py" | nindent 4 }}
+{{- with $.Values.head.storage }}
+---
+# Each cluster has its own, which goes with it. It holds no game, but does hold the store's URL.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: {{ $name }}-head
+  labels: {{- include "copas.labels" $head | nindent 4 }}
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- with $.Values.head.storageClass | default $.Values.valkey.storageClass }}
+  storageClassName: {{ . | quote }}
+  {{- end }}
+  resources:
+    requests:
+      storage: {{ . | quote }}
+{{- end }}
+---
 apiVersion: ray.io/v1
 kind: RayCluster
 metadata:
@@ -48,7 +74,7 @@ spec:
     idleTimeoutSeconds: {{ int $.Values.workers.idleSeconds }}
     imagePullPolicy: {{ $.Values.image.pullPolicy }}
     {{- include "copas.containerSecurity" $ | nindent 4 }}
-    command: [python, -u, -c, {{ $.Files.Get "files/keeper.py" | toJson }}]
+    command: [python, -u, /etc/copas/keeper/keeper.py]
     args: [{{ $.Release.Namespace | quote }}, {{ $name }}]
     {{- with $.Values.head.autoscalerResources }}
     resources: {{- toYaml . | nindent 6 }}
@@ -57,27 +83,40 @@ spec:
       - { name: RAY_USAGE_STATS_ENABLED, value: "0" }
     volumeMounts:
       - { name: tmp, mountPath: /tmp }
+      - { name: keeper, mountPath: /etc/copas/keeper, readOnly: true }
   headGroupSpec:
+    # With an address of its own. KubeRay's has only a name, which a node that has failed to look
+    # it up for a while tries again only every two minutes.
+    headService:
+      spec: { type: ClusterIP, publishNotReadyAddresses: true }
     rayStartParams:
       num-cpus: "0"
       port: "6379"
       include-dashboard: "false"
       disable-usage-stats: "true"
+      include-log-monitor: "false"
       object-store-memory: {{ include "copas.objectStoreBytes" $ | quote }}
     template:
       metadata:
         labels: {{- include "copas.labels" $head | nindent 10 }}
         annotations:
-          # Losing the head loses no game, but restarts the whole cluster.
+          # While the head is away, no room can be opened or recovered.
           {{- include "copas.stayPut" $ | nindent 10 }}
       spec:
         {{- include "copas.podSecurity" $ | nindent 8 }}
         restartPolicy: Never # KubeRay replaces a whole pod instead.
-        {{- with $.Values.head.scheduling }}{{ toYaml . | nindent 8 }}{{ end }}
+        {{- $beside := include "copas.besideStore" $ | fromYaml }}
+        {{- mergeOverwrite $beside $.Values.head.scheduling | toYaml | nindent 8 }}
         containers:
           - name: ray
             {{- include "copas.container" $this | nindent 12 }}
             env: {{- include "copas.rayEnvironment" $ | nindent 14 }}
+              - { name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: "0" } # It holds no room.
+              {{- if $.Values.head.storage }}
+              # KubeRay's gcsFaultToleranceOptions would set these too, behind a feature gate.
+              - { name: RAY_gcs_storage, value: rocksdb }
+              - { name: RAY_gcs_storage_path, value: /control-store/ray }
+              {{- end }}
             ports:
               - { name: gcs-server, containerPort: 6379 }
             # KubeRay's own probes need Ray's dashboard agent, which the image leaves out.
@@ -87,9 +126,16 @@ spec:
             resources: {{- toYaml $.Values.head.resources | nindent 14 }}
             volumeMounts:
               - { name: tmp, mountPath: /tmp }
+              {{- if $.Values.head.storage }}
+              - { name: control-store, mountPath: /control-store }
+              {{- end }}
               {{- include "copas.storeCaMount" $ | nindent 14 }}
         volumes:
           - { name: tmp, emptyDir: {} }
+          - { name: keeper, configMap: { name: {{ $name }}-keeper } }
+          {{- if $.Values.head.storage }}
+          - { name: control-store, persistentVolumeClaim: { claimName: {{ $name }}-head } }
+          {{- end }}
           {{- include "copas.storeCaVolume" $ | nindent 10 }}
   workerGroupSpecs:
     - groupName: rooms
@@ -97,12 +143,14 @@ spec:
       minReplicas: {{ $least }}
       # The autoscaler would end those over it without a drain, so the keeper lowers it as they go.
       maxReplicas: {{ max $replicas $.Values.workers.max }}
-      rayStartParams:
-        num-cpus: {{ ceil $.Values.workers.cpus | int | quote }}
+      resources:
+        CPU: {{ ceil $.Values.workers.cpus | int | quote }}
         # Each room actor takes one. A spare that finds none free makes the autoscaler add a worker.
-        resources: '"{\"room_actor\": {{ int $.Values.workers.actors }}}"'
+        room_actor: {{ int $.Values.workers.actors | quote }}
+      rayStartParams:
         node-manager-port: "6380"
         disable-usage-stats: "true"
+        include-log-monitor: "false"
         object-store-memory: {{ include "copas.objectStoreBytes" $ | quote }}
       template:
         metadata:
@@ -120,6 +168,7 @@ spec:
               {{- include "copas.container" $this | nindent 14 }}
               env:
                 {{- include "copas.rayEnvironment" $ | nindent 16 }}
+                {{- include "copas.waitForHead" $ | nindent 16 }}
                 # By the time of SIGTERM, the hook below has emptied the node.
                 - { name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: "5" }
                 - { name: POD_IP, valueFrom: { fieldRef: { fieldPath: status.podIP } } }
@@ -150,11 +199,13 @@ spec:
       replicas: {{ int $.Values.thinkers.pods }}
       minReplicas: {{ int $.Values.thinkers.pods }}
       maxReplicas: {{ int $.Values.thinkers.pods }}
+      resources:
+        CPU: {{ $perPod | quote }}
+        thinker: {{ $perPod | quote }}
       rayStartParams:
-        num-cpus: {{ $perPod | quote }}
-        resources: '"{\"thinker\": {{ $perPod }}}"'
         node-manager-port: "6380"
         disable-usage-stats: "true"
+        include-log-monitor: "false"
         object-store-memory: {{ include "copas.objectStoreBytes" $ | quote }}
       template:
         metadata:
@@ -171,6 +222,7 @@ spec:
               {{- include "copas.container" $this | nindent 14 }}
               env:
                 {{- include "copas.rayEnvironment" $ | nindent 16 }}
+                {{- include "copas.waitForHead" $ | nindent 16 }}
                 - { name: RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S, value: "5" }
               startupProbe: { tcpSocket: { port: 6380 }, periodSeconds: 2, failureThreshold: 90 }
               readinessProbe: { tcpSocket: { port: 6380 } }
@@ -203,6 +255,8 @@ rules:
     resources: [poddisruptionbudgets]
     resourceNames: [{{ $name }}-worker]
     verbs: [get, patch]
+  - { apiGroups: [""], resources: [pods], verbs: [list] }
+  - { apiGroups: [""], resources: [pods/eviction], verbs: [create] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
