@@ -12,15 +12,18 @@ from gateway.operator_tokens import first_token_in
 FILE = "cluster-token"
 
 
-def use(data_dir: Path) -> str:
+def use(data_dir: Path, *, or_rays_own: bool = False) -> str:
     """Hands it to Ray, from Ray's variables or the data folder. Empty if there is none.
 
+    `or_rays_own` also looks where `ray start` keeps one.
     Raises `BadTokenFile`.
     """
     token, file = os.environ.get("RAY_AUTH_TOKEN", ""), os.environ.get("RAY_AUTH_TOKEN_PATH")
     if not (token or file) and (data_dir / FILE).exists():
         file = str(data_dir / FILE)
         os.environ["RAY_AUTH_MODE"] = "token"
+    elif not file and or_rays_own and (own := Path("~/.ray/auth_token").expanduser()).exists():
+        file = str(own)
     if file and not token:
         token = os.environ["RAY_AUTH_TOKEN"] = first_token_in(file)
     return token.strip()

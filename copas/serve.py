@@ -171,9 +171,13 @@ def _operator_token(settings: Settings) -> str | TokenFile:
         return TokenFile(path.expanduser().absolute())
     if settings.operator_token:
         return settings.operator_token
-    if shared := settings.ray_address and cluster_token.use(settings.data_dir):
+    if shared := settings.ray_address and _cluster_token(settings):
         cluster_token.write_operator_token(settings.data_dir / "operator-token", shared)
     return generated_token_file(settings.data_dir)
+
+
+def _cluster_token(settings: Settings) -> str:
+    return cluster_token.use(settings.data_dir, or_rays_own=True)
 
 
 def _connect_to_ray(settings: Settings, stack: ExitStack) -> ray_files.NeededFiles:
@@ -185,7 +189,7 @@ def _connect_to_ray(settings: Settings, stack: ExitStack) -> ray_files.NeededFil
         # Without the lock's file, a second server could start on this folder.
         return ray_files.NeededFiles([*paths, settings.data_dir / data_folder.LOCK])
     try:
-        cluster_token.use(settings.data_dir)
+        _cluster_token(settings)
         boot.join_ray(settings.ray_address, settings.data_dir)
     except Exception as error:  # Ray's errors have no narrower base.
         raise CannotStart(f"cannot join Ray at {settings.ray_address}: {error}") from None
@@ -203,7 +207,7 @@ def _require_shared_settings(settings: Settings) -> None:
             " otherwise keep rooms in a SQLite file that the others cannot see."
         )
     given = settings.operator_token or settings.operator_token_file
-    if not (given or cluster_token.use(settings.data_dir)):
+    if not (given or _cluster_token(settings)):
         raise CannotStart(
             "a cluster of several machines needs --operator-token or RAY_AUTH_TOKEN, because each"
             " gateway would otherwise make up a different operator token."

@@ -79,6 +79,14 @@ class Cluster:
         if values["rooms"]["spareActors"] and not directory["spares"] + directory["actors"]:
             raise Failed("No room actor has started.")
 
+    def check_rolled_out(self) -> None:
+        """A new chart may replace its gateways. A proxy can hang on one that has just gone."""
+        pods = self._release.get("pods", self.name)
+        serving = _having("ready", "gateway", pods)
+        versions = {pod["metadata"]["labels"].get("pod-template-hash") for pod in pods} - {None}
+        if serving and len(versions) > 1:
+            raise Failed(f"The gateways of {self.name} are still being replaced.")
+
     def check_serving(self, status: Json) -> None:
         if status["active_cluster"] != self.name:
             raise Failed(f"The active cluster is {status['active_cluster']}.")
@@ -155,6 +163,8 @@ class Upgrade:
             say(f"Adding {new} beside {old}.")
             release.apply(both)
             self._wait(lambda: new.check_started(values), self._args.start_timeout)
+            with suppress(Failed):  # The games are better off moved than left there.
+                self._wait(old.check_rolled_out)
             self._move_to(new)
         except (Failed, OSError, LookupError, ValueError) as error:
             say(f"{new} failed: {error}")

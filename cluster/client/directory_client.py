@@ -49,6 +49,7 @@ class DirectoryClient:
         self._config = config
         self._store = store
         self._directory: Any = None
+        self._answered_at = 0.0
         self._connecting: asyncio.Task[Any] | None = None
         self._tasks = Tasks()
 
@@ -111,17 +112,15 @@ class DirectoryClient:
 
     async def watch_for_ever(self) -> None:
         loop = asyncio.get_running_loop()
-        answered = loop.time()
         while True:
             try:
                 await self.refresh()
-                answered = loop.time()
+                self._answered_at = loop.time()
             except Unavailable:
                 await self._heed_the_store()
-            if loop.time() - answered > timing.DIRECTORY_FROZEN and self._directory:
+            if loop.time() - self._answered_at > timing.DIRECTORY_FROZEN and self._directory:
                 log.warning("The directory is frozen, and will be replaced")
                 self._connecting = self._begin_connecting(frozen=self._directory)
-                answered = loop.time()
             if kills := take_kills():
                 with suppress(Unavailable):
                     await self._store.run(lambda store: store.add(kills))
@@ -192,7 +191,7 @@ class DirectoryClient:
             except TimeoutError:
                 await asyncio.to_thread(ray.kill, directory)
                 raise
-            self._directory = directory
+            self._directory, self._answered_at = directory, asyncio.get_running_loop().time()
             return directory
 
         self._directory = None

@@ -202,15 +202,30 @@ def kill_descendants() -> set[psutil.Process]:
     return family
 
 
+def wait_long_for_the_head() -> None:
+    """After a minute without it, Ray would end this process and those that it starts."""
+    os.environ.setdefault("RAY_gcs_rpc_server_reconnect_timeout_s", "600")
+
+
 def join_ray(address: str, data_dir: Path) -> None:
-    """Connects to a cluster that has a node on this machine. Raises ConnectionError."""
-    token = Path.home() / ".ray" / "auth_token"
-    if token.exists() and "RAY_AUTH_TOKEN" not in os.environ:
-        os.environ.setdefault("RAY_AUTH_TOKEN_PATH", str(token))
+    """Connects to a cluster that has a node on this machine. Raises ConnectionError.
+
+    Ray's token must be in the environment, since Ray gets another home.
+    """
+    wait_long_for_the_head()
     loopback = address.startswith(("127.", "localhost:", "[::1]"))
     os.environ.update(ray_environment(data_dir / "home", loopback=loopback))
     _import_ray()
-    _connect(address=address)
+    _connect(address=address, _node_ip_address=None if loopback else _address_of_own_node())
+
+
+def _address_of_own_node() -> str | None:
+    """Ray would take any raylet that it can see for ours, even one in another network namespace."""
+    own = {entry.address for entries in psutil.net_if_addrs().values() for entry in entries}
+    raylets = [p for p in psutil.process_iter(["name", "cmdline"]) if p.info["name"] == "raylet"]
+    flags = {word.partition("=")[::2] for p in raylets for word in p.info["cmdline"] or ()}
+    found = {value for flag, value in flags if flag == "--node_ip_address"} & own - {"127.0.0.1"}
+    return found.pop() if len(found) == 1 else None
 
 
 def _connect(**options: Any) -> None:

@@ -13,7 +13,6 @@ from typing import Any
 
 from cluster.ray_internals import boot, ray_files
 
-_WAIT_FOR_HEAD_SECONDS = 600
 _FAREWELL_SECONDS = 3
 
 
@@ -37,8 +36,7 @@ class OwnNode:
 
     def join(self, head: str) -> None:
         """Raises `WrongToken`."""
-        patience = {"RAY_gcs_rpc_server_reconnect_timeout_s": str(_WAIT_FOR_HEAD_SECONDS)}
-        os.environ.update(patience | dict(os.environ))
+        boot.wait_long_for_the_head()
         try:
             self._start(head=False, gcs_address=head)
         except boot.RayDidNotStart as error:

@@ -145,9 +145,12 @@ def test_each_head_keeps_its_control_store_and_is_waited_for_unless_it_has_no_vo
         assert claim["spec"]["storageClassName"] == "fast"
         assert claim["metadata"]["name"] in str(chart.pods()[f"{cluster}-head"]["spec"]["volumes"])
     for part in ("gateway", "worker", "thinker"):
-        assert "RAY_gcs_rpc_server_reconnect_timeout_s" in variables(chart.pods()[f"blue-{part}"])
+        assert (
+            variables(chart.pods()[f"blue-{part}"])["RAY_gcs_rpc_server_reconnect_timeout_s"]
+            == "600"
+        )
     without = str(Rendered(head={"storage": ""}).manifests)
-    assert "RAY_gcs_" not in without
+    assert "RAY_gcs_storage" not in without
     assert "control-store" not in without
 
 

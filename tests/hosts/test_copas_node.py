@@ -10,7 +10,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cluster.protocol import timing
 from copas.client import ApiError, Client
 from tests.hosts.network import Network, nft
 from tests.servers.gateway import COPAS, QUICK, CopasNode, Gateway
@@ -31,7 +30,9 @@ table ip watch {
 """
 
 
-async def test_three_machines_share_one_secret_and_games_outlast_the_head(tmp_path: Path) -> None:
+# The first is past the wait for a frozen directory, and the second past Ray's own for a head.
+@pytest.mark.parametrize("away", [15, pytest.param(75, marks=pytest.mark.long)])
+async def test_three_machines_share_a_secret_and_games_outlast_the_head(tmp_path: Path, away: int):
     redis = server_program()
     with Network() as network, ExitStack() as stack:
         nft(WATCH)
@@ -93,7 +94,7 @@ async def test_three_machines_share_one_secret_and_games_outlast_the_head(tmp_pa
             used = sum(gateway.cpu_times()[:2])
             with pytest.raises(ApiError, match="503"):
                 await client.create_room()
-            await asyncio.sleep(start + timing.DIRECTORY_FROZEN + 5 - time.monotonic())
+            await asyncio.sleep(start + away - time.monotonic())
             # A loop that spun would take all the time that it could get.
             assert sum(gateway.cpu_times()[:2]) - used < (time.monotonic() - start) / 5
             await play_round([ana])

@@ -50,6 +50,7 @@ spec:
         - name: coredns
           image: localhost/add-ons:1
           command: [coredns, -conf, /etc/coredns/Corefile]
+          resources: { requests: { cpu: 50m } }
           readinessProbe: { tcpSocket: { port: 53 }, periodSeconds: 2 }
           volumeMounts: [{ name: config, mountPath: /etc/coredns }]
       volumes: [{ name: config, configMap: { name: coredns } }]
@@ -133,6 +134,8 @@ spec:
             - --providers.kubernetesingress
             - --global.checkNewVersion=false
             - --global.sendAnonymousUsage=false
+          # With no request, it gets no CPU while actors start on its node.
+          resources: { requests: { cpu: 200m } }
           readinessProbe: { tcpSocket: { port: 8443 }, periodSeconds: 2 }
 ---
 apiVersion: v1

@@ -30,7 +30,7 @@ VISITOR = "203.0.113.7"
 KUBERAY_CHART = os.environ.get("COPAS_TEST_KUBERAY_CHART")
 
 _LOAD_BALANCER = "198.51.100.1"
-_DISKS = 24
+_DISKS = 64  # None is used twice, and an install takes three.
 _CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 _OURS = f"10.0.0.0/8, 127.0.0.0/8, 224.0.0.0/4, {VISITOR}"
 # Notes what is sent to any address that is not ours. It would find no route in any case.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import UTC, datetime
 
 import httpx
 import pytest
@@ -18,6 +19,7 @@ pytestmark = [pytest.mark.long, pytest.mark.timeout(1800)]
 
 @pytest.mark.parametrize("base", ["", "/copas"], ids=["at the root", "under a path"])
 async def test_the_way_in_has_tls_and_nothing_private(operator: Operator, base: str) -> None:
+    since = f"--since-time={datetime.now(UTC):%FT%TZ}"
     await operator.install("values-one-node.yaml", settings={"base-path": base})
     assert "Rooms" in await operator.shell(from_manual("kubernetes.md", "admin status"))
     async with operator.visitor(base) as client, httpx.AsyncClient() as plain:
@@ -50,7 +52,7 @@ async def test_the_way_in_has_tls_and_nothing_private(operator: Operator, base: 
         log = await operator.kubectl(f"logs --all-containers {name(pod)}")
         if component(pod) != "backup":  # The first waits for the store, and says so.
             assert not re.search(r'Traceback|Read-only file|Permission denied|"error"', log), log
-    kuberay = await operator.shell("kubectl -n kube-system logs deploy/kuberay-operator")
+    kuberay = await operator.shell(f"kubectl -n kube-system logs deploy/kuberay-operator {since}")
     assert "BuildPod" in kuberay
     assert "failed to add accelerator resources" not in kuberay  # As for escaped `resources`.
 

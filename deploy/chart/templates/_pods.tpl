@@ -112,9 +112,7 @@ cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
 
 {{/* For every Ray node but the head. */}}
 {{- define "copas.waitForHead" -}}
-{{- if .Values.head.storage -}}
-- { name: RAY_gcs_rpc_server_reconnect_timeout_s, value: "600" }
-{{- end }}
+- { name: RAY_gcs_rpc_server_reconnect_timeout_s, value: "{{ if .Values.head.storage }}600{{ else }}60{{ end }}" }
 {{- end }}
 
 {{/* Copas passes nothing through Ray's object store, so it gets little more than the minimum. */}}
