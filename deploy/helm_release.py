@@ -72,7 +72,13 @@ class Release:
         _run_to_its_end([*self._helm, *self._upgrade(self.file), *flags])
 
     def get(self, kind: str, cluster: str) -> list[Json]:
-        found = _run([*self._kubectl, "get", kind, self._selector(cluster), "--output=json"])
+        return self._get(kind, f"copas/cluster={cluster}")
+
+    def store_pods(self) -> list[Json]:
+        return self._get("pods", "app.kubernetes.io/component=store")
+
+    def _get(self, kind: str, label: str) -> list[Json]:
+        found = _run([*self._kubectl, "get", kind, self._selector(label), "--output=json"])
         return list(json.loads(found)["items"])
 
     def exec(self, pod: Json, *command: str, given: str = "", seconds: float = 0) -> str:
@@ -81,10 +87,10 @@ class Release:
 
     def logs(self, cluster: str) -> str:
         flags = ("--prefix", "--tail=40", "--ignore-errors")
-        return _run([*self._kubectl, "logs", self._selector(cluster), *flags])
+        return _run([*self._kubectl, "logs", self._selector(f"copas/cluster={cluster}"), *flags])
 
-    def _selector(self, cluster: str) -> str:
-        return f"--selector=app.kubernetes.io/instance={self.name},copas/cluster={cluster}"
+    def _selector(self, label: str) -> str:
+        return f"--selector=app.kubernetes.io/instance={self.name},{label}"
 
     def _upgrade(self, *last_files: Path) -> list[str]:
         files = [f"--values={file}" for file in (*self._other_files, *last_files)]

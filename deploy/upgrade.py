@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Moves a Helm release of Copas to another image, with no game lost, or else goes back.
 
-It adds a cluster, waits for it, moves the games there, plays a round, and removes the old cluster.
+It applies the chart, adds a cluster, moves the games there, plays a round, and removes the old one.
 It keeps `clusters` in your last values file up to date. It is safe to stop, and to run again.
 
 Exit status: 0 if it is done; 1 if it changed nothing or went back; 2 for wrong arguments;
@@ -80,7 +80,7 @@ class Cluster:
             raise Failed("No room actor has started.")
 
     def check_rolled_out(self) -> None:
-        """A new chart may replace its gateways. A proxy can hang on one that has just gone."""
+        """A new chart may replace its gateways."""
         pods = self._release.get("pods", self.name)
         serving = _having("ready", "gateway", pods)
         versions = {pod["metadata"]["labels"].get("pod-template-hash") for pod in pods} - {None}
@@ -159,12 +159,12 @@ class Upgrade:
             return
         both = [old.entry, new.entry]
         values = self._rehearse(both)
+        if len(release.values(defaults=True)["clusters"]) == 1:
+            self._update(old)
         try:
             say(f"Adding {new} beside {old}.")
             release.apply(both)
             self._wait(lambda: new.check_started(values), self._args.start_timeout)
-            with suppress(Failed):  # The games are better off moved than left there.
-                self._wait(old.check_rolled_out)
             self._move_to(new)
         except (Failed, OSError, LookupError, ValueError) as error:
             say(f"{new} failed: {error}")
@@ -211,6 +211,22 @@ class Upgrade:
         if self._changed:
             say(f"Your values also change, for both clusters: {self._changed}.")
         return _merged(given, defaults)
+
+    def _update(self, old: Cluster) -> None:
+        """By itself, because new pods could take the place of a store that is restarting."""
+        say(f"Applying the chart to {old} and the store.")
+        self._release.apply([old.entry])
+        try:
+            self._wait(self._check_store, self._args.start_timeout)
+        except Failed as error:
+            raise NeedsYou(f"{error} Once it is, run this again.") from None
+        with suppress(Failed):  # The games are better off moved than left there.
+            self._wait(old.check_rolled_out)
+
+    def _check_store(self) -> None:
+        for pod in self._release.store_pods():
+            if "deletionTimestamp" in pod["metadata"] or not _having("ready", "store", [pod]):
+                raise Failed(f"The store is not ready. {', '.join(_reasons(pod))}".strip())
 
     def _move_to(self, new: Cluster) -> None:
         faults = _faults(self._wait(lambda: new.admin("status")))
