@@ -1,5 +1,6 @@
 """Real file systems: one that is small enough to fill, and one whose power can be cut."""
 
+import errno
 import fcntl
 import os
 import shutil
@@ -27,7 +28,11 @@ def small_disk(folder: Path) -> Iterator[Path]:
 
 def fill(file: Path, leaving: int) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(bytes(shutil.disk_usage(file.parent).free - leaving))
+    try:
+        file.write_bytes(bytes(shutil.disk_usage(file.parent).free - leaving))
+    except OSError as error:  # A running server took some of that space meanwhile.
+        if error.errno != errno.ENOSPC or leaving:
+            raise
 
 
 class CuttableDisk:
