@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import httpx
 
-from cluster.ray_internals.boot import kill_descendants
+from cluster.descendants import kill_descendants
 from copas.admin.server import is_url
 from copas.arena import arguments
 from copas.arena.contestants import OUTSIDE, BotError, Contestant, enter, legal_choice

@@ -69,17 +69,18 @@ def links(host: str, port: int) -> list[str]:
 def _serve(settings: Settings, stack: ExitStack, stopper: Stopper) -> int:
     environment = dict(os.environ)
     configure_logs(settings.log_format)
+    shared = _cluster_token(settings)
     if settings.ray_address and "KUBERNETES_SERVICE_HOST" in environment:
-        _require_shared_settings(settings)
+        _require_shared_settings(settings, shared)
     with stack:
         listener = stack.enter_context(_listen(settings.host, settings.port))
         port = listener.getsockname()[1]
         path = settings.base_path and f"{settings.base_path}/"
         found = [link + path for link in links(settings.host, port)]
-        token = _prepare_data_dir(settings, found[0], stack)
+        token = _prepare_data_dir(settings, found[0], shared, stack)
         allow_many_files()
         print("Starting Copas...", flush=True)
-        needed = _connect_to_ray(settings, stack)
+        needed = _connect_to_ray(settings, shared, stack)
 
         from gateway.server import GatewayServer  # Imports Ray, so only now.
 
@@ -137,7 +138,9 @@ def _listen(host: str, port: int) -> socket.socket:
         raise CannotStart(f"cannot listen on {host} port {port}: {error.strerror}") from None
 
 
-def _prepare_data_dir(settings: Settings, url: str, stack: ExitStack) -> str | TokenFile:
+def _prepare_data_dir(
+    settings: Settings, url: str, shared: str, stack: ExitStack
+) -> str | TokenFile:
     """Returns the operator token."""
     folder = settings.data_dir
     try:
@@ -148,7 +151,7 @@ def _prepare_data_dir(settings: Settings, url: str, stack: ExitStack) -> str | T
         data_folder.make_old_files_private(folder)
         ray_files.require_space(folder)
         prepare_store(settings)
-        token = _operator_token(settings)
+        token = _operator_token(settings, shared)
         token_file = None if isinstance(token, str) else str(token.path)
         write_server_file(folder, ServerFile(url, token_file))
         return token
@@ -166,21 +169,29 @@ def _prepare_data_dir(settings: Settings, url: str, stack: ExitStack) -> str | T
         raise CannotStart(f"--store: {error}") from None
 
 
-def _operator_token(settings: Settings) -> str | TokenFile:
+def _operator_token(settings: Settings, shared: str) -> str | TokenFile:
     if path := settings.operator_token_file:
         return TokenFile(path.expanduser().absolute())
     if settings.operator_token:
         return settings.operator_token
-    if shared := settings.ray_address and _cluster_token(settings):
+    if shared:
         cluster_token.write_operator_token(settings.data_dir / "operator-token", shared)
     return generated_token_file(settings.data_dir)
 
 
 def _cluster_token(settings: Settings) -> str:
-    return cluster_token.use(settings.data_dir, or_rays_own=True)
+    """Empty for a server with a Ray of its own."""
+    if not settings.ray_address:
+        return ""
+    try:
+        return cluster_token.use(settings.data_dir, or_rays_own=True)
+    except BadTokenFile as error:
+        raise CannotStart(str(error)) from None
+    except OSError as error:
+        raise CannotStart(f"cannot read the cluster's token: {error.strerror}") from None
 
 
-def _connect_to_ray(settings: Settings, stack: ExitStack) -> ray_files.NeededFiles:
+def _connect_to_ray(settings: Settings, shared: str, stack: ExitStack) -> ray_files.NeededFiles:
     if not settings.ray_address:
         try:
             paths = boot.start_embedded_ray(settings.data_dir, stack)
@@ -189,25 +200,24 @@ def _connect_to_ray(settings: Settings, stack: ExitStack) -> ray_files.NeededFil
         # Without the lock's file, a second server could start on this folder.
         return ray_files.NeededFiles([*paths, settings.data_dir / data_folder.LOCK])
     try:
-        _cluster_token(settings)
         boot.join_ray(settings.ray_address, settings.data_dir)
     except Exception as error:  # Ray's errors have no narrower base.
         raise CannotStart(f"cannot join Ray at {settings.ray_address}: {error}") from None
     from cluster.ray_internals.nodes import spans_machines  # Imports Ray, so only now.
 
     if spans_machines():
-        _require_shared_settings(settings)
+        _require_shared_settings(settings, shared)
     return ray_files.NeededFiles([])
 
 
-def _require_shared_settings(settings: Settings) -> None:
+def _require_shared_settings(settings: Settings, shared: str) -> None:
     if not settings.store:
         raise CannotStart(
             "a cluster of several machines needs --store redis://..., because each machine would"
             " otherwise keep rooms in a SQLite file that the others cannot see."
         )
     given = settings.operator_token or settings.operator_token_file
-    if not (given or _cluster_token(settings)):
+    if not (given or shared):
         raise CannotStart(
             "a cluster of several machines needs --operator-token or RAY_AUTH_TOKEN, because each"
             " gateway would otherwise make up a different operator token."

@@ -196,7 +196,11 @@ class DirectoryClient:
 
         self._directory = None
         attempt = asyncio.create_task(connect())
-        attempt.add_done_callback(
-            lambda _: attempt.cancelled() or attempt.exception()
-        )  # If unheard.
+        attempt.add_done_callback(_excuse)
         return attempt
+
+
+def _excuse(attempt: asyncio.Task[Any]) -> None:
+    """Every caller may have given up on it, and asyncio logs an error that nobody has read."""
+    if not attempt.cancelled():
+        attempt.exception()

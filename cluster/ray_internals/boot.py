@@ -9,82 +9,28 @@ import logging
 import os
 import secrets
 import shlex
-import site
 import subprocess
 import sys
-import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from cluster.ray_internals import ray_files
+from cluster.descendants import end_descendants
+from cluster.ray_internals import environment, ray_files
 from cluster.ray_internals.trim import trim_ray
 
 log = logging.getLogger(__name__)
 
 NAMESPACE = "copas"
-_NO_CLOUD = "ray_bootstrap_config.yaml"
 _ENOUGH_MEMORY_BYTES = 1000 * 10**6
 OBJECT_STORE_BYTES = 100 * 2**20
-
-_TUNING = {
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    "RAY_DISABLE_WORKER_LOG_PREFIX": "1",  # A prefix would break a JSON line.
-    "RAY_DEDUP_LOGS": "0",
-    "RAY_worker_niceness": "0",
-    "RAY_task_events_report_interval_ms": "0",
-    "RAY_enable_timeline": "0",
-    "RAY_event_stats": "0",
-    "RAY_enable_metrics_collection": "0",
-    "RAY_enable_worker_prestart": "0",
-    "RAY_maximum_gcs_destroyed_actor_cached_count": "100",
-    "RAY_maximum_gcs_dead_worker_cached_count": "100",
-    # A dead node is noticed in about five seconds instead of fourteen.
-    "RAY_health_check_initial_delay_ms": "1000",
-    "RAY_health_check_period_ms": "1000",
-    "RAY_health_check_timeout_ms": "2000",
-    "RAY_health_check_failure_threshold": "3",
-}
-
-# Ray's logs would otherwise grow to gigabytes, and it would hold each dead actor's open.
-_SMALL_LOGS = {
-    "RAY_LOGGER_LEVEL": "error",
-    "RAY_ROTATION_MAX_BYTES": str(256 * 2**10),
-    "RAY_ROTATION_BACKUP_COUNT": "1",
-    "RAY_LOG_MONITOR_MAX_OPEN_FILES": "16",
-}
-
-_FORCED = {
-    # Some of Ray's daemons start helpers with `python -c`, which imports from the working folder.
-    "PYTHONSAFEPATH": "1",
-    # Whoever Ray lets in can run code as this user. The user's own value is for other clusters.
-    "RAY_AUTH_MODE": "token",
-}
 
 
 class RayDidNotStart(RuntimeError):
     """Its text is one line, for the user."""
-
-
-def ray_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
-    """Prepares a private home for Ray, and gives the variables that its processes need."""
-    home.mkdir(parents=True, exist_ok=True, mode=0o700)
-    # Without this file Ray asks cloud metadata addresses where it runs, even with statistics off.
-    (home / _NO_CLOUD).write_text("{}\n")
-    variables = {name: os.environ.get(name, value) for name, value in _TUNING.items()}
-    variables |= {
-        "HOME": str(home),
-        "PYTHONUSERBASE": site.getuserbase(),  # Packages installed with --user move with HOME.
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:1/",
-    }
-    if loopback:
-        # Despite its name, this is what keeps Ray's ports on loopback on Linux too.
-        variables["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-    return variables
 
 
 def start_embedded_ray(data_dir: Path, stack: ExitStack) -> list[Path]:
@@ -115,15 +61,14 @@ def start_own_ray(
     borrowing = stack.enter_context(ExitStack())
     stack.callback(end_descendants)
     try:
-        quiet = ray_environment(home, loopback=loopback)
-        os.environ.update(_SMALL_LOGS | dict(os.environ) | quiet | _FORCED)
+        environment.set_for_own_ray(home, loopback=loopback)
         ray_files.clear(data_dir)
         folder = ray_files.choose_folder(data_dir)
         borrowing.callback(ray_files.give_back, data_dir, folder)
         stack.enter_context(ray_files.kept_from_cleaners(folder))
         _prepare_ray()
         start(folder)
-        return [*ray_files.needed_in(folder), home / _NO_CLOUD]
+        return [*ray_files.needed_in(folder), home / environment.NO_CLOUD]
     except Exception as error:  # Ray raises nothing narrower.
         borrowing.pop_all()  # The logs are wanted, and the next start deletes them.
         raise RayDidNotStart(_explain(error, folder)) from error
@@ -176,45 +121,14 @@ def _explain(error: Exception, folder: Path) -> str:
     return f"{cause}. Its logs are in {logs}" if logs.is_dir() else cause
 
 
-def end_descendants() -> None:
-    """Rooms are saved at every step, so there is nothing for Ray's processes to finish."""
-    give_up = time.monotonic() + 2
-    for process in kill_descendants():
-        # Not `wait_procs`, which would also wait for init to reap those that lost their parent.
-        with suppress(psutil.NoSuchProcess):
-            while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < give_up:
-                time.sleep(0.01)
-            with suppress(psutil.TimeoutExpired):
-                process.wait(0)
-
-
-def kill_descendants() -> set[psutil.Process]:
-    family: set[psutil.Process] = set()
-    # Stopped first, so that none can start another process after it was counted.
-    while more := set(psutil.Process().children(recursive=True)) - family:
-        family |= more
-        for process in more:
-            with suppress(psutil.NoSuchProcess):
-                process.suspend()
-    for process in family:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-    return family
-
-
-def wait_long_for_the_head() -> None:
-    """After a minute without it, Ray would end this process and those that it starts."""
-    os.environ.setdefault("RAY_gcs_rpc_server_reconnect_timeout_s", "600")
-
-
 def join_ray(address: str, data_dir: Path) -> None:
     """Connects to a cluster that has a node on this machine. Raises ConnectionError.
 
     Ray's token must be in the environment, since Ray gets another home.
     """
-    wait_long_for_the_head()
+    environment.wait_long_for_the_head()
     loopback = address.startswith(("127.", "localhost:", "[::1]"))
-    os.environ.update(ray_environment(data_dir / "home", loopback=loopback))
+    os.environ.update(environment.ray_environment(data_dir / "home", loopback=loopback))
     _import_ray()
     _connect(address=address, _node_ip_address=None if loopback else _address_of_own_node())
 
@@ -233,9 +147,10 @@ def _connect(**options: Any) -> None:
     from ray._private import utils
     from ray.job_config import JobConfig
 
-    from cluster.ray_internals.worker_logs import print_ours
+    from cluster.ray_internals.subscribers import print_our_actors_lines, rest_between_empty_polls
 
-    print_ours()
+    print_our_actors_lines()
+    rest_between_empty_polls()
     # Ray would name the job after our command line, which may hold secrets, or not be UTF-8.
     utils.get_entrypoint_name = lambda: "copas"
     # Ray puts the working folder first on each actor's path, except in a remote client's job. With

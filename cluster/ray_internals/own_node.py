@@ -11,7 +11,7 @@ from pathlib import Path
 from subprocess import Popen, TimeoutExpired
 from typing import Any
 
-from cluster.ray_internals import boot, ray_files
+from cluster.ray_internals import boot, environment, ray_files
 
 _FAREWELL_SECONDS = 3
 
@@ -36,7 +36,7 @@ class OwnNode:
 
     def join(self, head: str) -> None:
         """Raises `WrongToken`."""
-        boot.wait_long_for_the_head()
+        environment.wait_long_for_the_head()
         try:
             self._start(head=False, gcs_address=head)
         except boot.RayDidNotStart as error:

@@ -16,7 +16,7 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
 from pathlib import Path
 
-from cluster.ray_internals.boot import kill_descendants
+from cluster.descendants import kill_descendants
 from copas.arena.arguments import add_move_seconds, bot, count
 from copas.arena.contestants import BotError, Contestant, enter
 from copas.arena.duel import Side, figures, match_figures, play_deal

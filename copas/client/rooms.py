@@ -20,7 +20,6 @@ from copas.client.socket import Socket
 from engine.room.view_types import Summary
 
 _LARGEST_CA_MIB = 16
-_PING_SECONDS = 20
 
 _IMPATIENT = {"ping_interval": 5, "ping_timeout": 6, "close_timeout": 1, "open_timeout": 10}
 """The page's own waits."""
@@ -54,7 +53,7 @@ class Client:
         operator_token: str | None = None,
         headers: Mapping[str, str] | None = None,
         timeout: float = 60,
-        ping_seconds: float | None = _PING_SECONDS,
+        ping_seconds: float | None = 20,
         ca_file: str | Path | None = None,
     ) -> None:
         """`ca_file` holds the certificate of a private CA. Raises `OSError` if it is unusable."""
@@ -174,9 +173,9 @@ class Client:
         """Enters a room and waits for its first state. Raises `Closed` if that is refused.
 
         With `reconnect_seconds`, each time that the socket cannot be opened or is lost, the player
-        keeps trying for that long, and then resends the commands that had no answer. Unless the
-        client has its own `ping_seconds`, it gives up on a silent socket in 12 seconds, before the
-        server would move in its place.
+        keeps trying for that long, and then resends the commands that had no answer. Unless
+        `ping_seconds` is None, it also gives up on a silent socket in 12 seconds, before the server
+        would move in its place.
         `on_state` is called with every state that arrives. With `transfer`, the secret from
         `Player.transfer`, the player is that same person.
         """
@@ -184,7 +183,7 @@ class Client:
         hello = {"type": "hello", "name": name, "token": token, "key": key, "watch": watch}
         if transfer is not None:
             hello["transfer"] = transfer
-        timing = _IMPATIENT if reconnect_seconds and self._ping_seconds == _PING_SECONDS else {}
+        timing = _IMPATIENT if reconnect_seconds and self._ping_seconds else {}
         dial = partial(self.websocket, f"/ws/rooms/{_segment(code)}", **timing)
         player = Player(dial, hello, reconnect_seconds, on_state)
         await player.open(on_end=partial(self._players.discard, player))

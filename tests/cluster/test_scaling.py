@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from cluster.ray_internals.boot import ray_environment
+from cluster.ray_internals.environment import ray_environment
 from tests.servers.gateway import QUICK, Gateway
 from tests.servers.ray_nodes import Node, RayCluster
 from tests.servers.tables import code_of, eventually, move, seat_table

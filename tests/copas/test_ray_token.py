@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster.ray_internals.boot import ray_environment
+from cluster.ray_internals.environment import ray_environment
 from tests.servers.gateway import Gateway
 
 CLIENT = """

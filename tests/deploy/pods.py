@@ -24,7 +24,7 @@ from typing import Self
 import httpx
 import psutil
 
-from cluster.ray_internals.boot import ray_environment
+from cluster.ray_internals.environment import ray_environment
 from tests.deploy.chart import Manifest, Rendered, container, selects
 from tests.deploy.tools import ROOT
 from tests.servers.gateway import is_alive

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cluster.ray_internals.boot import ray_environment
+from cluster.ray_internals.environment import ray_environment
 from tests.deploy.api_server import ApiServer, api_server, collection
 from tests.deploy.chart import (
     CHART,

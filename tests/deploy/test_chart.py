@@ -3,7 +3,6 @@
 import base64
 import ipaddress
 import json
-import os
 import re
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from ray.autoscaler._private.kuberay.autoscaling_config import (
     _derive_autoscaling_config_from_ray_cr,
 )
 
-from cluster.ray_internals.boot import ray_environment
+from cluster.ray_internals.environment import ray_environment
 from gateway.app import create_app
 from gateway.http.page import STATIC
 from gateway.settings import Settings
@@ -28,7 +27,7 @@ from tests.deploy.chart import (
     helm,
     selects,
 )
-from tests.deploy.tools import ROOT, ToolFailed, run
+from tests.deploy.tools import ToolFailed
 
 pytestmark = pytest.mark.slow
 
@@ -229,21 +228,6 @@ def test_nothing_else_uses_the_store_or_the_volume_during_a_restore() -> None:
     chart = Rendered()
     assert "restore" not in chart.pods()
     assert not chart.one("CronJob", "copas-backup")["spec"]["suspend"]
-
-
-def test_compose_trusts_the_address_from_which_its_hosts_proxy_comes() -> None:
-    def config(**env: str) -> dict:
-        flags = ("--env-file", os.devnull, "--file", ROOT / "deploy" / "compose.yaml")
-        return json.loads(run("docker-compose", *flags, "config", "--format", "json", env=env))
-
-    def trusted(found: dict) -> str:
-        return found["services"]["copas"]["environment"]["COPAS_TRUSTED_PROXIES"]
-
-    for found in (config(), config(COPAS_NETWORK="10.9.8")):
-        [network] = found["networks"]["default"]["ipam"]["config"]
-        assert trusted(found) == network["gateway"]
-        assert ipaddress.ip_address(trusted(found)) in ipaddress.ip_network(network["subnet"])
-    assert trusted(config(COPAS_TRUSTED_PROXIES="")) == ""
 
 
 def test_pods_ask_only_for_secrets_that_exist() -> None:

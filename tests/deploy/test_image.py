@@ -1,5 +1,6 @@
 """What can be checked of the image and the Compose file without building it."""
 
+import ipaddress
 import json
 import os
 import re
@@ -55,3 +56,18 @@ def test_compose_reads_its_file_and_the_server_its_variables(monkeypatch) -> Non
         monkeypatch.setenv(name, value)
     settings = Settings()
     assert (settings.rooms_per_actor, settings.operator_token) == (50, None)
+
+
+def test_compose_trusts_the_address_from_which_its_hosts_proxy_comes() -> None:
+    def config(**env: str) -> dict:
+        flags = ("--env-file", os.devnull, "--file", ROOT / "deploy" / "compose.yaml")
+        return json.loads(run("docker-compose", *flags, "config", "--format", "json", env=env))
+
+    def trusted(found: dict) -> str:
+        return found["services"]["copas"]["environment"]["COPAS_TRUSTED_PROXIES"]
+
+    for found in (config(), config(COPAS_NETWORK="10.9.8")):
+        [network] = found["networks"]["default"]["ipam"]["config"]
+        assert trusted(found) == network["gateway"]
+        assert ipaddress.ip_address(trusted(found)) in ipaddress.ip_network(network["subnet"])
+    assert trusted(config(COPAS_TRUSTED_PROXIES="")) == ""

@@ -7,6 +7,7 @@ Nothing here has a name outside those namespaces, and each goes with its last pr
 
 import ctypes
 import ipaddress
+import json
 import os
 import subprocess
 import sys
@@ -45,6 +46,16 @@ table ip hosts {
     ct state established,related accept
     jump exceptions
     jump policies
+  }
+}
+"""
+
+_WATCH = """
+table ip watch {
+  set outside { type ipv4_addr; flags dynamic; }
+  chain arriving {
+    type filter hook prerouting priority raw;
+    ip daddr != { 127.0.0.0/8, OURS } add @outside { ip daddr } drop
   }
 }
 """
@@ -243,6 +254,16 @@ def _set_up_router() -> None:
 def install_programs() -> None:
     for name, package in _PROGRAMS.items():
         system_program(name, dict.fromkeys(("apt-get", "apk", "pacman"), package))
+
+
+def watch_for_addresses_outside(*ours: str) -> None:
+    """Has the router note what is sent to any other. It would find no route in any case."""
+    nft(_WATCH.replace("OURS", ", ".join(ours or [str(_SUBNET)])))
+
+
+def addresses_tried_outside() -> list[str]:
+    listed = subprocess.check_output(["nft", "--json", "list", "set", "ip", "watch", "outside"])
+    return json.loads(listed)["nftables"][1]["set"].get("elem", [])
 
 
 def _namespace_of(pid: int) -> int:

@@ -13,7 +13,7 @@ from typing import Self
 
 import psutil
 
-from cluster.ray_internals.boot import ray_environment
+from cluster.ray_internals.environment import ray_environment
 from tests.deploy.chart import Manifest, Rendered, container, selects
 from tests.deploy.pods import Pod, Release
 from tests.deploy.tools import ROOT

@@ -11,23 +11,12 @@ import psutil
 import pytest
 
 from copas.client import ApiError, Client
-from tests.hosts.network import Network, nft
+from tests.hosts.network import Network, addresses_tried_outside, ip, watch_for_addresses_outside
 from tests.servers.gateway import COPAS, QUICK, CopasNode, Gateway
 from tests.servers.redis import server_program
 from tests.servers.tables import code_of, eventually, play_round, seat_table
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
-
-# The hosts get a default route, as real ones have. It ends at the router, which notes each packet.
-WATCH = """
-table ip watch {
-  set outside { type ipv4_addr; flags dynamic; }
-  chain arriving {
-    type filter hook prerouting priority raw;
-    ip daddr != { 10.77.0.0/16, 127.0.0.0/8 } add @outside { ip daddr } drop
-  }
-}
-"""
 
 
 # The first is past the wait for a frozen directory, and the second past Ray's own for a head.
@@ -35,23 +24,13 @@ table ip watch {
 async def test_three_machines_share_a_secret_and_games_outlast_the_head(tmp_path: Path, away: int):
     redis = server_program()
     with Network() as network, ExitStack() as stack:
-        nft(WATCH)
+        watch_for_addresses_outside()
         hosts = []
         for name in ("one", "two", "three"):
             (tmp_path / name).mkdir()
             hosts.append(host := network.add(name, tmp_path / name, tmp_path / name / "own"))
-            route = (
-                "ip",
-                "route",
-                "add",
-                "default",
-                "via",
-                network.router,
-                "dev",
-                "eth0",
-                "onlink",
-            )
-            await asyncio.to_thread(subprocess.run, host.inside(*route), check=True)
+            # As real hosts have. It ends at the router.
+            ip(f"route add default via {network.router} dev eth0 onlink", inside=host.inside())
         one, two, three = hosts
         address = f"{one.address}:6390"
 
@@ -121,5 +100,4 @@ async def test_three_machines_share_a_secret_and_games_outlast_the_head(tmp_path
         assert worker.processes() == []
         store.kill()
         await store.wait()
-        tried = subprocess.check_output(["nft", "list", "set", "ip", "watch", "outside"], text=True)  # noqa: ASYNC221
-        assert "elements" not in tried
+        assert addresses_tried_outside() == []

@@ -5,11 +5,9 @@ nodes' router and the visitors' side of the load balancer. Two parts stand in fo
 load balancer is a route to node1, and the disks are folders that every node can see.
 """
 
-import json
 import os
 import shutil
 import socket
-import subprocess
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -32,17 +30,6 @@ KUBERAY_CHART = os.environ.get("COPAS_TEST_KUBERAY_CHART")
 _LOAD_BALANCER = "198.51.100.1"
 _DISKS = 64  # None is used twice, and an install takes three.
 _CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
-_OURS = f"10.0.0.0/8, 127.0.0.0/8, 224.0.0.0/4, {VISITOR}"
-# Notes what is sent to any address that is not ours. It would find no route in any case.
-_WATCH = f"""
-table ip watch {{
-  set outside {{ type ipv4_addr; flags dynamic; }}
-  chain arriving {{
-    type filter hook prerouting priority raw;
-    ip daddr != {{ {_OURS} }} add @outside {{ ip daddr }} drop
-  }}
-}}
-"""
 
 
 def why_not() -> str | None:
@@ -73,10 +60,6 @@ class Cluster:
             "KUBECONFIG": str(self.api.kubeconfig),
             "PATH": os.pathsep.join([*tools, *os.get_exec_path()]),
         }
-
-    def addresses_tried_outside(self) -> list[str]:
-        listed = subprocess.check_output(["nft", "--json", "list", "set", "ip", "watch", "outside"])
-        return json.loads(listed)["nftables"][1]["set"].get("elem", [])
 
 
 @contextmanager
@@ -129,7 +112,7 @@ def _set_up_router() -> None:
         f"address add {ROUTER}/24 dev nodes",
         "link set nodes up",
     )
-    network.nft(_WATCH)
+    network.watch_for_addresses_outside("10.0.0.0/8", "224.0.0.0/4", VISITOR)
 
 
 def _start_control_plane(folder: Path, stack: ExitStack) -> ApiServer:

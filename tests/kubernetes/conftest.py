@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.hosts.network import addresses_tried_outside
 from tests.kubernetes import images
 from tests.kubernetes.cluster import Cluster, cluster, why_not
 from tests.kubernetes.operator import Operator
@@ -28,4 +29,4 @@ def kubernetes(images_folder: Path, tmp_path_factory: pytest.TempPathFactory) ->
 @pytest.fixture
 def operator(kubernetes: Cluster, tmp_path: Path) -> Iterator[Operator]:
     yield Operator(kubernetes, tmp_path)
-    assert kubernetes.addresses_tried_outside() == []
+    assert addresses_tried_outside() == []

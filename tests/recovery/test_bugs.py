@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from cluster.ray_internals.boot import ray_environment
+from cluster.ray_internals.environment import ray_environment
 from copas.client import ApiError
 from tests.recovery.deployment import PATIENT, embedded
 from tests.recovery.table import playing

@@ -21,7 +21,7 @@ from typing import Self
 
 import psutil
 
-from cluster.ray_internals.boot import ray_environment
+from cluster.ray_internals.environment import ray_environment
 from tests.servers.gateway import ROOT, is_alive
 from tests.servers.ports import free_port
 from tests.servers.supervisor import add_node
