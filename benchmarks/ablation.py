@@ -7,15 +7,28 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import fmean
 
+from cluster.thinkers.scheduler import Job
 from copas.arena.contestants import Function, enter
 from copas.arena.duel import Side, figures, half_width, play_deal
 from engine.bots.hard import player
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card
 
+
+def _stopped(known: Knowledge, seed: int, stages: int) -> list[Card]:
+    """As on a busy server."""
+    job = Job(player.search(known, seed), [])
+    for _ in range(1 + stages):
+        if not job.finished:
+            job.step()
+    return job.answer
+
+
 _VERSIONS: dict[str, Callable[[Knowledge, int], list[Card]]] = {
     "whole": player.choose,
     "no belief": partial(player.choose, reads=False),
+    "half of the search": partial(_stopped, stages=4),
+    "an eighth of the search": partial(_stopped, stages=1),
     "network alone": partial(player.choose, effort=0),
 }
 
@@ -33,11 +46,12 @@ def main() -> None:
     parser.add_argument("--deals", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--processes", type=int)
+    parser.add_argument("--only", choices=_VERSIONS, action="append", metavar="VERSION")
     args = parser.parse_args()
     player.warm_up()
     leads: dict[str, list[float]] = {}
     with ProcessPoolExecutor(args.processes) as pool:
-        for name in _VERSIONS:
+        for name in args.only or _VERSIONS:
             deals = list(pool.map(partial(_play, name, args.seed), range(args.deals)))
             own = [fmean(b.points) - fmean(a.points) for a, b in deals]
             report = figures(deals)

@@ -1,11 +1,13 @@
 """Whether the hard bot makes its own moves, from the first game after an install."""
 
 import asyncio
+import operator
 import os
 import statistics
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
@@ -21,7 +23,8 @@ _COUNTS_SECONDS = 5
 class _Seen:
     hint_seconds: list[float] = field(default_factory=list)
     levels: Counter[str | None] = field(default_factory=Counter)
-    warm_up_seconds: float = 0
+    waits: list[float] = field(default_factory=list)
+    """From each state to the next. That includes a bot's pause, or a trick's on the table."""
 
 
 async def hard_tables(bench: Bench, tables: int) -> Figures:
@@ -50,7 +53,7 @@ async def _round(client: Client, people: list[Player]) -> Figures:
     return {
         "hard_moves": after.added_since(before, "copas_hard_moves_total"),
         "fallbacks": after.added_since(before, "copas_hard_fallbacks_total"),
-        "longest_warm_up_s": round(seen.warm_up_seconds, 1),
+        "longest_wait_s": round(max(seen.waits), 2),
         "hints": dict(seen.levels),
         "hint_median_s": round(statistics.median(seen.hint_seconds), 3),
         "hint_longest_s": round(max(seen.hint_seconds), 3),
@@ -58,8 +61,8 @@ async def _round(client: Client, people: list[Player]) -> Figures:
 
 
 async def _follow_hints(me: Player, seen: _Seen) -> None:
-    dealt = time.monotonic()
     await me.start()
+    timing = asyncio.create_task(_time_states(me, seen))
     async for state in me.turns(until=lambda state: not state.in_round):
         asked = time.monotonic()
         hint = await me.hint()
@@ -69,9 +72,15 @@ async def _follow_hints(me: Player, seen: _Seen) -> None:
         if state.you["legal"]:
             await me.play(hint.cards[0])
         else:
-            await me.wait_for(lambda state: not state.room.get("warming_up"))
-            seen.warm_up_seconds = max(seen.warm_up_seconds, time.monotonic() - dealt)
             await me.pass_cards(hint.cards)
+    await timing
+
+
+async def _time_states(me: Player, seen: _Seen) -> None:
+    while (last := me.state).in_round:
+        began = time.monotonic()
+        await me.wait_for(partial(operator.is_not, last))
+        seen.waits.append(time.monotonic() - began)
 
 
 async def _read(client: Client) -> Reading:

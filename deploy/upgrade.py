@@ -27,6 +27,8 @@ T = TypeVar("T")
 HERE = Path(__file__).resolve().parent
 _POLL_SECONDS = 1
 _TRIES_TO_PLAY = 3
+_RECONNECT_SECONDS = 6
+"""Every player connects anew, and a check would take CPU from the gateway that it runs in."""
 
 
 class Hopeless(Failed):
@@ -244,6 +246,7 @@ class Upgrade:
 
         say(f"Moving the games to {new}.")
         self._wait(lambda: new.admin("activate"))
+        time.sleep(_RECONNECT_SECONDS)
         self._wait(arrived)
         say("Playing a round there.")
         self._wait(lambda: new.play(self._args.timeout), tries=_TRIES_TO_PLAY)
@@ -258,6 +261,7 @@ class Upgrade:
         say(f"Going back to {old}.")
         try:
             self._wait(lambda: old.admin("activate"))
+            time.sleep(_RECONNECT_SECONDS)
             self._wait(lambda: old.check_serving(old.admin("status")))
         except Failed as error:
             raise NeedsYou(f"Could not go back, so both clusters are kept: {error}") from None

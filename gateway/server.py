@@ -21,6 +21,7 @@ from gateway.http.proxy_advice import ProxyAdvice
 from gateway.open_files import OpenFiles
 from gateway.operator_tokens import TokenFile
 from gateway.settings import Settings
+from gateway.ws.protocol import WebSocketProtocol
 
 # A link that dies is noticed within the sum of the two.
 _PING_SECONDS = 7
@@ -57,11 +58,10 @@ class GatewayServer(uvicorn.Server):
             uvicorn.Config(
                 behind_proxy(self._app, settings),
                 lifespan="on",
-                ws="websockets-sansio",
+                ws=WebSocketProtocol,
                 ws_max_size=MOST_BYTES,
                 ws_ping_interval=_PING_SECONDS,
                 ws_ping_timeout=_PONG_SECONDS,
-                ws_per_message_deflate=False,  # It doubles the memory of a socket.
                 proxy_headers=False,  # `behind_proxy` applies them, once it has seen who sent them.
                 timeout_keep_alive=_IDLE_SECONDS,
                 timeout_graceful_shutdown=3,

@@ -68,6 +68,7 @@ class Questions:
                 "reason": hint.reason,
                 "level": hint.level,
                 "odds": hint.odds,
+                "moon": hint.moon,
             }
             self._settle(
                 question, Answer(question.connection.id, question.asked.id, "hint", fields)

@@ -1,11 +1,10 @@
 """A room actor's way to the thinkers. Each question comes back in time: with None if they are
-busy, dead or too slow."""
+missing, dead or too slow."""
 
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import ray
@@ -13,19 +12,22 @@ from ray.exceptions import RayError
 
 from cluster.protocol import timing
 from cluster.protocol.config import DIRECTORY
-from engine.bots.advice import Odds
+from engine.bots.advice import Judgement
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card
-from engine.coach.coaching import Choice, Judgement
+from engine.coach.coaching import Advice, Choice
+from engine.room.thinking import Thought, patience_ms
 
+# How long a thinker may search. A bot's move takes most of its pause, within these limits.
+_LEAST_SECONDS, _MOST_SECONDS, _SHARE_OF_PAUSE = 0.25, 2.0, 0.7
+_HINT_SECONDS = 0.6
 _REVIEW_SECONDS = 20
+_TRAVEL_SECONDS = 0.4
+_START_SECONDS = 10
+"""When there has been no thinker for this long, questions stop waiting for one."""
 _DIRECTORY_SECONDS = 0.75
 _FRESH_SECONDS = 5.0
-_FRESH_AFTER_FAILURE_SECONDS = 0.25
-
-
-class NoThinker(Exception):
-    """They are starting, or being replaced."""
+_FRESH_AFTER_FAILURE_SECONDS = 0.1
 
 
 class Thinkers:
@@ -35,61 +37,47 @@ class Thinkers:
         self._doubted = True
         self._asked_at = -_FRESH_SECONDS
         self._asking: asyncio.Task[None] | None = None
+        self._missed_since: float | None = None
 
-    async def choose(
-        self, known: Knowledge, seconds: float, *, hint: bool = False, patient: bool = False
-    ) -> list[Card] | None:
-        """A hint goes ahead of the bots' moves. Raises `NoThinker`, unless `patient`."""
-        give_up = time.monotonic() + seconds
-        async with self._within(seconds):
-            while True:
-                try:
-                    return await self._ask_each(known, give_up, hint)
-                except NoThinker:
-                    if not patient:
-                        raise
-                await asyncio.sleep(_FRESH_AFTER_FAILURE_SECONDS)
-        return None
+    async def choose(self, thought: Thought, holder: str) -> list[Card] | None:
+        seconds = min(max(_SHARE_OF_PAUSE * thought.pause_ms / 1000, _LEAST_SECONDS), _MOST_SECONDS)
+        patience = thought.allowed_ms / 1000
+        cards: list[Card] | None = await self._ask(
+            "choose", thought.known, holder, seconds, patience
+        )
+        return cards
 
-    async def compare(self, known: Knowledge, cards: list[Card], seconds: float) -> Odds | None:
-        """What speaks for a hint's cards."""
-        odds: Odds | None = None
-        async with self._within(seconds):
-            if thinkers := await self.find():
-                odds = await thinkers[-1].compare.remote(known, cards, seconds)
-        return odds
+    async def advise(self, known: Knowledge, holder: str) -> Advice | None:
+        patience = patience_ms(known) / 1000
+        advice: Advice | None = await self._ask("advise", known, holder, _HINT_SECONDS, patience)
+        return advice
 
-    async def judge(self, choice: Choice) -> Judgement | None:
-        """Always by the same thinker, which leaves the others free for games."""
-        judgement: Judgement | None = None
-        async with self._within(_REVIEW_SECONDS):
-            if thinkers := await self.find():
-                judgement = await thinkers[0].judge.remote(choice, _REVIEW_SECONDS)
+    async def judge(self, choice: Choice, holder: str) -> Judgement | None:
+        judgement: Judgement | None = await self._ask(
+            "judge", choice, holder, _REVIEW_SECONDS, _REVIEW_SECONDS
+        )
         return judgement
 
-    async def _ask_each(self, known: Knowledge, give_up: float, hint: bool) -> list[Card] | None:
-        thinkers, reached = await self.find(), False
-        attempts = [(thinker, False) for thinker in random.sample(thinkers, len(thinkers))]
-        # The first is the one that reviews, and is interrupted only if no other will do.
-        for thinker, insist in [*attempts, *((first, True) for first in thinkers[:1])]:
-            left = give_up - time.monotonic()
-            try:
-                if cards := await thinker.choose.remote(known, left, insist, hint):
-                    return list(cards)
-                reached = True
-            except RayError:
-                self._doubted = True
-        if not reached:
-            raise NoThinker
-        return None
-
-    @asynccontextmanager
-    async def _within(self, seconds: float) -> AsyncIterator[None]:
+    async def _ask(
+        self, method: str, about: object, holder: str, seconds: float, patience: float
+    ) -> Any:
+        give_up = time.monotonic() + patience
         try:
-            async with asyncio.timeout(seconds):
-                yield
-        except (RayError, TimeoutError):
+            async with asyncio.timeout(patience):
+                while True:
+                    thinkers = await self.find()
+                    for thinker in random.sample(thinkers, len(thinkers)):
+                        left = min(seconds, give_up - time.monotonic() - _TRAVEL_SECONDS)
+                        with suppress(RayError):
+                            return await getattr(thinker, method).remote(about, holder, left)
+                        self._doubted = True
+                    self._missed_since = self._missed_since or time.monotonic()
+                    if time.monotonic() - self._missed_since > _START_SECONDS:
+                        return None
+                    await asyncio.sleep(_FRESH_AFTER_FAILURE_SECONDS)
+        except TimeoutError:
             self._doubted = True
+            return None
 
     async def find(self) -> list[Any]:
         """Those that are ready. Asking the directory is also what tells it that they are wanted."""
@@ -108,5 +96,7 @@ class Thinkers:
                 answer = directory.want_thinkers.remote()
                 self._thinkers = await asyncio.wait_for(answer, timing.PATIENCE)
                 self._directory, self._doubted = directory, not self._thinkers
+                if self._thinkers:
+                    self._missed_since = None
         finally:
             self._asking, self._asked_at = None, time.monotonic()

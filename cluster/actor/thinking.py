@@ -9,18 +9,17 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeAlias
 
-from cluster.actor.thinkers import NoThinker, Thinkers
+from cluster.actor.thinkers import Thinkers
 from cluster.store.interface import Store, StoreDown
 from engine.bots import quick
 from engine.bots.knowledge import Knowledge
-from engine.cards import Card
 from engine.coach import coaching, memory
 from engine.coach.coaching import Advice
 from engine.coach.memory import CoachMemory, Findings, Review
 from engine.refusal import Refusal
 from engine.room.room import Room
 from engine.room.state import FinishedRound
-from engine.room.thinking import Thought, is_allowed, is_forced, patience_ms
+from engine.room.thinking import Thought, is_allowed, is_forced
 from engine.saving import snapshot
 
 Progress: TypeAlias = Callable[[str, int, int, int], None]
@@ -50,13 +49,8 @@ class Thinking:
         await self._thinkers.find()
 
     async def bot_move(self, thought: Thought) -> None:
-        seconds = thought.allowed_ms / 1000
-        try:
-            cards = await self._thinkers.choose(thought.known, seconds, patient=thought.warming)
-        except NoThinker:
-            self._room.wait_for_warm_up(thought, await self.next_turn())
-        else:
-            self._room.conclude(thought, cards, await self.next_turn())
+        cards = await self._thinkers.choose(thought, self._room.options.holder)
+        self._room.conclude(thought, cards, await self.next_turn())
 
     async def hint(self, known: Knowledge) -> Advice:
         """It is worked out once, for all who ask."""
@@ -88,26 +82,10 @@ class Thinking:
     async def _advise(self, known: Knowledge) -> Advice:
         if is_forced(known):
             return Advice(known, list(known.legal), "hard")
-        cards = await self._hard_bots_choice(known)
-        if not (cards and is_allowed(known, cards)):
-            return Advice(known, quick.choose(known), "medium")
-        advice = Advice(known, cards, "hard")
-        if advice.reason != "best_odds":
+        advice = await self._thinkers.advise(known, self._room.options.holder)
+        if advice and is_allowed(known, advice.cards):
             return advice
-        odds = await self._thinkers.compare(known, cards, patience_ms(known) / 1000)
-        return Advice(known, cards, "hard", odds)
-
-    async def _hard_bots_choice(self, known: Knowledge) -> list[Card] | None:
-        try:
-            return await self._thinkers.choose(known, patience_ms(known) / 1000, hint=True)
-        except NoThinker:
-            # A table with a hard bot has to wait for a thinker anyway. Any other need not.
-            if not any(seat.bot == "hard" for seat in self._room.seating.seats):
-                return None
-        left = self._room.warm_up_left(await self.next_turn())
-        if not left:
-            return None
-        return await self._thinkers.choose(known, left / 1000, hint=True, patient=True)
+        return Advice(known, quick.choose(known), "medium")
 
     async def _try_review(
         self, person: str, match: int, number: int, totals: list[int], tell: Progress
@@ -145,7 +123,7 @@ class Thinking:
         reviews = self._coach.reviews_of(finished.match)
         review = reviews.setdefault((person, finished.number), Review())
         for choice in choices[len(review.judgements) :]:
-            judgement = await self._thinkers.judge(choice)
+            judgement = await self._thinkers.judge(choice, self._room.options.holder)
             if judgement is None:
                 raise memory.busy()
             await self.next_turn()

@@ -28,12 +28,16 @@ _RAY_KILLS_AT = 0.95
 _LEAST_FREE_BYTES = 100 * 10**6
 _KEPT_FOR_SHARING_BYTES = 600 * 10**6
 _KEPT_FOR_SHARING_SHARE = 0.25
+_MOST_RESERVED_SHARE = 0.25
+"""A small node starts fewer thinkers instead."""
 
 
 class Pressure:
     def __init__(self) -> None:
         self.memory: dict[str, Memory] = {}
         """By node."""
+        self.reserved_bytes = 0
+        """For thinkers that have yet to start, on any of the nodes."""
         self._moves: Counter[int] = Counter()
         self._readings: deque[Counter[int]] = deque(maxlen=SLOW_SECONDS)
         self._slow = self._late = False
@@ -61,7 +65,12 @@ class Pressure:
 
     @property
     def out_of_memory(self) -> set[str]:
-        return {node for node, memory in self.memory.items() if _free(memory) < _LEAST_FREE_BYTES}
+        return {
+            node for node, memory in self.memory.items() if self._spare(memory) < _LEAST_FREE_BYTES
+        }
+
+    def has_free(self, node: str, size: int) -> bool:
+        return node not in self.memory or _free(self.memory[node]) >= size + _LEAST_FREE_BYTES
 
     def strained(self, nodes: Collection[str]) -> set[str]:
         if self._slow:
@@ -69,7 +78,8 @@ class Pressure:
         return {
             node
             for node, memory in self.memory.items()
-            if _free(memory) < min(_KEPT_FOR_SHARING_BYTES, _KEPT_FOR_SHARING_SHARE * memory.total)
+            if self._spare(memory)
+            < min(_KEPT_FOR_SHARING_BYTES, _KEPT_FOR_SHARING_SHARE * memory.total)
         }
 
     def refusal(self, nodes: Collection[str]) -> str:
@@ -79,6 +89,10 @@ class Pressure:
         if self._late or self._rooms_left <= 0:
             return "The server is so busy that moves are running late."
         return ""
+
+    def _spare(self, memory: Memory) -> float:
+        share = self.reserved_bytes / len(self.memory)
+        return _free(memory) - min(share, _MOST_RESERVED_SHARE * memory.total)
 
     def _many_past(self, limit_ms: int, seconds: int) -> bool:
         readings = list(self._readings)[-seconds:]

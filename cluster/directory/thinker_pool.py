@@ -22,11 +22,11 @@ from cluster.thinkers.thinker import Thinker
 
 log = logging.getLogger(__name__)
 
-# Long enough for a new pod, and then for the first compilation on it.
-_START_SECONDS = 300
+_START_SECONDS = 300  # Long enough for a new pod.
 _RETRY_SECONDS = 5
 _CHECK_SECONDS = 1
 _FROZEN_SECONDS = 5
+_BYTES = 240 * 10**6
 
 _RemoteThinker = ray.remote(Thinker)
 
@@ -51,8 +51,12 @@ class ThinkerPool:
         return [thinker.handle for thinker in self.ready]
 
     def refill(self) -> None:
+        config, grown = self._rooms.config, sum(each.status.compiled for each in self.ready)
+        missing = 0 if config.thinker_resource else config.thinkers - grown
+        self._rooms.pressure.reserved_bytes = missing * _BYTES
         # One at a time, so that the first compiles the hard bot and the others load it.
-        if not self._starting and len(self.ready) < self._size and (place := self._place()):
+        busy = self._starting or grown < len(self.ready)
+        if not busy and len(self.ready) < self._size and (place := self._place()):
             self._starting = True
             self._tasks.spawn(self._keep_one(place))
 
@@ -65,6 +69,8 @@ class ThinkerPool:
             return {"resources": {resource: 1}}
         held = Counter(thinker.status.node_id for thinker in self.ready)
         nodes = [node for node in self._rooms.nodes.values() if not node.draining]
+        if self.ready:  # The first is needed, and the others only add effort.
+            nodes = [node for node in nodes if self._rooms.pressure.has_free(node.id, _BYTES)]
         if not nodes:
             return None
         best = min(nodes, key=lambda node: held[node.id] / max(1, node.cores))
@@ -102,7 +108,8 @@ class ThinkerPool:
 
     async def _is_sound(self, thinker: Ready) -> bool:
         try:
-            if await asyncio.wait_for(thinker.handle.is_sound.remote(), _FROZEN_SECONDS):
+            if status := await asyncio.wait_for(thinker.handle.status.remote(), _FROZEN_SECONDS):
+                thinker.status = status
                 return True
         except (RayError, TimeoutError) as error:
             note_death("a thinker", error)

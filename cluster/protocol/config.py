@@ -53,6 +53,8 @@ class NodeStatus:
 class ThinkerStatus:
     pid: int
     node_id: str
+    compiled: bool = True
+    """Until then, the hard bot is its network alone, and gives no review."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,7 @@ class DirectoryStatus:
     max_bot_only_rooms: int
     """Bot-only rooms are refused once there are this many rooms of any kind."""
     thinkers: list[ThinkerStatus]
-    """Those that are warm."""
+    """Those that answer."""
     shared_rooms: int = 0
     """In actors that hold more than `rooms_per_actor`."""
     refusal: str = ""

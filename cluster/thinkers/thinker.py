@@ -1,6 +1,8 @@
-"""The thinker actor: runs the hard bot for any room, one decision at a time. It keeps no state.
+"""The thinker actor: runs the hard bot for any room, with as much effort as there is time for.
 
-Only its own process imports the hard bot, and its answers hold none of that package's types.
+Every question has the network's answer at once. The search then improves on it in the time that is
+left, which is shared between the addresses that made the rooms. Only this process imports the hard
+bot, and its answers hold none of that package's types.
 """
 
 import asyncio
@@ -8,27 +10,27 @@ import logging
 import os
 import time
 import traceback
-from collections.abc import Callable
-from contextlib import AsyncExitStack
-from functools import partial
-from typing import TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import ray
 
 from cluster.logs import LogFormat, configure_logs
 from cluster.protocol.config import ThinkerStatus
-from engine.bots.advice import Odds
+from cluster.tasks import Tasks
+from cluster.thinkers.scheduler import Job, Scheduler
+from engine.bots.advice import Judgement, Outlook
 from engine.bots.knowledge import Knowledge, seed_of
 from engine.cards import Card
-from engine.coach.coaching import Choice, Judgement
+from engine.coach.coaching import Advice, Choice
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
-
-MOST_REVIEWS = 4
+MOST_REVIEWS = 16
+"""Of one address. A review takes full effort or none, so one that would be late must not begin."""
 _STUCK_SECONDS = 30
-_ANSWER_SECONDS = 0.4
+_HINT_WEIGHT = 8
+"""Someone is waiting for a hint, while a bot's move has its pause."""
 
 
 class Thinker:
@@ -37,81 +39,67 @@ class Thinker:
         from engine.bots.hard import player
 
         self._player = player
-        self._mind = asyncio.Lock()
-        self._one_move = asyncio.Lock()
-        """Bots' moves queue here first, so that a hint waits for one of them at most."""
-        self._busy_since: float | None = None
-        self._live = 0
-        self._nothing_live = asyncio.Event()
-        self._reviews = 0
-        self._one_review = asyncio.Lock()
+        self._scheduler = Scheduler()
+        self._compiled = False
+        self._tasks = Tasks()
 
-    async def start(self) -> ThinkerStatus:
+    async def start(self) -> ThinkerStatus | None:
+        self._tasks.spawn(self._compile())
+        return await self.status()
+
+    async def status(self) -> ThinkerStatus | None:
+        """None if it is stuck."""
+        since = self._scheduler.stepping_since
+        if since is not None and time.monotonic() - since > _STUCK_SECONDS:
+            return None
+        node = ray.get_runtime_context().get_node_id()
+        return ThinkerStatus(os.getpid(), node, self._compiled)
+
+    async def choose(self, known: Knowledge, holder: str, seconds: float) -> list[Card] | None:
+        with _logging_failure():
+            return await self._choose(known, seconds, (holder, "move"))
+        return None
+
+    async def advise(self, known: Knowledge, holder: str, seconds: float) -> Advice | None:
+        """Half of the time is for the cards, and the rest for the reason."""
+        end, flow, outlook = time.monotonic() + seconds, (holder, "hint"), None
+        with _logging_failure():
+            cards = await self._choose(known, seconds / 2, flow, _HINT_WEIGHT)
+            if self._compiled:
+                job = Job[Outlook | None](self._player.foresee(known, cards, seed_of(known)), None)
+                left = end - time.monotonic()
+                outlook = await self._scheduler.run(job, left, flow, _HINT_WEIGHT)
+            return Advice(known, cards, "hard", outlook)
+        return None
+
+    async def judge(self, choice: Choice, holder: str, seconds: float) -> Judgement | None:
+        """One decision of a review. None if there is no time for it."""
+        flow, known = (holder, "review"), choice.known
+        if self._compiled and self._scheduler.waiting(flow) < MOST_REVIEWS:
+            with _logging_failure():
+                job = Job(self._player.weigh(known, choice.cards, seed_of(known)), None)
+                return await self._scheduler.run(job, seconds, flow)
+        return None
+
+    async def _choose(
+        self, known: Knowledge, seconds: float, flow: tuple[str, str], weight: int = 1
+    ) -> list[Card]:
+        if not self._compiled:
+            return self._player.choose_uncompiled(known)
+        job = Job(self._player.search(known, seed_of(known)), [])
+        job.step()
+        return await self._scheduler.run(job, seconds, flow, weight)
+
+    async def _compile(self) -> None:
         await asyncio.to_thread(self._player.warm_up)
-        return ThinkerStatus(os.getpid(), ray.get_runtime_context().get_node_id())
+        self._compiled = True
 
-    async def is_sound(self) -> bool:
-        return self._busy_since is None or time.monotonic() - self._busy_since < _STUCK_SECONDS
 
-    async def choose(
-        self, known: Knowledge, seconds: float, insist: bool, hint: bool = False
-    ) -> list[Card] | None:
-        """None when it is too busy to answer in time, or without `insist`, is reviewing."""
-        if self._reviews and not insist:
-            return None
-        locks = [self._mind] if hint else [self._one_move, self._mind]
-        work = partial(self._player.choose, known, seed_of(known))
-        return await self._think_for_a_game(work, locks, seconds)
-
-    async def compare(self, known: Knowledge, cards: list[Card], seconds: float) -> Odds | None:
-        work = partial(self._player.compare, known, cards, seed_of(known))
-        return await self._think_for_a_game(work, [self._mind], seconds)
-
-    async def judge(self, choice: Choice, seconds: float) -> Judgement | None:
-        """One decision of a review, and only while no game waits. None if there is no time."""
-        if self._reviews >= MOST_REVIEWS:
-            return None
-        self._reviews += 1
-        give_up, known = time.monotonic() + seconds, choice.known
-        weigh = partial(self._player.weigh, known, choice.cards, seed_of(known))
-        try:
-            async with self._one_review:
-                while self._live:
-                    self._nothing_live.clear()
-                    await self._nothing_live.wait()
-                async with self._mind:
-                    found = await self._think(weigh) if time.monotonic() <= give_up else None
-        finally:
-            self._reviews -= 1
-        return Judgement(found.best, found.points, found.noise, found.odds) if found else None
-
-    async def _think_for_a_game(
-        self, work: Callable[[], T], locks: list[asyncio.Lock], seconds: float
-    ) -> T | None:
-        """None if its turn does not come in time. Reviews hold back meanwhile."""
-        self._live += 1
-        try:
-            async with AsyncExitStack() as held:
-                # Work begun at the last moment would be late, and under load all of it would be.
-                async with asyncio.timeout(seconds - _ANSWER_SECONDS):
-                    for lock in locks:
-                        await held.enter_async_context(lock)
-                return await self._think(work)
-        except TimeoutError:
-            return None
-        finally:
-            self._live -= 1
-            if not self._live:
-                self._nothing_live.set()
-
-    async def _think(self, work: Callable[[], T]) -> T | None:
-        self._busy_since = time.monotonic()
-        try:
-            return await asyncio.to_thread(work)
-        except Exception as error:
-            # The error's own text could hold a hidden card.
-            trace = "".join(traceback.format_tb(error.__traceback__))
-            log.error("The hard bot failed with %s\n%s", type(error).__name__, trace)
-            return None
-        finally:
-            self._busy_since = None
+@contextmanager
+def _logging_failure() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # The error's own text could hold a hidden card.
+        trace = "".join(traceback.format_tb(error.__traceback__))
+        log.error("The hard bot failed with %s\n%s", type(error).__name__, trace)

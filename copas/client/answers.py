@@ -20,6 +20,8 @@ class Hint(Struct, frozen=True):
     level: str
     """The bot that chose the cards."""
     odds: Odds | None = None
+    moon: float | None = None
+    """The chance of the moon that the reason speaks of."""
 
 
 class Decision(Struct, frozen=True, omit_defaults=True):

@@ -197,7 +197,6 @@ class Client:
             f"ws{self.url.removeprefix('http')}{path}",
             additional_headers=self._headers,
             proxy=True if self._use_proxy else None,
-            compression=None,  # It would double what a socket costs in memory.
             create_connection=Socket,
             **{**usual, "ssl": self._tls, **options},
         )

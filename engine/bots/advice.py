@@ -1,5 +1,6 @@
-"""The shape of a hint's reason and of a review. `engine.coach.coaching` picks the reason."""
+"""The shape of a hint's reason and of a review. `engine.coach.reasons` picks the reason."""
 
+from dataclasses import dataclass
 from typing import Literal, NotRequired, TypeAlias
 
 from typing_extensions import TypedDict
@@ -15,12 +16,14 @@ Reason: TypeAlias = Literal[
     "drop_queen",
     "stop_moon",
     "try_moon",
+    "risk_moon",
     "draw_queen",
     "lead_low",
     "duck",
     "win_clean",
     "first_trick",
-    "cannot_duck",
+    "win_high",
+    "stay_low",
     "shed_high_spade",
     "shed_heart",
     "shed_high",
@@ -28,7 +31,7 @@ Reason: TypeAlias = Literal[
     "void_suit",
     "best_odds",
 ]
-"""What is true of a pass or play, as far as its own seat can tell.
+"""Why a pass or play is good, as far as its own seat can tell.
 
 pass_queen        The pass gives away the queen of spades.
 pass_high_spades  The pass gives away the ace or king of spades, which could catch the queen.
@@ -37,13 +40,15 @@ pass_high_cards   The pass gives away high cards, which would win tricks.
 only_card         No other card may be played.
 drop_queen        The queen of spades goes on a trick that someone else will take.
 stop_moon         Another seat has all the points so far, and this card can put some elsewhere.
-try_moon          One has all the points so far, and this card plays for the rest.
+try_moon          One takes all the points in a quarter of the playouts or more. A pass or a play.
+risk_moon         The card costs least, though it can give points to the seat that has them all.
 draw_queen        A spade below the queen is led, to drive her out of another hand.
-lead_low          A low card is led, which someone else is likely to beat.
+lead_low          A low card is led in place of a higher one, and someone else should beat it.
 duck              The card stays under the one that is winning, so it cannot take the trick.
 win_clean         Last to play, one takes a trick that holds no points.
 first_trick       The first trick all but never holds points, so a high card goes safely.
-cannot_duck       Every card that may be played beats the one that is winning.
+win_high          No card stays under the one that is winning, so the highest is spent.
+stay_low          No card stays under it, and the lowest leaves most room for those still to play.
 shed_high_spade   The ace or king of spades is discarded before it can catch the queen.
 shed_heart        A heart is discarded, and its point goes to someone else.
 shed_high         A high card is discarded before it can win a trick.
@@ -78,6 +83,31 @@ class Odds(TypedDict):
     other: float
     """The same with `other_cards`."""
     other_cards: list[Card]
+
+
+@dataclass(frozen=True, slots=True)
+class Outlook:
+    """What the hard bot's playouts say of a choice."""
+
+    own_moon: float
+    """The chance of taking every point."""
+    others_moon: float
+    """The chance that another seat does."""
+    odds: Odds | None = None
+    """What speaks most for it, against another choice."""
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    """The hard bot's opinion of a choice that someone made."""
+
+    best: list[Card]
+    points: float
+    """How many more the chosen cards are expected to cost."""
+    noise: float
+    """The half-width of that estimate's 95% interval."""
+    outlook: Outlook | None = None
+    """Of the best cards, against the chosen ones."""
 
 
 class Decision(TypedDict):

@@ -7,10 +7,11 @@ them more than they knew.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engine.bots.advice import AnyReason, Decision, Odds
+from engine.bots.advice import AnyReason, Decision, Judgement, Odds, Outlook
 from engine.bots.knowledge import Knowledge, knowledge_of
 from engine.cards import SEATS, Card, Level, by_suit
-from engine.coach.reasons import all_alike, explain
+from engine.coach.reasons import reason_for
+from engine.coach.rules_of_thumb import explain
 from engine.match import END_SCORE, Match
 from engine.refusal import Refusal
 from engine.room.room import Room
@@ -34,24 +35,25 @@ class Advice(Choice):
     """A hint."""
 
     level: Level
-    odds: Odds | None = None
+    outlook: Outlook | None = None
 
     @property
     def reason(self) -> AnyReason:
-        if self.odds:
-            return self.odds["of"]
-        reason = explain(self.known, self.cards)
-        return "all_alike" if reason == "best_odds" and all_alike(self.known) else reason
+        return reason_for(self.known, self.cards, self.outlook)
 
+    @property
+    def odds(self) -> Odds | None:
+        """Only where no rule of thumb words them."""
+        odds = self.outlook and self.outlook.odds
+        return odds if odds and odds["of"] == self.reason else None
 
-@dataclass(frozen=True, slots=True)
-class Judgement:
-    """The hard bot's opinion of a `Choice`."""
-
-    best: list[Card]
-    points: float
-    noise: float
-    odds: Odds | None = None
+    @property
+    def moon(self) -> float | None:
+        """The chance of the moon that the reason speaks of."""
+        if not self.outlook:
+            return None
+        chances = {"try_moon": self.outlook.own_moon, "risk_moon": self.outlook.others_moon}
+        return chances.get(self.reason)
 
 
 def position_for_hint(room: Room, person: str) -> Knowledge:
@@ -140,10 +142,11 @@ def _choices(finished: FinishedRound, seat: int, match: Match) -> Iterator[Choic
 
 
 def _decision(choice: Choice, judgement: Judgement) -> Decision:
-    reason: AnyReason = explain(choice.known, judgement.best)
+    odds = judgement.outlook and judgement.outlook.odds
+    reason = reason_for(choice.known, judgement.best, judgement.outlook)
     # What is just as true of the cards that were chosen explains nothing.
-    if reason in ("best_odds", explain(choice.known, choice.cards)):
-        reason = judgement.odds["of"] if judgement.odds else "best_odds"
+    if reason in ("all_alike", explain(choice.known, choice.cards)):
+        reason = odds["of"] if odds else "best_odds"
     decision = Decision(
         play=_play(choice),
         chosen=choice.cards,
@@ -152,8 +155,8 @@ def _decision(choice: Choice, judgement: Judgement) -> Decision:
         noise=round(judgement.noise, 2),
         reason=reason,
     )
-    if judgement.odds:
-        decision["odds"] = judgement.odds
+    if odds:
+        decision["odds"] = odds
     return decision
 
 

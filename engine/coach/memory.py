@@ -2,8 +2,8 @@
 
 from msgspec import Struct, field
 
-from engine.bots.advice import Decision
-from engine.coach.coaching import Advice, Judgement
+from engine.bots.advice import Decision, Judgement
+from engine.coach.coaching import Advice
 from engine.refusal import Refusal
 
 REVIEWS_A_MINUTE = 6
@@ -19,7 +19,7 @@ def too_many() -> Refusal:
 
 
 def busy() -> Refusal:
-    return Refusal("busy", "The thinkers are busy or warming up. Try again soon.")
+    return Refusal("busy", "The thinkers are busy or starting. Try again soon.")
 
 
 class Findings(Struct, frozen=True):

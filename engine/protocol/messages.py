@@ -120,8 +120,7 @@ class Error(Model):
 class Hint(Model):
     """A suggested pass or play, from what the asker's seat knows.
 
-    It is the same however often one asks. At a table with a hard bot, it waits for that bot to
-    warm up.
+    It is the same however often one asks.
     """
 
     type: Literal["hint"] = "hint"
@@ -131,7 +130,9 @@ class Hint(Model):
     level: Level = "hard"
     """The bot that chose the cards."""
     odds: Odds | None = None
-    """The figures behind a reason that comes from playouts."""
+    """The figures behind a reason that is a difference between two choices."""
+    moon: float | None = None
+    """The chance of one's own moon with `try_moon`, or of another's with `risk_moon`."""
 
 
 class ReviewProgress(Model):

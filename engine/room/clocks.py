@@ -28,8 +28,6 @@ def elapse(room: RoomState, spent: int) -> None:
         clocks.next_round_ms = max(0, clocks.next_round_ms - spent)
     if clocks.autoplay_ms:
         clocks.autoplay_ms = max(0, clocks.autoplay_ms - spent)
-    if clocks.warm_up_ms:
-        clocks.warm_up_ms = max(0, clocks.warm_up_ms - spent)
     for seat in room.seating.seats:
         if seat.clock_ms:
             seat.clock_ms = max(0, seat.clock_ms - spent)

@@ -26,7 +26,7 @@ from engine.room.clocks import is_out
 from engine.room.room_state import RoomState
 from engine.room.seating import DEFAULT_LEVEL, Seating
 from engine.room.state import Options, Person, Seat, Ticket, short_id
-from engine.room.thinking import WARM_UP_MS, Thought
+from engine.room.thinking import Thought
 
 RECENT_IDS = 32
 LEAST_MS_AFTER_OUTAGE = 5_000
@@ -150,31 +150,10 @@ class Room(RoomState):
     def conclude(self, thought: Thought, cards: list[Card] | None, now: int) -> None:
         """The hard bot's answer, or None if it has none. It shows only when the bot moves."""
         self.elapse(now)
-        if cards:
-            self.clocks.warm_up_ms = None
         if self.thoughts.get(thought.known.seat) is thought:
-            was_warming = thought.warming
             thought.conclude(cards, self.seating[thought.known.seat])
             if self.pause_reason and not thought.cards:
                 del self.thoughts[thought.known.seat]  # There is time to ask again.
-            if was_warming:
-                self._changed()
-
-    def wait_for_warm_up(self, thought: Thought, now: int) -> None:
-        """No thinker is ready. The thought is asked again, unless the table has waited enough."""
-        if self.thoughts.get(thought.known.seat) is thought and (left := self.warm_up_left(now)):
-            thought.wait_for_warm_up(left, self.seating[thought.known.seat])
-            self.to_think.append(thought)
-            self._changed()
-        else:
-            self.conclude(thought, None, now)
-
-    def warm_up_left(self, now: int) -> int:
-        """Starts the wait, if it has not begun."""
-        self.elapse(now)
-        if self.clocks.warm_up_ms is None:
-            self.clocks.warm_up_ms = WARM_UP_MS
-        return self.clocks.warm_up_ms
 
     def tick(self, now: int) -> None:
         """Acts on every clock that has run out."""

@@ -45,6 +45,7 @@ class LiveState(Struct):
     thoughts: dict[int, Thought]
     waited: dict[tuple[str, Task], int]
     until_nudge_ms: dict[str, int]
+    hard_fallback: bool
 
 
 class RoomState:
@@ -85,6 +86,8 @@ class RoomState:
         """For how long the table has wanted this of that person (`engine.room.waiting`)."""
         self.until_nudge_ms: dict[str, int] = {}
         """What that came to in the latest state, which reads the same whenever it is shown."""
+        self.hard_fallback = False
+        """It lasts until the next deal, or its end would tell which moves were not forced."""
 
         # These pile up until `take_effects`.
         self.moves = 0
@@ -95,13 +98,19 @@ class RoomState:
 
     def live_state(self) -> LiveState:
         return LiveState(
-            self.connected, self.cut_off, self.thoughts, self.waited, self.until_nudge_ms
+            self.connected,
+            self.cut_off,
+            self.thoughts,
+            self.waited,
+            self.until_nudge_ms,
+            self.hard_fallback,
         )
 
     def carry_on(self, live: LiveState) -> None:
         """For a room that was loaded in the very state in which `live` was taken."""
         self.connected, self.cut_off, self.thoughts = live.connected, live.cut_off, live.thoughts
         self.waited, self.until_nudge_ms = live.waited, live.until_nudge_ms
+        self.hard_fallback = live.hard_fallback
         self.to_think = [thought for thought in live.thoughts.values() if not thought.cards]
 
     @property

@@ -143,8 +143,6 @@ class Clocks(Struct):
     lifetime_ms: int | None = None
     nudged_host_ms: int | None = field(default=None, name="nudge_ms")
     """Until a host who was nudged loses the hosting."""
-    warm_up_ms: int | None = None
-    """How much longer the table will wait for a first thinker. An answer from one clears it."""
 
 
 class OwnMoves(Struct, omit_defaults=True):

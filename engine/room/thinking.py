@@ -3,7 +3,6 @@
 A `Thought` starts with the bot's pause. If the pause is shorter than `patience_ms`, the seat's
 clock is stretched to that until the answer, or word that there will be none, arrives. Whenever
 the clock runs out the bot moves: with the answer if there is one, and as `medium` if not.
-While no thinker is ready, the clock is stretched further, by what is left of `WARM_UP_MS`.
 Thoughts are not saved. A recovered room thinks again.
 """
 
@@ -13,9 +12,6 @@ from dataclasses import dataclass
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card
 from engine.room.state import Seat
-
-WARM_UP_MS = 19_000
-"""How long a table waits for a first thinker. With the asking, that is under 20 s."""
 
 
 def patience_ms(known: Knowledge) -> int:
@@ -39,7 +35,11 @@ class Thought:
     """How long an answer is of use."""
     stretch_ms: int
     cards: list[Card] | None = None
-    warming: bool = False
+
+    @property
+    def pause_ms(self) -> int:
+        """How long an answer keeps nobody waiting."""
+        return self.allowed_ms - self.stretch_ms
 
     @classmethod
     def begin(cls, known: Knowledge, seat: Seat) -> "Thought":
@@ -47,14 +47,8 @@ class Thought:
         seat.clock_ms = max(pause, patience_ms(known))
         return cls(known, seat.clock_ms, seat.clock_ms - pause)
 
-    def wait_for_warm_up(self, left_ms: int, seat: Seat) -> None:
-        more = max(0, left_ms - (seat.clock_ms or 0))
-        self.allowed_ms = seat.clock_ms = (seat.clock_ms or 0) + more
-        self.stretch_ms += more
-        self.warming = True
-
     def conclude(self, cards: list[Card] | None, seat: Seat) -> None:
         seat.clock_ms = max(0, (seat.clock_ms or 0) - self.stretch_ms)
-        self.stretch_ms, self.warming = 0, False
+        self.stretch_ms = 0
         if cards and is_allowed(self.known, cards):
             self.cards = cards

@@ -156,8 +156,8 @@ class RoomView(TypedDict):
     """The host's choice."""
     hints: bool
     """Whether hints work now: the host allows them, or only one person is seated."""
-    warming_up: NotRequired[bool]
-    """There only while a hard bot's move waits for the server to get that bot ready."""
+    hard_fallback: NotRequired[bool]
+    """There only once the medium bot has had to move for a hard one in this round."""
     phase: Phase
     paused: bool
     pause_reason: Literal["host", "empty"] | None

@@ -64,8 +64,8 @@ def room_view(room: Room, now: int) -> RoomView:
         "events": room.events,
         "signals": room.signals,
     }
-    if room.thoughts and any(thought.warming for thought in room.thoughts.values()):
-        view["warming_up"] = True
+    if room.hard_fallback:
+        view["hard_fallback"] = True
     return view
 
 

@@ -311,9 +311,9 @@ export interface RoomView {
    */
   hints: boolean;
   /**
-   * There only while a hard bot's move waits for the server to get that bot ready.
+   * There only once the medium bot has had to move for a hard one in this round.
    */
-  warming_up?: boolean;
+  hard_fallback?: boolean;
   phase: "lobby" | "passing" | "playing" | "collecting" | "round_over" | "match_over";
   paused: boolean;
   pause_reason: ("host" | "empty") | null;
@@ -629,8 +629,7 @@ export interface Error {
 /**
  * A suggested pass or play, from what the asker's seat knows.
  *
- * It is the same however often one asks. At a table with a hard bot, it waits for that bot to
- * warm up.
+ * It is the same however often one asks.
  */
 export interface Hint {
   type: "hint";
@@ -646,12 +645,14 @@ export interface Hint {
         | "drop_queen"
         | "stop_moon"
         | "try_moon"
+        | "risk_moon"
         | "draw_queen"
         | "lead_low"
         | "duck"
         | "win_clean"
         | "first_trick"
-        | "cannot_duck"
+        | "win_high"
+        | "stay_low"
         | "shed_high_spade"
         | "shed_heart"
         | "shed_high"
@@ -666,9 +667,13 @@ export interface Hint {
    */
   level: "easy" | "medium" | "hard";
   /**
-   * The figures behind a reason that comes from playouts.
+   * The figures behind a reason that is a difference between two choices.
    */
   odds?: Odds | null;
+  /**
+   * The chance of one's own moon with `try_moon`, or of another's with `risk_moon`.
+   */
+  moon?: number | null;
 }
 /**
  * One thing that differs between two choices, played out in the same imagined deals.
@@ -736,12 +741,14 @@ export interface Decision {
         | "drop_queen"
         | "stop_moon"
         | "try_moon"
+        | "risk_moon"
         | "draw_queen"
         | "lead_low"
         | "duck"
         | "win_clean"
         | "first_trick"
-        | "cannot_duck"
+        | "win_high"
+        | "stay_low"
         | "shed_high_spade"
         | "shed_heart"
         | "shed_high"

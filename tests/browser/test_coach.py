@@ -93,17 +93,17 @@ async def doctor(tab: Tab, change: Callable[[dict], object]) -> None:
 
 
 @pytest.mark.slow
-async def test_the_page_says_that_the_hard_bot_is_warming_up(devices: Devices, client: Client):
+async def test_the_page_says_that_medium_has_moved_for_the_hard_bot(
+    devices: Devices, client: Client
+):
     table = await Table.seat(client)
     await table.deal()
-    tab = await devices.of(table.host)
-    await doctor(tab, lambda message: message.get("room", {}).update(warming_up=True))
-    await expect(tab.page.locator(".note", has_text="está se aquecendo")).to_be_visible()
+    tab, changes = await devices.of(table.host), {}
+    await doctor(tab, lambda message: message.get("room", {}).update(changes))
     await expect(tab.prompt).to_contain_text("Escolha 3 cartas")
-    await audit_every_size(tab, "warming up", must_fit=True)
-    await table.host.pass_cards(table.host.state.you["hand"][:3])
-    await expect(tab.prompt).to_contain_text("O bot difícil está se aquecendo")
-    await expect(tab.page.locator(".note", has_text="está se aquecendo")).to_have_count(0)
+    changes["hard_fallback"] = True
+    await table.step()
+    await expect(tab.page.locator(".note", has_text="o bot médio jogou")).to_be_visible()
 
 
 @pytest.mark.slow
@@ -143,7 +143,8 @@ async def test_every_reason_fits_the_tightest_screens(devices: Devices, client: 
     advice, shown = tab.page.locator("[data-hint]"), ""
     for reason in (*get_args(Reason), "all_alike", *get_args(Difference)):
         odds = {"of": reason} | longest if reason in get_args(Difference) else None
-        said.update(reason=reason, odds=odds)
+        moon = 1 if reason in ("try_moon", "risk_moon") else None
+        said.update(reason=reason, odds=odds, moon=moon)
         await tab.press(tab.page.locator(".helper"))
         await expect(advice).not_to_have_text(shown)
         shown = await advice.inner_text()

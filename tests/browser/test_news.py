@@ -162,12 +162,6 @@ async def a_hint_after_a_nudge(scene: Scene) -> str:
     return "Passe a dama de espadas antes que ela fique com você."
 
 
-async def the_bot_warms_up(scene: Scene) -> str:
-    scene.changes["warming_up"] = True
-    await scene.open("Bia")
-    return "O bot difícil está se aquecendo."
-
-
 async def a_namesake_is_seated(scene: Scene) -> str:
     scene.table.ids["Bia again"] = scene.table.room.enter(["other"], "Bia", scene.table.now).id
     scene.table.drop("Ana", "Caio")
@@ -202,7 +196,6 @@ async def the_room_is_stalled(scene: Scene) -> str:
         a_guest_was_nudged,
         a_hint,
         a_hint_after_a_nudge,
-        the_bot_warms_up,
         a_namesake_is_seated,
         time_is_running_out,
         the_room_is_stalled,

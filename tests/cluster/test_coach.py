@@ -1,16 +1,16 @@
 """Hints and reviews inside a room actor. The test is the thinkers, and moves the clock."""
 
 import json
-from itertools import combinations
 
 import pytest
+from msgspec.structs import replace
 
-from cluster.actor.thinkers import NoThinker
 from cluster.protocol.wire import Answer, Attach, Detach, ErrorReply, Judging
 from engine.bots import quick
-from engine.coach.coaching import Judgement
+from engine.bots.advice import Judgement, Outlook
+from engine.coach.coaching import Advice
 from engine.coach.memory import REVIEWS_A_MINUTE
-from engine.coach.reasons import explain
+from engine.coach.rules_of_thumb import explain
 from engine.room.commands import AddBot, AskHint, AskReview, Control, Pass, Play, SetBot
 from engine.room.state import Options
 from tests.cluster.test_room_set import Bench
@@ -23,10 +23,9 @@ class Coached(Bench):
 
     async def answer(self, result):
         [question] = self.thinkers.open
-        if result is NoThinker:
-            question.answer.set_exception(NoThinker)
-        else:
-            question.answer.set_result(result)
+        if isinstance(result, list):
+            result = Advice(question.about, result, "hard")
+        question.answer.set_result(result)
         return await self.settle()
 
     async def settle(self):
@@ -91,36 +90,37 @@ async def test_a_decision_is_thought_about_once_however_often_its_hint_is_asked_
     known = await ask_for_a_hint(bench)
     cards = quick.choose(known)
     told = await bench.answer(cards) + await bench.question(AskHint)
-    fields = {"cards": cards, "reason": explain(known, cards), "level": "hard", "odds": None}
+    fields = {"cards": cards, "reason": explain(known, cards), "level": "hard"}
+    fields |= {"odds": None, "moon": None}
     assert told == [Answer(1, id_, "hint", fields) for id_ in "567"]
     assert bench.thinkers.open == []
 
 
-@pytest.mark.parametrize("result", [None, NoThinker, ["ZZ"]])
+@pytest.mark.parametrize("result", [None, ["ZZ"]])
 async def test_without_a_thinker_the_hint_is_mediums_and_says_so(bench, result):
     known = await ask_for_a_hint(bench)
     [hint] = await bench.answer(result)
     assert (hint.fields["cards"], hint.fields["level"]) == (quick.choose(known), "medium")
 
 
-async def test_at_a_table_with_a_hard_bot_a_hint_waits_for_the_warm_up(bench):
-    bench.host.rooms["A"].room.seating[2].bot = "hard"
-    known = await ask_for_a_hint(bench)
-    assert await bench.answer(NoThinker) == []
-    assert bench.thinkers.open[0].options == {"hint": True, "patient": True, "seconds": 19}
-    assert (await bench.answer(quick.choose(known)))[0].fields["level"] == "hard"
+ODDS = {"of": "less_moon", "suggested": 0.1, "other": 0.3, "other_cards": ["2C"]}
 
 
-async def test_a_hint_with_no_plain_reason_gets_one_from_the_playouts(bench):
+@pytest.mark.parametrize(
+    ("own_moon", "told"), [(0, ("less_moon", ODDS, None)), (0.6, ("try_moon", None, 0.6))]
+)
+async def test_a_hint_has_the_figures_of_its_reason_and_no_others(bench, own_moon, told):
     known = await ask_for_a_hint(bench)
-    cards = next(
-        c for c in map(list, combinations(known.hand, 3)) if explain(known, c) == "best_odds"
-    )
-    assert await bench.answer(cards) == []
-    assert bench.thinkers.open[0].kind == "compare"
-    odds = {"of": "less_queen", "suggested": 0.1, "other": 0.3, "other_cards": ["2C"]}
-    [hint] = await bench.answer(odds)
-    assert hint.fields == {"cards": cards, "reason": "less_queen", "level": "hard", "odds": odds}
+    advice = Advice(known, list(known.hand[:3]), "hard", Outlook(own_moon, 0.1, ODDS))
+    [hint] = await bench.answer(advice)
+    assert (hint.fields["reason"], hint.fields["odds"], hint.fields["moon"]) == told
+
+
+async def test_thinking_is_charged_to_the_address_that_made_the_room(bench):
+    room = bench.host.rooms["A"].room
+    room.options = replace(room.options, holder="an address")
+    await ask_for_a_hint(bench)
+    assert bench.thinkers.open[0].holder == "an address"
 
 
 async def test_a_hint_is_saved_before_it_is_told(bench):

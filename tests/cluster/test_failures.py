@@ -116,7 +116,7 @@ async def test_a_hint_that_fails_is_refused_and_not_asked_for_again(sqlite, monk
     game = Game(sqlite)
     game.do(game.ana, Control, type="start")
     game.actor.rooms[CODE].room.options = Options(hints=True)
-    Bug(monkeypatch, coaching, "explain").left = ALWAYS
+    Bug(monkeypatch, coaching, "reason_for").left = ALWAYS
     game.do(game.ana, AskHint)
     await think(game.actor)
     game.thinkers.open[0].answer.set_result(None)

@@ -12,7 +12,6 @@ from msgspec import msgpack
 
 from cluster.actor.connections import Peer
 from cluster.actor.room_set import RoomSet
-from cluster.actor.thinkers import NoThinker
 from cluster.protocol import timing
 from cluster.protocol.calls import Adoption, RoomSpec
 from cluster.protocol.wire import (
@@ -30,7 +29,8 @@ from cluster.protocol.wire import (
 from cluster.store.interface import Located, Retention
 from cluster.store.sqlite.store import SqliteStore
 from engine.bots import quick
-from engine.coach.coaching import Judgement
+from engine.bots.advice import Judgement
+from engine.coach.coaching import Advice
 from engine.match import shuffled_hands
 from engine.room.commands import (
     AddBot,
@@ -127,15 +127,15 @@ class World:
 
     async def let_thinkers_answer(self):
         for question in list(self.thinkers.open):
-            about, answer = question.about, None
+            about = question.about
             if question.kind == "choose":
                 answer = quick.choose(about, "easy")
-            elif question.kind == "judge":
+            elif question.kind == "advise":
+                answer = Advice(about, quick.choose(about, "easy"), "hard")
+            else:
                 answer = Judgement(quick.choose(about.known), 1, 0)
             question.answer.set_result(answer)
         await self.settle()
-        if any(question.kind == "compare" for question in self.thinkers.open):
-            await self.let_thinkers_answer()  # The second half of a hint.
 
     async def let_thinkers_finish(self):
         """Before someone goes. Work that nobody waits for is not taken up by the next actor, so
@@ -313,17 +313,6 @@ async def test_a_review_goes_on_from_where_it_was(world):
         await world.move()
     *progress, (_, review) = [told for _, _, told in world.seen]
     assert progress == [(judged, review["judged"]) for judged in range(1, review["judged"])]
-
-
-async def test_a_wait_for_the_first_thinker_goes_on(world):
-    world.thinkers.open[0].answer.set_exception(NoThinker)
-    await world.settle()
-    await world.wait(18_000)
-    await world.move()
-    assert world.thinkers.open[0].options["patient"]
-    for ms, passed in ((999, False), (1, True)):
-        await world.wait(ms)
-        assert world.states["Ana"][1]["seats"][2]["passed"] == passed
 
 
 async def test_a_move_whose_save_the_store_has_lost_is_a_recovery(world):

@@ -96,3 +96,15 @@ def test_the_last_memory_is_kept_for_rooms_that_share(pressure, used, total, str
     assert bool(pressure.strained(["a"])) == strained
     assert ("out of memory" in pressure.refusal(["a"])) == refused
     assert pressure.refusal(NODES) == ""  # The other node has space.
+
+
+def test_memory_is_kept_for_thinkers_that_have_yet_to_start(pressure):
+    pressure.memory = dict.fromkeys(NODES, Memory(1600 * MB, 2000 * MB))
+    assert not pressure.refusal(NODES)
+    pressure.reserved_bytes = 480 * MB
+    assert "memory" in pressure.refusal(NODES)
+    # A small node gives up a quarter at most, and then has no space for a second thinker.
+    pressure.memory = {"a": Memory(400 * MB, 1000 * MB)}
+    assert not pressure.refusal(["a"])
+    pressure.memory = {"a": Memory(700 * MB, 1000 * MB)}
+    assert not pressure.has_free("a", 240 * MB)

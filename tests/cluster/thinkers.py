@@ -10,7 +10,7 @@ import pytest
 class Question:
     kind: str
     about: object
-    options: dict
+    holder: str
     answer: asyncio.Future
 
 
@@ -27,14 +27,14 @@ class HeldThinkers:
     async def find(self):
         self.woken += 1
 
-    async def choose(self, known, seconds, **options):
-        return await self._ask("choose", known, options | {"seconds": seconds})
+    async def choose(self, thought, holder):
+        return await self._ask("choose", thought.known, holder)
 
-    async def compare(self, known, cards, seconds):
-        return await self._ask("compare", known, {})
+    async def advise(self, known, holder):
+        return await self._ask("advise", known, holder)
 
-    async def judge(self, choice):
-        return await self._ask("judge", choice, {})
+    async def judge(self, choice, holder):
+        return await self._ask("judge", choice, holder)
 
     def _ask(self, *question):
         self._asked.append(Question(*question, asyncio.get_running_loop().create_future()))

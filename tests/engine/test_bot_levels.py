@@ -4,7 +4,7 @@ import pytest
 
 from engine.bots import quick
 from engine.bots.knowledge import knowledge_of
-from engine.room.thinking import WARM_UP_MS, Thought
+from engine.room.thinking import Thought
 from tests.engine.table import Table
 
 
@@ -128,74 +128,24 @@ def test_every_pass_and_every_unforced_play_is_thought_about_once():
     assert len(set(positions)) == len(positions) == table.room.counts["hard_fallbacks"]
 
 
-def test_the_table_waits_for_a_hard_bot_that_is_warming_up_and_says_so():
+def test_the_table_says_until_the_next_deal_that_medium_has_stood_in():
     table, thought = hard_to_play()
-    assert "warming_up" not in table.view
-    table.room.wait_for_warm_up(thought, table.now)
-    assert table.room.to_think == [thought, thought]
-    assert thought.allowed_ms == WARM_UP_MS < 20_000
-    table.wait(WARM_UP_MS - 1)
-    assert (played_by_two(table), table.view["warming_up"]) == ([], True)
-    seq = table.room.seq
     table.room.conclude(thought, not_mediums(thought), table.now)
-    assert (table.room.seq, "warming_up" in table.view) == (seq + 1, False)
-    table.wait(0)
-    assert played_by_two(table) == not_mediums(thought)
+    table.wait(table.room.options.bot_ms)
+    assert "hard_fallback" not in table.view
+    table.play_until("round_over")
+    assert table.view["hard_fallback"]
+    table.do("Ana", "start")
+    assert "hard_fallback" not in table.view
 
 
-def next_thought(table: Table) -> Thought:
-    last = table.room.to_think[-1]
-    while table.room.to_think[-1] is last:
-        table.step()
-    return table.room.to_think[-1]
-
-
-def test_a_table_waits_only_once_for_thinkers_that_never_come_and_again_after_they_have():
+def test_a_room_recovered_while_it_waits_for_an_answer_does_not_take_that_for_the_bots_pause():
     table, thought = hard_to_play()
-    table.room.wait_for_warm_up(thought, table.now)
-    table.wait(WARM_UP_MS)
-    assert (played_by_two(table), table.room.counts) == (
-        quick.choose(thought.known),
-        {"hard_fallbacks": 1},
-    )
-    table.room.wait_for_warm_up(next_thought(table), table.now)
-    assert "warming_up" not in table.view
-    assert table.room.deadline() <= table.now + table.room.options.bot_ms
-    answered = next_thought(table)
-    table.room.conclude(answered, quick.choose(answered.known), table.now)
-    table.room.wait_for_warm_up(next_thought(table), table.now)
-    assert table.view["warming_up"]
-
-
-def test_a_room_recovered_during_a_warm_up_does_not_take_the_wait_for_the_bots_pause():
-    table, thought = hard_to_play()
-    table.room.wait_for_warm_up(thought, table.now)
     table.crash()
     table.enter("Ana")
     table.room.conclude(table.room.to_think[-1], not_mediums(thought), table.now)
     table.wait(table.room.options.bot_ms)
     assert played_by_two(table) == not_mediums(thought)
-
-
-def test_a_room_that_moves_during_a_warm_up_does_not_start_the_wait_again():
-    table, thought = hard_to_play()
-    table.room.wait_for_warm_up(thought, table.now)
-    table.wait(15_000)
-    table.do("Ana", "allow_hints", allowed=True)  # Any input brings the clocks up to date.
-    table.crash()
-    table.enter("Ana")
-    table.room.wait_for_warm_up(table.room.to_think[-1], table.now)
-    table.wait(WARM_UP_MS - 15_000)
-    assert played_by_two(table) == quick.choose(thought.known)
-
-
-def test_a_bot_that_is_made_easier_during_a_warm_up_keeps_nobody_waiting():
-    table, thought = hard_to_play()
-    table.room.wait_for_warm_up(thought, table.now)
-    table.do("Ana", "set_bot", seat=2, level="medium")
-    assert "warming_up" not in table.view
-    table.wait(table.room.options.bot_ms)
-    assert played_by_two(table) == quick.choose(thought.known)
 
 
 def test_a_question_that_failed_during_a_pause_is_asked_again():

@@ -5,10 +5,11 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
+from engine.bots.advice import Judgement
 from engine.bots.knowledge import knowledge_of
 from engine.cards import SEATS, by_suit, seat_after
 from engine.coach import coaching
-from engine.coach.coaching import Choice, Judgement
+from engine.coach.coaching import Choice
 from engine.records import public_record
 from engine.room.state import FinishedRound
 from engine.round import PASS_STEPS, Round

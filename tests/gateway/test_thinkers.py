@@ -3,12 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 import msgspec
 import psutil
 import pytest
 
+from cluster.thinkers.scheduler import Job
 from copas.client import Client, CommandError, Player, State
 from engine.bots import quick
 from engine.bots.hard import player as hard
@@ -52,10 +52,17 @@ def heavy_processes(server: Gateway) -> set[int]:
     return found
 
 
-async def warm_thinker(server: Gateway, client: Client, but: int = 0) -> psutil.Process:
+async def warm_thinker(
+    server: Gateway, client: Client, but: int = 0, warm: bool = True
+) -> psutil.Process:
     async def find() -> psutil.Process | None:
         status = await client.request("GET", "/api/operator/status")
-        pids = {thinker["pid"] for thinker in status["directory"]["thinkers"]} - {but}
+        pids = {
+            thinker["pid"]
+            for thinker in status["directory"]["thinkers"]
+            if thinker["compiled"] or not warm
+        }
+        pids -= {but}
         return next((p for p in server.processes() if p.pid in pids), None) if pids else None
 
     return await eventually(find, WARM_UP_SECONDS)
@@ -83,6 +90,15 @@ async def review_of(player: Player, number: int):
                 raise
 
     return await eventually(attempt, WARM_UP_SECONDS)
+
+
+def answers(steps) -> list:
+    """After each step."""
+    job, found = Job(steps, None), []
+    while not job.finished:
+        job.step()
+        found.append(job.answer)
+    return found
 
 
 async def as_seen(client: Client, code: str, turns: list[State]) -> list[Knowledge]:
@@ -133,18 +149,19 @@ async def test_hints_and_a_review_are_what_the_seats_own_states_give(client):
     positions = await as_seen(client, code_of(ana), turns)
     for known, hint in zip(positions, hints, strict=True):
         assert hint.level == "hard"
-        assert hint.cards == await asyncio.to_thread(hard.choose, known, seed_of(known))
-        advice = coaching.Advice(known, hint.cards, "hard")
-        if advice.reason == "best_odds":
-            advice = replace(advice, odds=hard.compare(known, hint.cards, seed_of(known)))
-        assert (hint.reason, msgspec.to_builtins(hint.odds)) == (advice.reason, advice.odds)
+        # A busy machine may have stopped either part early.
+        assert hint.cards in await asyncio.to_thread(answers, hard.search(known, seed_of(known)))
+        outlooks = await asyncio.to_thread(answers, hard.foresee(known, hint.cards, seed_of(known)))
+        advices = [coaching.Advice(known, hint.cards, "hard", each) for each in [None, *outlooks]]
+        told = hint.reason, msgspec.to_builtins(hint.odds), hint.moon
+        assert told in [(each.reason, each.odds, each.moon) for each in advices]
     choices = [
         coaching.Choice(known, cards)
         for known, cards in zip(positions, chosen, strict=True)
         if len(known.legal) != 1 and sum(known.points) < 26
     ]
     verdicts = await asyncio.to_thread(
-        lambda: [hard.weigh(c.known, c.cards, seed_of(c.known)) for c in choices]
+        lambda: [hard.finish(hard.weigh(c.known, c.cards, seed_of(c.known))) for c in choices]
     )
     assert (review.round, review.seat) == (1, 1)
     assert msgspec.to_builtins(review.decisions) == coaching.costliest(choices, verdicts)
@@ -164,17 +181,20 @@ async def test_hints_come_from_the_hard_bot(client):
     await eventually(differs_from_mediums)
 
 
-async def test_the_first_game_on_a_server_is_the_hard_bots_and_waits_for_it(tmp_path):
-    await asyncio.to_thread(hard.warm_up)  # How long compiling takes is for a benchmark.
-    with Gateway(tmp_path, *QUICK, "--rooms-per-actor", "50", "--thinkers", "1") as server:
+async def test_the_first_game_on_a_server_is_the_hard_bots_while_it_compiles(tmp_path):
+    flags = (*QUICK, "--rooms-per-actor", "50", "--thinkers", "1")
+    env = {"NUMBA_CACHE_DIR": str(tmp_path / "empty")}
+    with Gateway(tmp_path / "data", *flags, env=env) as server:
         async with server.client(operator=True) as client:
             ana = await hard_table(client)
+            await warm_thinker(server, client, warm=False)
+            status = await client.request("GET", "/api/operator/status")
+            assert [each["compiled"] for each in status["directory"]["thinkers"]] == [False]
             await ana.start()
-            await ana.wait_for(lambda state: state.room.get("warming_up"))
             async for state in ana.turns(until=lambda state: not state.in_round):
                 assert (await ana.hint()).level == "hard"
                 await move(ana, state)
-            assert "warming_up" not in ana.state.room
+            assert "hard_fallback" not in ana.state.room
         await rises(server, "copas_rounds_total", 0)
         assert server.metric("copas_hard_moves_total") > 0
         assert server.metric("copas_hard_fallbacks_total") == 0

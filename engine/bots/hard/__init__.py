@@ -13,5 +13,7 @@
 A learned value in place of a playout's end gains nothing at this effort, though it would at a third
 of it. Both networks and the clues' weights are in `model.npz`, which `training` makes.
 
+Until Numba has compiled all this, the interpreter can run the first network (`compiler`).
+
 `player` is the way in. It imports Numba, so only thinkers and the arena import it.
 """

@@ -5,7 +5,9 @@ A `Row` is 64 floats held in vector registers. Numba's own loops keep a running 
 
 import zlib
 from collections.abc import Callable
+from functools import cache
 from importlib.resources import files
+from types import FunctionType
 from typing import Any, NewType, TypeAlias, TypeVar, cast
 
 import numba
@@ -13,7 +15,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, is_jitted, models, register_model
 from numpy.typing import NDArray
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -38,6 +40,17 @@ def compiled(function: F) -> F:
         return cast(F, jit(function, cache=True, **options))
     except RuntimeError:  # No folder is writable.
         return cast(F, jit(function, **options))
+
+
+@cache
+def interpreted(function: F) -> F:
+    """A `compiled` function as plain Python: a hundred times slower, but ready at once."""
+    if not is_jitted(function):
+        return cast(F, _IN_PYTHON.get(function, function))
+    source = cast(Any, function).py_func
+    used = source.__globals__.keys() & source.__code__.co_names
+    names = {name: interpreted(source.__globals__[name]) for name in used}
+    return cast(F, FunctionType(source.__code__, names))
 
 
 def zero_rows(count: int) -> Floats:
@@ -129,3 +142,22 @@ where_positive: Callable[[Row, Row], Row] = _operation(
     _ROW(_ROW, _ROW), lambda b, gate, row: b.select(_above_zero(b, gate), row, _ZEROS)
 )
 """The second row, but zero wherever the first is not above zero."""
+
+
+def _store_in_python(matrix: Floats, index: int, row: Floats) -> Floats:
+    matrix[index] = row
+    return row
+
+
+_IN_PYTHON: dict[object, Callable[..., Any]] = {
+    count_bits: lambda bits: bits.bit_count(),
+    lowest_bit: lambda bits: (bits & -bits).bit_length() - 1,
+    highest_bit: lambda bits: bits.bit_length() - 1,
+    zeros: lambda: np.zeros(WIDTH, np.float32),
+    load: lambda matrix, index: matrix[index],
+    store: _store_in_python,
+    add_scaled: lambda total, row, scale: total + row * scale,
+    dot: np.dot,
+    positives: lambda row: int.from_bytes(np.packbits(row > 0, bitorder="little"), "little"),
+    where_positive: lambda gate, row: row * (gate > 0),
+}

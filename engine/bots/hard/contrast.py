@@ -1,10 +1,10 @@
-"""Says how two choices turned out differently, in playouts of the same deals."""
+"""Says where a choice led, and how it differed from others, in playouts of the same deals."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from engine.bots.advice import Difference, Odds
+from engine.bots.advice import Difference, Odds, Outlook
 from engine.bots.hard.belief import ME
 from engine.bots.hard.compiler import Doubles
 from engine.bots.hard.playouts import Outcomes
@@ -21,6 +21,9 @@ _WORTH: dict[Difference, tuple[float, float]] = {
     "more_lead": (0.1, 0.2),
 }
 """Roughly what one more of each is worth in points, and the least difference worth a mention."""
+_MOONS: tuple[Difference, ...] = ("more_moon", "less_moon")
+_REAL_CHANCE = 0.17
+"""A moon that is less likely is no reason for a choice."""
 
 
 def measures(outcomes: Outcomes) -> dict[Difference, Doubles]:
@@ -38,9 +41,17 @@ def measures(outcomes: Outcomes) -> dict[Difference, Doubles]:
     return {name: each.astype(float) for name, each in found.items()}
 
 
-def contrast(outcomes: Outcomes, others: Sequence[Sequence[Card]]) -> Odds | None:
-    """What speaks most for the first candidate, against the first of the others that it can."""
+def outlook(outcomes: Outcomes, others: Sequence[Sequence[Card]]) -> Outlook:
+    """For the first candidate."""
     measured = measures(outcomes)
+    own, anothers = (round(float(measured[of][:, 0].mean()), 2) for of in _MOONS)
+    if own < _REAL_CHANCE:
+        measured["more_moon"][:] = 0
+    return Outlook(own, anothers, _contrast(measured, others))
+
+
+def _contrast(measured: dict[Difference, Doubles], others: Sequence[Sequence[Card]]) -> Odds | None:
+    """What speaks most for the first candidate, against the first of the others that it can."""
     for place, other in enumerate(others, 1):
         gains: dict[Difference, float] = {}
         for name, (worth, least) in _WORTH.items():

@@ -1,29 +1,34 @@
 """Chooses a play: the policy proposes, and playouts decide. A pass is the policy's alone.
 
 Every candidate is played out in the same deals, so their differences are measured far better than
-their costs. Work is counted in cards played and not in time, so a seed gives the same choice on
-an idle machine and on a busy one.
+their costs. Work is counted in cards played and not in time, so a seed gives one choice. It comes
+in steps of a few milliseconds, so that a busy server can stop early.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator, Sequence
 from random import Random
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from engine.bots import medium
-from engine.bots.advice import Odds
+from engine.bots.advice import Judgement, Outlook
+from engine.bots.hard import policy
 from engine.bots.hard.belief import ME
-from engine.bots.hard.compiler import Doubles, Ints
-from engine.bots.hard.contrast import contrast
+from engine.bots.hard.compiler import Doubles, Ints, interpreted, zero_rows
+from engine.bots.hard.contrast import outlook
 from engine.bots.hard.model import shipped
 from engine.bots.hard.playouts import Outcomes, Playouts
 from engine.bots.hard.position import Position, bits_of, cards_of
 from engine.bots.hard.reading import DRAWS_A_DEAL
-from engine.bots.hard.table import decided
+from engine.bots.hard.table import decided, move
 from engine.bots.knowledge import Knowledge, knowledge_of
 from engine.cards import ALL_POINTS, Card
 from engine.match import Match, shuffled_hands
+
+T = TypeVar("T")
+Steps: TypeAlias = Generator[T, None, T]
+"""Work that yields its best answer so far after each step, and returns its last."""
 
 EFFORT = 50_000
 """Cards replayed and played out for one play."""
@@ -38,17 +43,18 @@ _MATCH_POINTS = 60
 """What winning the match is worth, in a round that can end it."""
 _DEALS_A_VERDICT = 600
 _DEALS_A_REASON = 400
+_CHOICES_A_STEP = 200
+"""Deals times choices, which are then played out."""
 _MOST_RIVALS = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    best: list[Card]
-    points: float
-    """How many more the chosen cards are expected to cost."""
-    noise: float
-    """The half-width of that estimate's 95% interval."""
-    odds: Odds | None = None
+def finish(steps: Steps[T]) -> T:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as end:
+            answer: T = end.value
+            return answer
 
 
 def warm_up() -> None:
@@ -56,11 +62,31 @@ def warm_up() -> None:
     match = Match()
     match.deal(shuffled_hands(Random(0)))
     known = knowledge_of(match, 1)
-    _play_out(known, [choose(known, 0)], 0, 1)
+    next(foresee(known, choose(known, 0), 0))
 
 
 def choose(known: Knowledge, seed: int, effort: int = EFFORT, reads: bool = True) -> list[Card]:
     """Three cards for a pass, or one for a play. With no effort, it is the policy's favourite."""
+    return finish(search(known, seed, effort, reads))
+
+
+def choose_uncompiled(known: Knowledge) -> list[Card]:
+    """The policy's favourite, one card after another. It needs no `warm_up`."""
+    table, chosen = Position(known, interpreted(move)).table.tolist(), 0
+    if interpreted(decided)(table):
+        return [medium.choose_play(known)]
+    space = np.zeros(policy.FEATURES_SHAPE, np.int64), zero_rows(policy.LAYERS)
+    for _ in range(1 if known.legal else 3):
+        card = interpreted(policy.favourite)(shipped().policy, table, *space)
+        interpreted(move)(table, card)
+        chosen |= 1 << card
+    return cards_of(chosen)
+
+
+def search(
+    known: Knowledge, seed: int, effort: int = EFFORT, reads: bool = True
+) -> Steps[list[Card]]:
+    """Its first step is the policy alone, and takes a tenth as long as the others."""
     model, position = shipped(), Position(known)
     if len(known.legal) == 1 or decided(position.table):
         return [medium.choose_play(known)]
@@ -69,13 +95,11 @@ def choose(known: Knowledge, seed: int, effort: int = EFFORT, reads: bool = True
     # Playouts are too noisy to improve a pass.
     if position.passing or len(candidates) == 1 or not effort:
         return cards_of(int(candidates[0]))
+    yield cards_of(int(candidates[0]))
     doubts = -_TRUST * np.log([chance for _, chance in instincts])
     playouts = Playouts(model, position.table, position.opener, position.history, seed, reads)
-    costs = np.zeros((0, len(candidates)))
-    for _ in range(_STAGES):
-        if len(candidates) == 1:
-            break
-        played = len(known.plays)
+    costs, played = np.zeros((0, len(candidates))), len(known.plays)
+    for stage in range(1, _STAGES + 1):
         deals = effort // _STAGES // (len(candidates) * (52 - played) + DRAWS_A_DEAL * played)
         scores = playouts.scores(list(candidates), min(max(deals, 2), _MOST_DEALS_A_STAGE))
         costs = np.vstack([costs, _costs(scores, position.totals, known.target) + doubts])
@@ -84,34 +108,56 @@ def choose(known: Knowledge, seed: int, effort: int = EFFORT, reads: bool = True
         # The margin covers what a few deals, all alike, may have missed.
         kept = order[behind <= _HOPELESS * error + 20 / len(costs)]
         candidates, doubts, costs = candidates[kept], doubts[kept], costs[:, kept]
+        if len(candidates) == 1 or stage == _STAGES:
+            break
+        # The fewer the playouts, the more they must show to overrule the policy.
+        best = np.argmin(costs.mean(axis=0) + doubts * (_STAGES / stage - 1))
+        yield cards_of(int(candidates[best]))
     return cards_of(int(candidates[0]))
 
 
-def weigh(known: Knowledge, chosen: Sequence[Card], seed: int) -> Verdict:
-    best = choose(known, seed)
+def weigh(known: Knowledge, chosen: Sequence[Card], seed: int) -> Steps[Judgement | None]:
+    """It has no answer before its last step."""
+    searching = search(known, seed)
+    while True:
+        try:
+            next(searching)
+        except StopIteration as end:
+            best: list[Card] = end.value
+            break
+        yield None
     if set(best) == set(chosen):
-        return Verdict(best, 0.0, 0.0)
-    outcomes = _play_out(known, [best, chosen], seed, _DEALS_A_VERDICT)
-    costs = _points(outcomes.scores)
+        return Judgement(best, 0.0, 0.0)
+    for outcomes in _play_out(known, [best, chosen], seed, _DEALS_A_VERDICT):
+        yield None
+        costs = _points(outcomes.scores)
     points, error = _mean_and_error(costs[:, 1] - costs[:, 0])
-    return Verdict(best, float(points), 1.96 * float(error), contrast(outcomes, [chosen]))
+    return Judgement(best, float(points), 1.96 * float(error), outlook(outcomes, [chosen]))
 
 
-def compare(known: Knowledge, cards: Sequence[Card], seed: int) -> Odds | None:
-    """How these cards fare better than another choice, trying the most tempting first."""
+def foresee(known: Knowledge, cards: Sequence[Card], seed: int) -> Steps[Outlook]:
+    """Where these cards lead, and how they fare better than the most tempting other choices."""
     liked = [cards_of(bits) for bits, _ in Position(known).instincts(shipped().policy)]
     tempting = liked if known.legal else [medium.choose_pass(known), *liked]
     others = [other for other in tempting if set(other) != set(cards)][:_MOST_RIVALS]
-    return contrast(_play_out(known, [cards, *others], seed, _DEALS_A_REASON), others)
+    for outcomes in _play_out(known, [cards, *others], seed, _DEALS_A_REASON):
+        yield (found := outlook(outcomes, others))
+    return found
 
 
 def _play_out(
     known: Knowledge, choices: Sequence[Sequence[Card]], seed: int, deals: int
-) -> Outcomes:
-    """In other deals than `choose` has for this seed: those that picked the best flatter it."""
-    position = Position(known)
+) -> Iterator[Outcomes]:
+    """All the outcomes so far, after each step.
+
+    In other deals than `search` has for this seed: those that picked the best flatter it.
+    """
+    position, candidates = Position(known), [bits_of(cards) for cards in choices]
     playouts = Playouts(shipped(), position.table, position.opener, position.history, seed + 1)
-    return playouts.outcomes([bits_of(cards) for cards in choices], deals)
+    step, parts = _CHOICES_A_STEP // len(choices), []
+    for _ in range(0, deals, step):
+        parts.append(playouts.outcomes(candidates, step))
+        yield Outcomes(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _points(scores: Ints) -> Doubles:

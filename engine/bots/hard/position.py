@@ -1,7 +1,7 @@
 """A seat's `Knowledge` as a table, on which it sits last and the other hands are empty."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def cards_of(bits: int) -> list[Card]:
 
 
 class Position:
-    def __init__(self, known: Knowledge) -> None:
+    def __init__(self, known: Knowledge, move: Callable[[Ints, int], None] = move) -> None:
         self.passing = not known.legal
         self.totals = np.roll(known.totals, -known.seat)
         self.history = np.array([NUMBERS[card] for _, card in known.plays], np.int64)

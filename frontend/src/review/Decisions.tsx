@@ -7,7 +7,7 @@ import { useText } from "../text";
 import { plainReason } from "../text/wording";
 import { Dialog } from "../widgets/Dialog";
 
-/** A busy server is warming its thinkers up, or giving them to live games first. */
+/** A busy server is starting its thinkers, or has too many reviews waiting. */
 const BUSY_TRIES = 20;
 const BUSY_WAIT_MS = 3_000;
 

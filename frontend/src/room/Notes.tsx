@@ -37,18 +37,12 @@ export function Notes({ trouble, retry, warning, nudged, queue, retire, covered 
   const hidden = useHidden();
   const waiting = useWaitingNote(nudged);
   const hint = state.room.hints ? choice.hint : null;
-  // Otherwise the prompt says it.
-  const warming = state.room.warming_up && state.you.must && !state.room.paused;
 
   // The most pressing first. Of a call to the person and a hint that they asked for, the later.
   const call = waiting?.own ? waiting : null;
   // biome-ignore lint/correctness/useExhaustiveDependencies: as it was when the hint came.
   const callBeforeHint = useMemo(() => hint && call?.text, [hint]);
-  const standing: Note | Hint | null =
-    (call?.text !== callBeforeHint && call) ||
-    hint ||
-    waiting ||
-    (warming ? { text: t.prompt.warmingUp } : null);
+  const standing: Note | Hint | null = (call?.text !== callBeforeHint && call) || hint || waiting;
   const alert = trouble || warning;
   const crowded = Boolean(alert || standing) || queue.length > 1;
   const heeded = !(crowded || queue.length || covered || hidden);

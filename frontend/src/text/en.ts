@@ -197,7 +197,6 @@ export const en: Text = {
   prompt: {
     chooseSeat: "Choose a seat to play.",
     watching: "You are watching.",
-    warmingUp: "The hard bot is warming up. It takes up to 20 seconds.",
     reserved: (seat) => `You play next round, in seat ${seat}.`,
     fill: (n) => `${count(n, "more player")} needed. Invite someone or add bots.`,
     ready: "The table is full. Ready when you are!",

@@ -39,6 +39,7 @@ export function news(before: State, after: State, t: Text): News[] {
       text: offersAutoplay(after) && !before.you.may_autoplay && t.said.noPointsLeft,
       kind: "round",
     },
+    { text: after.room.hard_fallback && !before.room.hard_fallback && t.coach.fellBack },
   ];
   return told.flatMap(({ text, kind }) => (text ? [{ text, kind }] : []));
 }

@@ -226,7 +226,6 @@ export const pt = {
     takes: (name: string, n: number) => `${name} leva a vaza${n ? `, com ${points(n)}` : ""}.`,
     autoplay: "A mesa está jogando o resto por você.",
     sending: "Enviando…",
-    warmingUp: "O bot difícil está se aquecendo. Leva até 20 segundos.",
     gathering: (names: string[]) =>
       `Em pausa. ${names.length === 1 ? "Falta" : "Faltam"} ${list(names)}.`,
     mayResume: "Em pausa. Retome quando quiser.",

@@ -12,7 +12,6 @@ export function prompt(state: State, t: Text): string {
   const { room, you } = state;
   if (room.paused) return promptInPause(state, t);
   if (!inRound(room)) return promptBetweenRounds(state, t);
-  if (room.warming_up && !you.must) return t.prompt.warmingUp;
   if (!you.seat) return you.reserved ? t.prompt.reserved(you.reserved) : t.prompt.watching;
   if (you.autoplay) return t.prompt.autoplay;
   if (you.must === "pass") return t.prompt.pass(nameAt(passTarget(you.seat, room), room, t));
@@ -40,8 +39,10 @@ export function plainReason(reason: Hint["reason"], t: Text): string {
 export const whoHinted = ({ reason, level }: Hint, t: Text) =>
   reason === "only_card" ? "" : `${t.coach.by(t.levels[level])} `;
 
-export const whyHinted = ({ reason, odds }: Hint, t: Text) =>
-  odds ? t.coach.odds(odds) : plainReason(reason, t);
+export const whyHinted = ({ reason, odds, moon }: Hint, t: Text) =>
+  odds
+    ? t.coach.odds(odds)
+    : plainReason(reason, t) + (typeof moon === "number" ? ` ${t.coach.chance(moon)}` : "");
 
 const hostOf = ({ room }: State, t: Text) =>
   room.people.find((person) => person.host)?.name ?? t.seat.host;

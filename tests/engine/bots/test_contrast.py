@@ -12,7 +12,7 @@ from engine.bots.hard.model import shipped
 from engine.bots.hard.playouts import Playouts
 from engine.bots.hard.position import Position, bits_of
 from engine.coach.coaching import Advice, Choice, costliest
-from engine.coach.reasons import all_alike
+from engine.coach.rules_of_thumb import all_alike
 from engine.match import shuffled_hands
 from tests.engine.bots.positions import MOON_UNDER_WAY, OPENING, position
 from tests.engine.bots.test_hard import decisions
@@ -32,18 +32,36 @@ def measured(known, choices, deals):
     return {name: each.mean(axis=0).tolist() for name, each in found.items()}
 
 
+def hint_for(known, cards):
+    return Advice(known, cards, "hard", player.finish(player.foresee(known, cards, 0)))
+
+
+def test_a_hand_that_plays_for_the_moon_says_so_from_its_pass_on():
+    strong = "AC KC AD KD QD AS KS QS AH KH QH JH TH"
+    leading = position(strong.replace("AC KC", "KC"), "1: 2C 3C AC 4C", "3:", pass_to="none")
+    for known in position(strong.replace("AC KC AD KD QD", "AC AD 2D 3C 9H")), leading:
+        hint = hint_for(known, player.choose(known, 0))
+        assert (hint.reason, hint.moon > 0.4) == ("try_moon", True)
+
+
+def test_holding_every_point_by_bad_luck_is_no_plan():
+    known = position("AH 6H 2D 3D 4D 4S 5S 6C 9C", *MOON_UNDER_WAY, "2:", pass_to="none")
+    hint = hint_for(known, ["AH"])
+    assert (hint.outlook.own_moon < 0.1, "moon" in hint.reason) == (True, False)
+
+
 def test_it_counts_what_is_sure_to_happen():
     known = position("4S JS AS 7C 9C 2D 5D 9D JD 3H 7H TH", OPENING, "4: 5S QS 2S", pass_to="none")
     found = measured(known, [["JS"], ["AS"]], 50)
     assert found["less_queen"] == found["less_lead"] == [0, 1]
-    odds = player.weigh(known, ["AS"], 0).odds
+    odds = player.finish(player.weigh(known, ["AS"], 0)).outlook.odds
     assert odds == {"of": "less_queen", "suggested": 0, "other": 1, "other_cards": ["AS"]}
 
     known = position("6H AH", *TWO_TRICKS_LEFT, "2: KH 7H 8H", pass_to="none")
     found = measured(known, [["AH"], ["6H"]], 50)
     assert (found["less_moon"], found["more_moon"]) == ([0, 1], [0, 0])
     assert (found["fewer_hearts"][0] >= 4, found["fewer_hearts"][1]) == (True, 0)
-    assert player.compare(known, ["AH"], 0)["of"] == "less_moon"
+    assert hint_for(known, ["AH"]).outlook.odds["of"] == "less_moon"
 
 
 @pytest.mark.parametrize(
@@ -70,10 +88,8 @@ def test_few_reasons_are_empty_and_the_figures_hold_in_other_deals():
             if known.seat != 1 or len(known.legal) == 1:
                 continue
             made = quick.choose(known, "easy")
-            verdict = player.weigh(known, made, 0)
-            hint = Advice(known, verdict.best, "hard")
-            if hint.reason == "best_odds":
-                hint = Advice(known, hint.cards, "hard", player.compare(known, hint.cards, 0))
+            verdict = player.finish(player.weigh(known, made, 0))
+            hint = hint_for(known, verdict.best)
             reviewed = costliest([Choice(known, made)], [verdict])
             for kind, reason in [
                 ("hint", hint.reason),

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.bots import quick
+from engine.bots.advice import Judgement
 from engine.bots.hard import belief, player, table
 from engine.bots.hard.model import shipped
 from engine.bots.hard.position import NUMBERS, Position, bits_of, cards_of
@@ -13,6 +14,7 @@ from engine.bots.hard.reading import Reader
 from engine.bots.knowledge import knowledge_of
 from engine.cards import SEATS, seat_after
 from engine.match import Match, shuffled_hands
+from engine.room.thinking import is_allowed
 from engine.round import PASS_STEPS, Round
 from tests.engine.bots.positions import OPENING, position
 from tests.engine.deals import any_hands
@@ -164,11 +166,25 @@ def test_near_the_end_it_spares_a_seat_whose_fall_would_hand_the_match_to_anothe
 
 def test_a_blunder_is_weighed_in_points_and_the_best_card_costs_nothing():
     known = position("4S JS AS 7C 9C 2D 5D 9D JD 3H 7H TH", OPENING, "4: 5S QS 2S", pass_to="none")
-    verdict = player.weigh(known, ["AS"], 0)
+    verdict = player.finish(player.weigh(known, ["AS"], 0))
     assert verdict.best in (["4S"], ["JS"])
     assert 7 < verdict.points < 15
     assert 0 < verdict.noise < 1
-    assert player.weigh(known, verdict.best, 0) == player.Verdict(verdict.best, 0, 0)
+    assert player.finish(player.weigh(known, verdict.best, 0)) == Judgement(verdict.best, 0, 0)
+
+
+def test_the_interpreter_plays_the_cards_that_the_compiled_network_does():
+    chance, passes, alike = Random(5), [], []
+    for number in range(1, 13):
+        hands = any_hands(chance)
+        passes += [position(" ".join(hand)) for hand in hands]
+        for _, known in decisions(hands, number, at_random(chance)):
+            assert player.choose_uncompiled(known) == player.choose(known, 0, effort=0)
+    for known in passes:  # The compiled one weighs several first cards, and this takes the best.
+        cards = player.choose_uncompiled(known)
+        assert is_allowed(known, cards)
+        alike.append(cards == player.choose(known, 0))
+    assert sum(alike) > 0.7 * len(alike)
 
 
 def test_its_instinct_alone_takes_fewer_points_than_medium():

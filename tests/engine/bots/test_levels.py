@@ -75,13 +75,24 @@ def test_no_choice_changes_when_the_hidden_cards_are_redealt(level):
 def test_no_reason_figure_or_verdict_changes_when_the_hidden_cards_are_redealt():
     def said(known):
         seed, made = seed_of(known), list(known.legal[-1:] or known.hand[:3])
-        verdict = player.weigh(known, made, seed)
-        hint = Advice(known, verdict.best, "hard", player.compare(known, verdict.best, seed))
-        return hint.reason, hint.odds, costliest([Choice(known, made)], [verdict])
+        verdict = player.finish(player.weigh(known, made, seed))
+        outlook = player.finish(player.foresee(known, verdict.best, seed))
+        hint = Advice(known, verdict.best, "hard", outlook)
+        return (hint.reason, hint.moon), outlook.odds, costliest([Choice(known, made)], [verdict])
 
     answers = [(said(known), said(twin)) for known, twin in positions_and_their_twins(Random(1))]
     assert all(real == redealt for real, redealt in answers)
     assert sum(bool(odds and decisions) for (_, odds, decisions), _ in answers) >= 3
+
+
+def test_no_effort_and_no_answer_on_the_way_changes_when_the_hidden_cards_are_redealt():
+    def on_the_way(known):
+        seed, first = seed_of(known), player.choose_uncompiled(known)
+        return first, list(player.search(known, seed)), list(player.foresee(known, first, seed))
+
+    steps = [tuple(map(on_the_way, pair)) for pair in positions_and_their_twins(Random(3))]
+    assert all(real == redealt for real, redealt in steps)
+    assert len({len(searched) for (_, searched, _), _ in steps}) > 2
 
 
 def test_the_compiled_search_reads_nothing_of_the_other_hands_even_if_they_are_on_its_table():

@@ -3,10 +3,11 @@ from typing import get_args
 
 import pytest
 
-from engine.bots.advice import Reason
+from engine.bots.advice import Outlook, Reason
 from engine.bots.knowledge import knowledge_of
 from engine.cards import points, suit
-from engine.coach.reasons import explain
+from engine.coach.reasons import reason_for
+from engine.coach.rules_of_thumb import explain
 from engine.match import Match
 from engine.round import Round, winning
 from tests.engine.bots.test_medium import MOON_UNDER_WAY, OPENING, position
@@ -27,7 +28,8 @@ CASES = [
     ("stop_moon", "AH", "AH 2D", (*MOON_UNDER_WAY, "2: 3D AD 4D 5D", "3:")),
     ("stop_moon", "6H", "6H KS", (*MOON_UNDER_WAY, "2: 3D AD 4D")),
     ("shed_heart", "6H", "6H KS", (*MOON_UNDER_WAY, "2: AD 3D 4D")),
-    ("try_moon", "AH", "AH 2D", (*MOON_UNDER_WAY, "2:")),
+    ("best_odds", "AH", "AH KH 2D", (*MOON_UNDER_WAY, "2:")),
+    ("best_odds", "5D", "2D 5D 4S", (*MOON_UNDER_WAY, "2:")),
     ("lead_low", "2D", "AH 2D", (*MOON_UNDER_WAY, "2:")),
     ("draw_queen", "4S", "4S 2D", (OPENING, "4:")),
     ("lead_low", "4S", "4S QS 2D", (OPENING, "4:")),
@@ -35,7 +37,9 @@ CASES = [
     ("win_clean", "KD", "9D KD", (OPENING, "4: TD 2D 3D")),
     ("best_odds", "KD", "9D KD", (OPENING, "4: TD 2H 3D")),
     ("first_trick", "AC", "3C AC", ("1: 2C",)),
-    ("cannot_duck", "JD", "JD KD", (OPENING, "4: TD")),
+    ("stay_low", "JD", "JD KD", (OPENING, "4: TD")),
+    ("win_high", "KD", "JD KD", (OPENING, "4: TD")),
+    ("best_odds", "JD", "JD KD", (OPENING, "4: TD 2H 3D")),
     ("shed_high_spade", "AS", "AS 2H", (OPENING, "4: TD")),
     ("shed_high", "AS", "AS QS 2H", (OPENING, "4: TD")),
     ("shed_top", "8C", "6C 8C", (OPENING, "4: TD")),
@@ -49,8 +53,38 @@ def test_the_reason_for(reason, chosen, hand, tricks):
     assert explain(position(hand, *tricks), cards(chosen)) == reason
 
 
+LEADING = ("4S 2D", OPENING, "4:")
+# Seat 2 has every point, and is winning this trick or is still to play to it.
+FEEDING = ("6H QS KS", *MOON_UNDER_WAY, "2: AD 3D 4D")
+BEFORE_IT = ("6H KS", *MOON_UNDER_WAY, "2: 3D AD 4D 5D", "3: 9D")
+ONE_HEART = ("6H QS KS", OPENING, "4: AD 2H 3D 4D", "4: KD")
+FROM_PLAYOUTS = [
+    ("draw_queen", "4S", LEADING, 0.2, 0, "less_queen"),
+    ("try_moon", "4S", LEADING, 0.3, 0, "less_queen"),
+    ("more_lead", "4S", LEADING, 0, 0, "more_lead"),
+    ("draw_queen", "4S", LEADING, 0, 0, None),
+    ("only_card", "QS", ("QS 2D", OPENING, "4: 5S"), 0.9, 0, None),
+    ("risk_moon", "6H", FEEDING, 0, 0.01, "fewer_hearts"),
+    ("less_moon", "6H", FEEDING, 0, 0.3, "less_moon"),
+    ("risk_moon", "6H", BEFORE_IT, 0, 0.3, None),
+    ("shed_heart", "6H", BEFORE_IT, 0, 0.01, None),
+    ("risk_moon", "QS", ONE_HEART, 0, 0.2, "less_queen"),
+    ("drop_queen", "QS", ONE_HEART, 0, 0.01, "less_queen"),
+]
+
+
+@pytest.mark.parametrize(("reason", "card", "seen", "own", "others", "of"), FROM_PLAYOUTS)
+def test_the_playouts_choose_the_reason(reason, card, seen, own, others, of):
+    assert reason_for(position(*seen), [card], Outlook(own, others, of and {"of": of})) == reason
+
+
+def test_with_no_playouts_no_moon_is_promised_but_one_is_still_feared():
+    assert reason_for(position("AH KH 2D", *MOON_UNDER_WAY, "2:"), ["AH"], None) == "best_odds"
+    assert reason_for(position(*BEFORE_IT), ["6H"], None) == "risk_moon"
+
+
 def test_every_reason_has_a_case():
-    assert {case[0] for case in CASES} == set(get_args(Reason))
+    assert {case[0] for case in (*CASES, *FROM_PLAYOUTS)} >= set(get_args(Reason))
 
 
 def test_what_a_reason_promises_comes_true_whoever_chose_the_card():
@@ -71,7 +105,6 @@ def test_what_a_reason_promises_comes_true_whoever_chose_the_card():
                     assert taker != seat
                 assert reason != "shed_heart" or suit(card) == "H"
                 assert reason != "win_clean" or (taker, cost) == (seat, 0)
-                assert reason != "try_moon" or (taker, before[seat - 1]) == (seat, sum(before))
                 assert reason != "stop_moon" or (cost > 0 and before[taker - 1] == 0)
             match.collect()
-    assert seen >= {reason for reason in get_args(Reason) if not reason.startswith("pass")}
+    assert seen >= {reason for reason, *_ in CASES if not reason.startswith("pass")}
