@@ -56,11 +56,18 @@ class Bench:
 
     @asynccontextmanager
     async def trial(
-        self, mode: Mode, rooms: int, limits: Limits, *, packed: bool, pace: float = 1
+        self,
+        mode: Mode,
+        rooms: int,
+        limits: Limits,
+        *,
+        packed: bool,
+        pace: float = 1,
+        ramp: bool = True,
     ) -> AsyncIterator[Trial]:
         """Unless packed, each room has its own actor from the start."""
-        ramp = _ROUND_SECONDS * min(1, self.scale) if packed and mode == "bots" else 0
-        plan = Plan(mode, rooms, self.seconds, pace=pace, ramp=ramp, limits=limits)
+        seconds = _ROUND_SECONDS * min(1, self.scale) if ramp and packed and mode == "bots" else 0
+        plan = Plan(mode, rooms, self.seconds, pace=pace, ramp=seconds, limits=limits)
         async with (
             self.server(packed=packed, overflow_rooms=0, max_rooms=_MOST_ROOMS) as (target, _),
             open_trial(target, plan, _show_progress) as trial,
@@ -68,10 +75,17 @@ class Bench:
             yield trial
 
     async def load(
-        self, mode: Mode, rooms: int, limits: Limits, *, packed: bool, pace: float = 1
+        self,
+        mode: Mode,
+        rooms: int,
+        limits: Limits,
+        *,
+        packed: bool,
+        pace: float = 1,
+        ramp: bool = True,
     ) -> Figures:
         rooms = self.scaled(rooms)
-        async with self.trial(mode, rooms, limits, packed=packed, pace=pace) as trial:
+        async with self.trial(mode, rooms, limits, packed=packed, pace=pace, ramp=ramp) as trial:
             return self.keep(trial, await trial.measure(rooms))
 
     async def ceiling(self, rungs: range, limits: Limits, *, packed: bool) -> Figures:

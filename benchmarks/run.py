@@ -28,6 +28,7 @@ from benchmarks.people import people
 from benchmarks.restart import restart
 from benchmarks.rush import moving_out, rush
 from benchmarks.saved_matches import saved_matches
+from benchmarks.wire import wire
 from copas.loadtest.plan import CannotRun, Limits
 
 _SINGLE = Limits(max_p99_ms=50)
@@ -40,6 +41,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Coroutine[Any, Any, Figures]]] = {
     "lone-room": lambda b: b.load("players", 1, Limits(max_p50_ms=5), packed=False, pace=0.1),
     "creation": lambda b: creation(b, 12),
     "idle": idle,
+    "wire": wire,
     "rush": lambda b: rush(b, 60),
     "rush-no-overflow": lambda b: rush(b, 60, overflow_rooms=0),
     "moving-out": lambda b: moving_out(b, 100),
@@ -63,9 +65,12 @@ BENCHMARKS: dict[str, Callable[[Bench], Coroutine[Any, Any, Figures]]] = {
     "packed-players-2000": lambda b: b.load("players", 2000, _PACKED, packed=True),
     "packed-bots-5000": lambda b: b.load("bots", 5000, _PACKED_BOTS, packed=True),
     "packed-bots-10000": lambda b: b.load("bots", 10_000, _PACKED_BOTS, packed=True),
+    "packed-bots-10000-at-once": lambda b: b.load(
+        "bots", 10_000, _PACKED_BOTS, packed=True, ramp=False
+    ),
     "packed-ceiling": lambda b: b.ceiling(range(5000, 30_001, 1000), _PACKED, packed=True),
     "people-single": lambda b: people(b, (100, 150, 200), packed=False),
-    "people-packed": lambda b: people(b, (500, 750, 1000, 1500, 2000, 3000), packed=True),
+    "people-packed": lambda b: people(b, (1000, 1500, 2100, 3000), packed=True),
     "growth": lambda b: growth(b, 500),
     "saved-packed": lambda b: saved_matches(b, 100_000, packed=True),
     "saved-single": lambda b: saved_matches(b, 100_000, packed=False),

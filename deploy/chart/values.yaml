@@ -203,5 +203,5 @@ loadtest:
   pods: 1
   startSeconds: 60
   resources:
-    requests: { cpu: "1", memory: 512Mi }
-    limits: { memory: 512Mi }
+    requests: { cpu: "1", memory: 768Mi }
+    limits: { memory: 768Mi }

@@ -21,7 +21,7 @@ _LOOKAHEAD = 262
 _LEAST_BYTES = 512
 """Shorter messages go as they are. They include all that hold a secret, which must not share a
 window with names that others choose: the size of what follows could give it away."""
-_SETTINGS = {"memLevel": 4}
+_SETTINGS = {"memLevel": 3}
 
 
 class GrowingDeflate(Extension):

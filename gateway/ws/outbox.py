@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec import Raw, Struct
@@ -9,6 +10,7 @@ from msgspec.json import encode
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from cluster.protocol.wire import Shown
+from gateway.ws.protocol import SEND_NOW
 
 _STATES_KEPT = 16
 _LONGEST = 256
@@ -37,6 +39,7 @@ class _State(Struct, tag="state", gc=False):
 class Outbox:
     def __init__(self, socket: WebSocket) -> None:
         self._socket = socket
+        self._send_now: Callable[[bytes], bool] = socket.scope["extensions"][SEND_NOW]["send"]
         self._queue: deque[str | Shown | _Latest | _Close] = deque()
         self._filled: asyncio.Future[None] | None = None
         """None unless the writer has emptied the queue, and has yet to run again."""
@@ -78,20 +81,25 @@ class Outbox:
                 if isinstance(item, _Close):
                     await self._socket.close(item.code, item.reason)
                     return
-                await send({"type": "websocket.send", "text": _text(item)})
+                await send({"type": "websocket.send", "text": _text(item).decode()})
         except (WebSocketDisconnect, RuntimeError):
             pass  # The RuntimeError is uvicorn's, for a socket that it has already closed.
         finally:
             self.closing = True
 
     def _append(self, item: str | Shown | _Latest | _Close) -> None:
-        if not self.closing:
-            self._queue.append(item)
-            if self._filled and not self._filled.done():
-                self._filled.set_result(None)
+        if self.closing:
+            return
+        idle = self._filled if self._filled and not self._filled.done() else None
+        # The writer is woken only for what has to wait.
+        if idle and not isinstance(item, _Close) and self._send_now(_text(item)):
+            return
+        self._queue.append(item)
+        if idle:
+            idle.set_result(None)
 
 
-def _text(item: str | Shown | _Latest) -> str:
+def _text(item: str | Shown | _Latest) -> bytes:
     if isinstance(item, Shown):
-        return encode(_State(item.seq, item.acks, Raw(item.room), Raw(item.you))).decode()
-    return item if isinstance(item, str) else item.text
+        return encode(_State(item.seq, item.acks, Raw(item.room), Raw(item.you)))
+    return (item if isinstance(item, str) else item.text).encode()

@@ -155,8 +155,7 @@ async def _serve(socket: WebSocket, handle: Callable[[_Connection], Awaitable[No
         try:
             with gateway.metrics.connections.track_inprogress():
                 tasks.spawn(read())
-                # Waking this task for each state would resume every middleware's frame.
-                await asyncio.create_task(connection.outbox.write_until_closed())
+                await connection.outbox.write_until_closed()
         finally:
             gateway.outboxes.remove(connection.outbox)
             gateway.moderation.listeners.remove(connection.apply_moderation)

@@ -8,6 +8,7 @@ import pytest
 
 from cluster.protocol.wire import Shown
 from gateway.ws.outbox import Outbox
+from gateway.ws.protocol import SEND_NOW
 
 
 @pytest.mark.parametrize("full", [False, True])
@@ -19,7 +20,11 @@ async def test_states_that_come_at_once_are_skipped_only_for_a_full_socket(full:
             await has_room.wait()
         sent.append(json.loads(event["text"]))
 
-    outbox = Outbox(SimpleNamespace(send=send, close=lambda *why: asyncio.sleep(0)))
+    def send_now(text: bytes) -> bool:
+        return not full and not sent.append(json.loads(text))
+
+    scope = {"extensions": {SEND_NOW: {"send": send_now}}}
+    outbox = Outbox(SimpleNamespace(scope=scope, send=send, close=lambda *why: asyncio.sleep(0)))
     writer = asyncio.create_task(outbox.write_until_closed())
     for seq in range(40):
         outbox.put_state(Shown(1, seq, [str(seq)], b"{}", b"{}"))
