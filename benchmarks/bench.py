@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 from benchmarks.slow_disk import with_slow_syncs
 from copas.client import Client
 from copas.loadtest import page, text
+from copas.loadtest.metrics import Reading
 from copas.loadtest.own_server import own_server
 from copas.loadtest.plan import Limits, Plan, Target
 from copas.loadtest.results import Point, Step
@@ -124,6 +125,10 @@ class Bench:
 
 async def status(client: Client) -> dict[str, Any]:
     return dict(await client.request("GET", "/api/operator/status"))
+
+
+async def read_metrics(client: Client) -> Reading:
+    return Reading.parse((await client.http.get("/metrics")).raise_for_status().text)
 
 
 async def wait_for_spares(client: Client, spares: int = 2) -> None:

@@ -11,9 +11,8 @@ from functools import partial
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from benchmarks.bench import Bench, Figures
+from benchmarks.bench import Bench, Figures, read_metrics
 from copas.client import Client, Player
-from copas.loadtest.metrics import Reading
 
 _COUNTS_SECONDS = 5
 """An actor's counts take a while to reach the metrics."""
@@ -46,12 +45,13 @@ async def _seat(client: Client) -> Player:
 
 
 async def _round(client: Client, people: list[Player]) -> Figures:
-    before, seen = await _read(client), _Seen()
+    before, seen = await read_metrics(client), _Seen()
     await asyncio.gather(*(_follow_hints(me, seen) for me in people))
     await asyncio.sleep(_COUNTS_SECONDS)
-    after = await _read(client)
+    after = await read_metrics(client)
     return {
         "hard_moves": after.added_since(before, "copas_hard_moves_total"),
+        "hurried": after.added_since(before, "copas_hard_hurried_total"),
         "fallbacks": after.added_since(before, "copas_hard_fallbacks_total"),
         "longest_wait_s": round(max(seen.waits), 2),
         "hints": dict(seen.levels),
@@ -81,7 +81,3 @@ async def _time_states(me: Player, seen: _Seen) -> None:
         began = time.monotonic()
         await me.wait_for(partial(operator.is_not, last))
         seen.waits.append(time.monotonic() - began)
-
-
-async def _read(client: Client) -> Reading:
-    return Reading.parse((await client.http.get("/metrics")).raise_for_status().text)

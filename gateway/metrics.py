@@ -54,6 +54,7 @@ COUNTED_IN_STORE = {
     "matches_total": "Matches finished",
     "timeouts_total": "Moves that the server made for a person who ran out of time",
     "hard_moves_total": "Decisions of hard bots that a thinker made",
+    "hard_hurried_total": "Those of them whose search was cut short, for want of time",
     "hard_fallbacks_total": "Decisions of hard bots that medium made, for want of a thinker",
     "hints_total": "Decisions for which a hint was worked out",
     "reviews_total": "Reviews worked out",

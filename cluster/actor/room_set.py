@@ -49,7 +49,11 @@ class RoomSet:
         self._store = store
         self._clock = clock
         services = Services(
-            store, thinkers or Thinkers(), self.counts, self._next_turn, self._thinking_failed
+            store,
+            thinkers or Thinkers(self.counts),
+            self.counts,
+            self._next_turn,
+            self._thinking_failed,
         )
         self._life = Life(name, services, clock, retention or Retention(), dealer)
         self._loader = Loader(name, store, self._life, clock, self.counts)

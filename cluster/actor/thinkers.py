@@ -4,6 +4,7 @@ missing, dead or too slow."""
 import asyncio
 import random
 import time
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -31,7 +32,8 @@ _FRESH_AFTER_FAILURE_SECONDS = 0.1
 
 
 class Thinkers:
-    def __init__(self) -> None:
+    def __init__(self, counts: Counter[str]) -> None:
+        self._counts = counts
         self._directory: Any = None
         self._thinkers: list[Any] = []
         self._doubted = True
@@ -42,10 +44,11 @@ class Thinkers:
     async def choose(self, thought: Thought, holder: str) -> list[Card] | None:
         seconds = min(max(_SHARE_OF_PAUSE * thought.pause_ms / 1000, _LEAST_SECONDS), _MOST_SECONDS)
         patience = thought.allowed_ms / 1000
-        cards: list[Card] | None = await self._ask(
-            "choose", thought.known, holder, seconds, patience
-        )
-        return cards
+        if not (answer := await self._ask("choose", thought.known, holder, seconds, patience)):
+            return None
+        cards, whole = answer
+        self._counts["hard_hurried"] += not whole
+        return list(cards)
 
     async def advise(self, known: Knowledge, holder: str) -> Advice | None:
         patience = patience_ms(known) / 1000

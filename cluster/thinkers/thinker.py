@@ -55,7 +55,10 @@ class Thinker:
         node = ray.get_runtime_context().get_node_id()
         return ThinkerStatus(os.getpid(), node, self._compiled)
 
-    async def choose(self, known: Knowledge, holder: str, seconds: float) -> list[Card] | None:
+    async def choose(
+        self, known: Knowledge, holder: str, seconds: float
+    ) -> tuple[list[Card], bool] | None:
+        """The cards, and whether they had the whole search."""
         with _logging_failure():
             return await self._choose(known, seconds, (holder, "move"))
         return None
@@ -64,7 +67,7 @@ class Thinker:
         """Half of the time is for the cards, and the rest for the reason."""
         end, flow, outlook = time.monotonic() + seconds, (holder, "hint"), None
         with _logging_failure():
-            cards = await self._choose(known, seconds / 2, flow, _HINT_WEIGHT)
+            cards, _ = await self._choose(known, seconds / 2, flow, _HINT_WEIGHT)
             if self._compiled:
                 job = Job[Outlook | None](self._player.foresee(known, cards, seed_of(known)), None)
                 left = end - time.monotonic()
@@ -83,12 +86,12 @@ class Thinker:
 
     async def _choose(
         self, known: Knowledge, seconds: float, flow: tuple[str, str], weight: int = 1
-    ) -> list[Card]:
+    ) -> tuple[list[Card], bool]:
         if not self._compiled:
-            return self._player.choose_uncompiled(known)
+            return self._player.choose_uncompiled(known), False
         job = Job(self._player.search(known, seed_of(known)), [])
         job.step()
-        return await self._scheduler.run(job, seconds, flow, weight)
+        return await self._scheduler.run(job, seconds, flow, weight), job.finished
 
     async def _compile(self) -> None:
         await asyncio.to_thread(self._player.warm_up)

@@ -32,7 +32,7 @@ sizing:
   packedRoomKiB: 50
   thinkerMiB: 300
   gatewayMiB: 150
-  socketKiB: 50
+  socketKiB: 75
   headroomPercent: 30
 
 workers:

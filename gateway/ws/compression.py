@@ -7,6 +7,7 @@ still in the window. A window costs four times its size for each socket, so it s
 from collections.abc import Sequence
 
 from typing_extensions import override
+from websockets.exceptions import PayloadTooBig
 from websockets.extensions import Extension
 from websockets.extensions.permessage_deflate import (
     PerMessageDeflate,
@@ -21,6 +22,8 @@ _LOOKAHEAD = 262
 _LEAST_BYTES = 512
 """Shorter messages go as they are. They include all that hold a secret, which must not share a
 window with names that others choose: the size of what follows could give it away."""
+_MOST_GROWTH = 256 * 2**10
+"""Of the frames in one read. They are all unpacked at once, and each could grow 200 times."""
 _SETTINGS = {"memLevel": 3}
 
 
@@ -28,14 +31,22 @@ class GrowingDeflate(Extension):
     name = PerMessageDeflate.name
 
     def __init__(self, agreed: PerMessageDeflate) -> None:
+        self._growth = 0
         self._forgets = agreed.local_no_context_takeover
         self._most_bits = agreed.local_max_window_bits
         self._reader = PerMessageDeflate(True, True, agreed.remote_max_window_bits, _FIRST_BITS)
         self._start_writing(min(_FIRST_BITS, self._most_bits))
 
+    def begin_read(self) -> None:
+        self._growth = 0
+
     @override
     def decode(self, frame: Frame, *, max_size: int | None = None) -> Frame:
-        return self._reader.decode(frame, max_size=max_size)
+        unpacked = self._reader.decode(frame, max_size=max_size)
+        self._growth += len(unpacked.data) - len(frame.data)
+        if self._growth > _MOST_GROWTH:
+            raise PayloadTooBig(None, _MOST_GROWTH)
+        return unpacked
 
     @override
     def encode(self, frame: Frame) -> Frame:

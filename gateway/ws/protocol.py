@@ -1,13 +1,13 @@
 """uvicorn's websocket, with our compression, fewer pings, and a way to send without a task."""
 
-from typing import Any
+from typing import Any, cast
 
 from typing_extensions import override
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.http11 import Request
 from websockets.protocol import State
 
-from gateway.ws.compression import GrowingDeflateFactory
+from gateway.ws.compression import GrowingDeflate, GrowingDeflateFactory
 
 SEND_NOW = "copas.send_now"
 """The ASGI extension whose `send` is `WebSocketProtocol.send_now`."""
@@ -30,6 +30,12 @@ class WebSocketProtocol(WebSocketsSansIOProtocol):
         self.conn.send_text(text)
         self.transport.write(b"".join(self.conn.data_to_send()))
         return True
+
+    @override
+    def data_received(self, data: bytes) -> None:
+        for extension in self.conn.extensions:
+            cast(GrowingDeflate, extension).begin_read()
+        super().data_received(data)
 
     @override
     def handle_connect(self, event: Request) -> None:

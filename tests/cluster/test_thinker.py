@@ -35,8 +35,8 @@ async def thinker(starting: Thinker) -> Thinker:
 async def test_it_searches_if_there_is_time_and_otherwise_plays_the_network(thinker):
     whole, instinct = (player.choose(KNOWN, seed_of(KNOWN), effort) for effort in (50_000, 0))
     assert whole != instinct
-    assert await thinker.choose(KNOWN, "a", AMPLE) == whole
-    assert await thinker.choose(KNOWN, "a", 0) == instinct
+    assert await thinker.choose(KNOWN, "a", AMPLE) == (whole, True)
+    assert await thinker.choose(KNOWN, "a", 0) == (instinct, False)
     unhurried, hurried = [await thinker.advise(KNOWN, "a", seconds) for seconds in (AMPLE, 0)]
     assert (unhurried.cards, bool(unhurried.outlook)) == (whole, True)
     assert (hurried.cards, hurried.outlook, hurried.level) == (instinct, None, "hard")
@@ -44,7 +44,7 @@ async def test_it_searches_if_there_is_time_and_otherwise_plays_the_network(thin
 
 async def test_until_it_has_compiled_it_plays_the_network_and_gives_no_review(starting):
     instinct = player.choose(KNOWN, 0, effort=0)
-    assert await starting.choose(KNOWN, "a", AMPLE) == instinct
+    assert await starting.choose(KNOWN, "a", AMPLE) == (instinct, False)
     assert (await starting.advise(KNOWN, "a", AMPLE)).cards == instinct
     assert await starting.judge(CHOICE, "a", AMPLE) is None
 

@@ -1,6 +1,5 @@
 """What a state costs on the wire, between the gateway's extension and a stock client."""
 
-import json
 from random import Random
 
 import pytest
@@ -16,7 +15,7 @@ from engine.round import Score
 from gateway import tokens
 from gateway.ws.compression import GrowingDeflateFactory
 from tests.engine.table import Table
-from tests.servers.tables import play_round, seat_table
+from tests.gateway.wire import receive
 
 OFFERS = {
     "Chrome's": {"client_max_window_bits": True},
@@ -87,10 +86,20 @@ def test_a_secret_never_enters_the_window():
         assert secret.encode() in line.down(message.model_dump_json().encode())
 
 
-@pytest.mark.slow
-async def test_the_python_client_gets_its_states_compressed(client):
-    players = await seat_table(client, people=2)
-    await play_round(players)
-    async with await client.websocket("/ws/lobby") as socket:
-        assert json.loads(await socket.recv())
+def test_a_read_that_would_unpack_to_megabytes_closes_the_socket():
+    line, padded = Line(), b'{"type":"ping"}'.ljust(4096)
+    for _ in range(100):
+        line.server.extensions[0].begin_read()
+        assert line.up(padded) == padded
+    for _ in range(5000):
+        line.client.send_text(padded)
+    line.server.receive_data(b"".join(line.client.data_to_send()))
+    assert (len(line.server.events_received()) < 100, line.server.close_sent.code) == (True, 1009)
+
+
+async def test_the_python_client_and_the_gateway_agree_on_compression(operator):
+    async with await operator.websocket("/ws/lobby") as socket:
         assert "permessage-deflate" in socket.response.headers["Sec-WebSocket-Extensions"]
+        for _ in range(100):
+            await socket.send('{"type":"ping"}'.ljust(4096))
+            await receive(socket, "pong")

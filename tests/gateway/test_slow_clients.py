@@ -31,7 +31,8 @@ async def deaf(
     narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     narrow.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 1000)
     narrow.connect(("127.0.0.1", packed_server.port))
-    async with entered(client, code_of(host), sock=narrow, ping_interval=None) as connection:
+    options = {"sock": narrow, "ping_interval": None, "compression": None}
+    async with entered(client, code_of(host), **options) as connection:
         connection.transport.pause_reading()
         yield connection
         connection.transport.abort()

@@ -197,6 +197,7 @@ async def test_the_first_game_on_a_server_is_the_hard_bots_while_it_compiles(tmp
             assert "hard_fallback" not in ana.state.room
         await rises(server, "copas_rounds_total", 0)
         assert server.metric("copas_hard_moves_total") > 0
+        assert server.metric("copas_hard_hurried_total") > 0
         assert server.metric("copas_hard_fallbacks_total") == 0
 
 
