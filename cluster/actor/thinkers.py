@@ -68,12 +68,17 @@ class Thinkers:
         try:
             async with asyncio.timeout(patience):
                 while True:
-                    thinkers = await self.find()
+                    thinkers, declined = await self.find(), False
                     for thinker in random.sample(thinkers, len(thinkers)):
                         left = min(seconds, give_up - time.monotonic() - _TRAVEL_SECONDS)
-                        with suppress(RayError):
-                            return await getattr(thinker, method).remote(about, holder, left)
-                        self._doubted = True
+                        try:
+                            if answer := await getattr(thinker, method).remote(about, holder, left):
+                                return answer
+                            declined = True
+                        except RayError:
+                            self._doubted = True
+                    if declined:
+                        return None
                     self._missed_since = self._missed_since or time.monotonic()
                     if time.monotonic() - self._missed_since > _START_SECONDS:
                         return None

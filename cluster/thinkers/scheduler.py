@@ -82,7 +82,7 @@ class Scheduler:
 
     async def _serve(self) -> None:
         while self._flows:
-            flow = min(self._flows.values(), key=lambda each: each.served)
+            flow = min(self._flows.values(), key=lambda each: each.served + 1 / each.weight)
             job, deadline, ended = flow.waiting[0]
             if not ended.done():
                 if job.finished or self._clock() + self._step_seconds >= deadline:

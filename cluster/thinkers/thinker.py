@@ -7,6 +7,7 @@ bot, and its answers hold none of that package's types.
 
 import asyncio
 import logging
+import math
 import os
 import time
 import traceback
@@ -29,6 +30,8 @@ log = logging.getLogger(__name__)
 MOST_REVIEWS = 16
 """Of one address. A review takes full effort or none, so one that would be late must not begin."""
 _STUCK_SECONDS = 30
+_COMPILE_SECONDS = 300
+"""One that has failed is replaced only after this, since its network still plays."""
 _HINT_WEIGHT = 8
 """Someone is waiting for a hint, while a bot's move has its pause."""
 
@@ -41,6 +44,7 @@ class Thinker:
         self._player = player
         self._scheduler = Scheduler()
         self._compiled = False
+        self._compile_by = time.monotonic() + _COMPILE_SECONDS
         self._tasks = Tasks()
 
     async def start(self) -> ThinkerStatus | None:
@@ -48,9 +52,9 @@ class Thinker:
         return await self.status()
 
     async def status(self) -> ThinkerStatus | None:
-        """None if it is stuck."""
-        since = self._scheduler.stepping_since
-        if since is not None and time.monotonic() - since > _STUCK_SECONDS:
+        """None if it is stuck, or could not compile."""
+        now, since = time.monotonic(), self._scheduler.stepping_since
+        if now > self._compile_by or (since is not None and now - since > _STUCK_SECONDS):
             return None
         node = ray.get_runtime_context().get_node_id()
         return ThinkerStatus(os.getpid(), node, self._compiled)
@@ -95,7 +99,7 @@ class Thinker:
 
     async def _compile(self) -> None:
         await asyncio.to_thread(self._player.warm_up)
-        self._compiled = True
+        self._compiled, self._compile_by = True, math.inf
 
 
 @contextmanager

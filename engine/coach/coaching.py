@@ -144,8 +144,8 @@ def _choices(finished: FinishedRound, seat: int, match: Match) -> Iterator[Choic
 def _decision(choice: Choice, judgement: Judgement) -> Decision:
     odds = judgement.outlook and judgement.outlook.odds
     reason = reason_for(choice.known, judgement.best, judgement.outlook)
-    # What is just as true of the cards that were chosen explains nothing.
-    if reason in ("all_alike", explain(choice.known, choice.cards)):
+    # What is just as true of the cards that were chosen explains nothing, and nor does a warning.
+    if reason in ("all_alike", "risk_moon", explain(choice.known, choice.cards)):
         reason = odds["of"] if odds else "best_odds"
     decision = Decision(
         play=_play(choice),

@@ -105,8 +105,9 @@ def _follow(known: Knowledge, card: Card, count: Count) -> Reason:
     if not all(_beats(known, other) for other in known.legal):
         return "best_odds"
     spare = [other for other in known.legal if other != QUEEN_OF_SPADES]
-    if count.below[card] == count.below[spare[0]] and count.below[card] < count.out[suit(card)]:
-        return "stay_low" if len(known.trick) < 3 else "best_odds"
+    if card == spare[0] or (card in spare[:-1] and count.below[card] == count.below[spare[0]]):
+        beatable = len(known.trick) < 3 and count.below[card] < count.out[suit(card)]
+        return "stay_low" if beatable else "best_odds"
     return "win_high" if card == spare[-1] else "best_odds"
 
 

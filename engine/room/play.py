@@ -18,7 +18,7 @@ _MOST_MOVES = 7
 
 def deal(room: RoomState) -> None:
     room.match.deal(room.dealer())
-    room.skipped_seqs, room.hard_fallback = [], False
+    room.skipped_seqs, room.fell_back = [], set()
     if room.match.round_number == 1:
         room.seating.claims = []  # A seat that was given up in the lobby held nothing of theirs.
     credit_the_seated(room)
@@ -40,7 +40,7 @@ def new_match(room: RoomState) -> None:
     room.match_began = room.seq + 1
     room.players, room.people.played, room.people.lost_seats = [], [], []
     room.own_moves, room.people.missed_rounds = {}, {}
-    room.host_paused = room.hard_fallback = False
+    room.host_paused, room.fell_back = False, set()
     room.seating.settle()
     room.seating.claims = []
     _decision_changed(room, *SEATS)
@@ -104,7 +104,8 @@ def _choose_for(room: RoomState, number: int) -> None:
         room.match.current().pass_cards(number, cards)
     if thought:
         room.counts["hard_moves" if thought.cards else "hard_fallbacks"] += 1
-        room.hard_fallback |= not thought.cards
+        if not thought.cards:
+            room.fell_back.add("play" if known.legal else "pass")
     if (player := room.players[number - 1]).person and not seat.autoplay:
         player.missed += 1
         player.finished_by_bot = seat.bot is not None

@@ -45,7 +45,7 @@ class LiveState(Struct):
     thoughts: dict[int, Thought]
     waited: dict[tuple[str, Task], int]
     until_nudge_ms: dict[str, int]
-    hard_fallback: bool
+    fell_back: set[str]
 
 
 class RoomState:
@@ -86,8 +86,8 @@ class RoomState:
         """For how long the table has wanted this of that person (`engine.room.waiting`)."""
         self.until_nudge_ms: dict[str, int] = {}
         """What that came to in the latest state, which reads the same whenever it is shown."""
-        self.hard_fallback = False
-        """It lasts until the next deal, or its end would tell which moves were not forced."""
+        self.fell_back: set[str] = set()
+        """Whether medium has made a `pass`, or a `play`, for a hard bot since the deal."""
 
         # These pile up until `take_effects`.
         self.moves = 0
@@ -103,14 +103,14 @@ class RoomState:
             self.thoughts,
             self.waited,
             self.until_nudge_ms,
-            self.hard_fallback,
+            self.fell_back,
         )
 
     def carry_on(self, live: LiveState) -> None:
         """For a room that was loaded in the very state in which `live` was taken."""
         self.connected, self.cut_off, self.thoughts = live.connected, live.cut_off, live.thoughts
         self.waited, self.until_nudge_ms = live.waited, live.until_nudge_ms
-        self.hard_fallback = live.hard_fallback
+        self.fell_back = live.fell_back
         self.to_think = [thought for thought in live.thoughts.values() if not thought.cards]
 
     @property

@@ -157,7 +157,8 @@ class RoomView(TypedDict):
     hints: bool
     """Whether hints work now: the host allows them, or only one person is seated."""
     hard_fallback: NotRequired[bool]
-    """There only once the medium bot has had to move for a hard one in this round."""
+    """There only once the medium bot has had to move for a hard one in this round. After a
+    play, that is told with the result."""
     phase: Phase
     paused: bool
     pause_reason: Literal["host", "empty"] | None

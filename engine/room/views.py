@@ -64,7 +64,8 @@ def room_view(room: Room, now: int) -> RoomView:
         "events": room.events,
         "signals": room.signals,
     }
-    if room.hard_fallback:
+    # A forced card needs no thinker, so to tell of a play at once would show that it had a choice.
+    if "pass" in room.fell_back or (room.fell_back and not match.in_round):
         view["hard_fallback"] = True
     return view
 

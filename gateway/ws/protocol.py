@@ -38,6 +38,12 @@ class WebSocketProtocol(WebSocketsSansIOProtocol):
         super().data_received(data)
 
     @override
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        # It is in a cycle of references, and collections are rare.
+        self.conn.extensions = []
+
+    @override
     def handle_connect(self, event: Request) -> None:
         super().handle_connect(event)
         if not self.close_sent:

@@ -72,3 +72,10 @@ async def test_a_step_that_fails_or_a_caller_who_goes_stops_only_their_own_job()
     gone.cancel()
     assert await other == await work.run("a") == 8
     assert (work.done[-4:], work.scheduler.waiting("gone")) == (["a"] * 4, 0)
+
+
+async def test_a_heavier_flow_goes_ahead_of_a_crowd_of_addresses():
+    work = Work()
+    crowd = [work.run(address, seconds=20) for address in range(100)]
+    *_, hint = await asyncio.gather(*crowd, work.run("hint", steps=7, seconds=20, weight=8))
+    assert hint == 7

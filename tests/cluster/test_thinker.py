@@ -61,3 +61,8 @@ async def test_a_failure_of_the_hard_bot_is_logged_without_cards(thinker, caplog
     assert await thinker.choose(replace(KNOWN, hand=("ZZ", *KNOWN.hand)), "a", AMPLE) is None
     assert "The hard bot failed" in caplog.text
     assert "ZZ" not in caplog.text
+
+
+async def test_one_that_has_not_compiled_in_time_asks_to_be_replaced(starting, monkeypatch):
+    monkeypatch.setattr("cluster.thinkers.thinker._COMPILE_SECONDS", -1)
+    assert await Thinker("text").status() is None

@@ -132,11 +132,14 @@ def test_the_table_says_until_the_next_deal_that_medium_has_stood_in():
     table, thought = hard_to_play()
     table.room.conclude(thought, not_mediums(thought), table.now)
     table.wait(table.room.options.bot_ms)
-    assert "hard_fallback" not in table.view
-    table.play_until("round_over")
+    while table.room.match.in_round:
+        assert "hard_fallback" not in table.view, "it would show which card was not forced"
+        table.step()
     assert table.view["hard_fallback"]
     table.do("Ana", "start")
     assert "hard_fallback" not in table.view
+    table.play_until("playing")
+    assert table.view["hard_fallback"]
 
 
 def test_a_room_recovered_while_it_waits_for_an_answer_does_not_take_that_for_the_bots_pause():

@@ -14,7 +14,7 @@ from engine.records import public_record
 from engine.room.state import FinishedRound
 from engine.round import PASS_STEPS, Round
 from engine.saving import snapshot
-from tests.engine.bots.test_medium import OPENING, position
+from tests.engine.bots.test_medium import MOON_UNDER_WAY, OPENING, position
 from tests.engine.table import SECOND, Table, refused
 
 
@@ -201,4 +201,7 @@ def test_a_review_shows_the_three_costliest_decisions_that_exceed_their_noise():
 def test_a_review_gives_no_reason_that_is_as_true_of_the_card_that_was_played():
     both_duck = Choice(position("2D 9D", OPENING, "4: TD"), ["2D"])
     [decision] = coaching.costliest([both_duck], [Judgement(["9D"], 2, 1)])
+    assert decision["reason"] == "best_odds"
+    both_feed = Choice(position("6H KH", *MOON_UNDER_WAY, "2: AD 3D 4D"), ["6H"])
+    [decision] = coaching.costliest([both_feed], [Judgement(["KH"], 2, 1)])
     assert decision["reason"] == "best_odds"

@@ -1,11 +1,17 @@
 """What a state costs on the wire, between the gateway's extension and a stock client."""
 
+import asyncio
+import weakref
 from random import Random
+from unittest.mock import Mock
 
 import pytest
+import uvicorn
 from msgspec.json import encode
+from uvicorn.server import ServerState
 from websockets.client import ClientProtocol
 from websockets.extensions.permessage_deflate import ClientPerMessageDeflateFactory
+from websockets.frames import Frame, Opcode
 from websockets.server import ServerProtocol
 from websockets.uri import parse_uri
 
@@ -14,6 +20,7 @@ from engine.room import views
 from engine.round import Score
 from gateway import tokens
 from gateway.ws.compression import GrowingDeflateFactory
+from gateway.ws.protocol import WebSocketProtocol
 from tests.engine.table import Table
 from tests.gateway.wire import receive
 
@@ -103,3 +110,36 @@ async def test_the_python_client_and_the_gateway_agree_on_compression(operator):
         for _ in range(100):
             await socket.send('{"type":"ping"}'.ljust(4096))
             await receive(socket, "pong")
+
+
+async def accepted() -> WebSocketProtocol:
+    async def app(scope, receive, send):
+        await send({"type": "websocket.accept"})
+        while (await receive())["type"] != "websocket.disconnect":
+            pass
+
+    config = uvicorn.Config(app, ws=WebSocketProtocol, ws_ping_interval=7, log_config=None)
+    protocol = WebSocketProtocol(config, ServerState(), {})
+    protocol.connection_made(Mock(get_extra_info=lambda name: None, is_closing=lambda: False))
+    client = ClientProtocol(parse_uri("ws://copas/"), extensions=[ClientPerMessageDeflateFactory()])
+    protocol.data_received(client.connect().serialize())
+    await asyncio.sleep(0)
+    return protocol
+
+
+async def test_a_closed_socket_frees_its_window_with_no_collection():
+    protocol = await accepted()
+    window = weakref.ref(*protocol.conn.extensions)
+    protocol.connection_lost(None)
+    assert window() is None
+
+
+@pytest.mark.parametrize("spoke", [False, True])
+async def test_only_a_silent_socket_is_pinged(spoke):
+    protocol = await accepted()
+    if spoke:
+        protocol.data_received(Frame(Opcode.TEXT, b"{}").serialize(mask=True))
+    protocol.transport.write.reset_mock()
+    protocol.send_keepalive_ping()
+    assert (protocol.transport.write.called, bool(protocol.ping_timer)) == (not spoke, spoke)
+    protocol.connection_lost(None)

@@ -38,6 +38,8 @@ CASES = [
     ("best_odds", "KD", "9D KD", (OPENING, "4: TD 2H 3D")),
     ("first_trick", "AC", "3C AC", ("1: 2C",)),
     ("stay_low", "JD", "JD KD", (OPENING, "4: TD")),
+    ("win_high", "KD", "QD KD", (OPENING, "4: TD")),
+    ("best_odds", "QS", "JS QS", (OPENING, "4: TS")),
     ("win_high", "KD", "JD KD", (OPENING, "4: TD")),
     ("best_odds", "JD", "JD KD", (OPENING, "4: TD 2H 3D")),
     ("shed_high_spade", "AS", "AS 2H", (OPENING, "4: TD")),
