@@ -22,11 +22,11 @@ ARG COPAS_COMMIT=
 # Bytecode that goes by hash. Some builders round files' times, which would make half of it stale:
 # on a read-only root, each actor would then compile its own, and keep 25 MB more.
 RUN /opt/copas/bin/pip install --no-cache-dir --no-compile --no-deps . \
- && python -m compileall -q -f -j 0 --invalidation-mode unchecked-hash /opt/copas/lib
+ && python -m compileall -q -f -j 0 --invalidation-mode checked-hash /opt/copas/lib
 
 FROM $BASE_IMAGE
 # The base image has no bytecode.
-RUN python -m compileall -q -f --invalidation-mode unchecked-hash -x '/(test|tests|lib2to3|site-packages)/' \
+RUN python -m compileall -q -f --invalidation-mode checked-hash -x '/(test|tests|lib2to3|site-packages)/' \
       "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" \
  && useradd --uid 10001 --user-group --create-home copas \
  && install -d -o copas -g copas /data \
