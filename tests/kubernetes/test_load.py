@@ -53,7 +53,7 @@ async def test_workers_and_gateways_come_with_the_load_and_go_after_it(operator:
         await until(has_shrunk)
         async with crowd.through("The load test fills the workers"):
             small = {"requests": {"cpu": "100m"}}
-            await start_job(operator, rooms=44, seconds=120, pace=0.5, resources=small)
+            await start_job(operator, rooms=44, seconds=210, pace=0.5, resources=small)
             await until(has_grown)
             [report] = await reports_of_job(operator)
             assert (report.result.rooms, report.result.failures) == (44, [])
