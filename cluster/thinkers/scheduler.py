@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 _USUAL_STEP_SECONDS = 0.02
 """On a busy machine. One that took longer says nothing of the next."""
-_NICENESS = 5
+_NICENESS = 15
 """Moves come before thinking. On Linux this lowers the one thread alone."""
 
 
