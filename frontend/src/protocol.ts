@@ -311,7 +311,8 @@ export interface RoomView {
    */
   hints: boolean;
   /**
-   * There only once the medium bot has had to move for a hard one in this round.
+   * There only once the medium bot has had to move for a hard one in this round. After a
+   * play, that is told with the result.
    */
   hard_fallback?: boolean;
   phase: "lobby" | "passing" | "playing" | "collecting" | "round_over" | "match_over";

@@ -84,8 +84,8 @@ def test_a_server_with_few_rooms_refuses_none_however_late(pressure):
 @pytest.mark.parametrize(
     ("used", "total", "strained", "refused"),
     [
-        (1300, 2000, False, False),
-        (1500, 2000, True, False),
+        (1200, 2000, False, False),
+        (1300, 2000, True, False),
         (1850, 2000, True, True),
         (20_000, 24_000, False, False),
         (22_500, 24_000, True, False),
