@@ -92,7 +92,8 @@ async def test_leaving_and_coming_back(devices: Devices, table: Table):
     await tab.press("Entrar de novo")
     await tab.page.get_by_label("Seu nome").fill("Bia")
     await tab.press("Entrar")
-    await expect(tab.button("Sentar na cadeira 2")).to_be_visible()
+    await expect(tab.seat_of("Bia")).to_contain_text("você")
+    await table.host.wait_for(lambda state: state.room["seats"][1]["name"] == "Bia")
 
 
 async def test_a_full_room(devices: Devices, table: Table, client: Client):

@@ -42,6 +42,10 @@ async def directory_when(client, check, ana=None) -> dict:
     return await eventually(matching, 240)
 
 
+def has_another_than(thinker: dict):
+    return lambda found: [each["pid"] for each in found["thinkers"]] not in ([], [thinker["pid"]])
+
+
 def serving(ray: RayCluster, tmp_path, *flags: str) -> Gateway:
     flags += ("--ray-address", ray.address, "--room-resource", "rooms", "--spare-actors", "1")
     return Gateway(tmp_path / "data", *QUICK, "--rooms-per-actor", "50", *flags, env=ray.env)
@@ -68,11 +72,11 @@ async def test_a_thinker_leaves_a_drained_node_and_does_not_outlive_its_director
             [first] = (await directory_when(client, lambda d: d["thinkers"], ana))["thinkers"]
             await asyncio.to_thread(add_worker, ray, rooms=2)
             await client.request("POST", "/api/operator/drain", {"node": first["node_id"]})
-            found = await directory_when(client, lambda d: d["thinkers"] not in ([], [first]))
+            found = await directory_when(client, has_another_than(first))
             [second] = found["thinkers"]
             assert second["node_id"] != first["node_id"]
 
             thinker = own_process(ray, second["pid"])
             own_process(ray, found["pid"]).kill()
             await eventually(lambda: not is_alive(thinker))
-            await directory_when(client, lambda d: d["thinkers"] not in ([], [second]), ana)
+            await directory_when(client, has_another_than(second), ana)
