@@ -1,10 +1,11 @@
 """Tables play on while real Sentinels replace a primary that was killed."""
 
 import asyncio
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
+import redis
 
 from cluster.store.opening import open_store
 from tests.recovery.deployment import PATIENT, TOKEN, Deployment
@@ -19,6 +20,13 @@ pytestmark = pytest.mark.slow
 PATIENT_MS = 60_000
 
 
+def role(client: redis.Redis) -> str | None:
+    """Sentinel closes every connection to a server whose role it changes."""
+    with suppress(redis.ConnectionError):
+        return client.info()["role"]
+    return None
+
+
 def kill_and_wait_for_another(group: Watched, primary: RedisServer) -> None:
     """The Sentinels are impatient only meanwhile, or a busy machine could cause another."""
 
@@ -30,7 +38,7 @@ def kill_and_wait_for_another(group: Watched, primary: RedisServer) -> None:
     others = [server.client for server in group.servers if server is not primary]
     primary.kill()
     set_patience(2000)
-    wait_until(lambda: any(other.info()["role"] == "master" for other in others), 120)
+    wait_until(lambda: any(role(other) == "master" for other in others), 120)
     set_patience(PATIENT_MS)
 
 
@@ -50,7 +58,7 @@ async def test_no_move_is_lost_when_the_primary_is_killed_or_when_it_comes_back(
             await asyncio.to_thread(old.start)  # It takes itself for the primary, for a while.
             group.sentinels[0].kill()
             async with playing(server, 1):
-                await eventually(lambda: old.client.info()["role"] == "slave", 120)
+                await eventually(lambda: role(old.client) == "slave", 120)
             assert (table.reconnections, other.reconnections) == (0, 0)
         assert gateway.metric("copas_rollbacks_total") == 0
         status = await server.admin("status")
