@@ -204,7 +204,7 @@ async def test_the_first_game_on_a_server_is_the_hard_bots_while_it_compiles(tmp
 async def test_a_review_faults_no_hint_of_the_medium_bot(thinking, client, thinker):
     [ana] = await seat_table(client)
     await ana.start()
-    thinker.kill()
+    thinker.suspend()  # A dead one would be replaced in time.
     levels = []
     async for state in ana.turns(until=lambda state: not state.in_round):
         levels.append((hint := await ana.hint()).level)
