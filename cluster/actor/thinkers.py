@@ -17,11 +17,11 @@ from engine.bots.advice import Judgement
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card
 from engine.coach.coaching import Advice, Choice
-from engine.room.thinking import Thought, patience_ms
+from engine.room.thinking import Thought
 
 # How long a thinker may search. A bot's move takes most of its pause, within these limits.
 _LEAST_SECONDS, _MOST_SECONDS, _SHARE_OF_PAUSE = 0.25, 2.0, 0.7
-_HINT_SECONDS = 0.6
+_HINT_SECONDS, _HINT_PATIENCE = 0.6, 3
 _REVIEW_SECONDS = 20
 _TRAVEL_SECONDS = 0.4
 _START_SECONDS = 10
@@ -51,8 +51,9 @@ class Thinkers:
         return list(cards)
 
     async def advise(self, known: Knowledge, holder: str) -> Advice | None:
-        patience = patience_ms(known) / 1000
-        advice: Advice | None = await self._ask("advise", known, holder, _HINT_SECONDS, patience)
+        advice: Advice | None = await self._ask(
+            "advise", known, holder, _HINT_SECONDS, _HINT_PATIENCE
+        )
         return advice
 
     async def judge(self, choice: Choice, holder: str) -> Judgement | None:
