@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 _REPORT_SOON_MS = 200
 _STORE_RETRY_SECONDS = 0.25
 _GOODBYE_SECONDS = 0.5
+_KILL_SECONDS = 5
 
 
 def _now() -> int:
@@ -144,6 +145,8 @@ class RoomActor:
             log.exception("Actor %s failed; its rooms will be recovered", name)
         finally:
             await asyncio.to_thread(ray.kill, me)
+            await asyncio.sleep(_KILL_SECONDS)
+            os._exit(0)  # A process can outlive Ray's kill, and Ray does not try a second time.
 
     async def _run(self) -> None:
         room_set, turns = self._room_set, self._turns
