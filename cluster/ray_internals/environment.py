@@ -16,7 +16,7 @@ _TUNING = {
     "RAY_event_stats": "0",
     "RAY_enable_metrics_collection": "0",
     "RAY_enable_worker_prestart": "0",
-    "RAY_num_workers_soft_limit": "0",  # Or the process of an actor that never started would stay.
+    "RAY_preload_python_modules": "cluster.ray_internals.unused_worker",
     "RAY_maximum_gcs_destroyed_actor_cached_count": "100",
     "RAY_maximum_gcs_dead_worker_cached_count": "100",
     # A dead node is noticed in about five seconds instead of fourteen.

@@ -89,7 +89,7 @@ ray:
     RAY_enable_metrics_collection: "0"
     RAY_enable_timeline: "0"
     RAY_enable_worker_prestart: "0"
-    RAY_num_workers_soft_limit: "0"
+    RAY_preload_python_modules: cluster.ray_internals.unused_worker
     RAY_event_stats: "0"
     # More patient than on one machine: docs/recovery.md#a-silent-node says why.
     RAY_health_check_failure_threshold: "10"
