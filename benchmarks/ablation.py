@@ -7,11 +7,11 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from statistics import fmean
 
-from cluster.thinkers.scheduler import Job
 from copas.arena.contestants import Function, enter
 from copas.arena.duel import Side, figures, half_width, play_deal
 from engine.bots.hard import player
 from engine.bots.knowledge import Knowledge
+from engine.bots.steps import Job
 from engine.cards import Card
 
 

@@ -75,18 +75,10 @@ class Bench:
         ):
             yield trial
 
-    async def load(
-        self,
-        mode: Mode,
-        rooms: int,
-        limits: Limits,
-        *,
-        packed: bool,
-        pace: float = 1,
-        ramp: bool = True,
-    ) -> Figures:
+    async def load(self, mode: Mode, rooms: int, limits: Limits, **options: Any) -> Figures:
+        """`options` are those of `trial`."""
         rooms = self.scaled(rooms)
-        async with self.trial(mode, rooms, limits, packed=packed, pace=pace, ramp=ramp) as trial:
+        async with self.trial(mode, rooms, limits, **options) as trial:
             return self.keep(trial, await trial.measure(rooms))
 
     async def ceiling(self, rungs: range, limits: Limits, *, packed: bool) -> Figures:

@@ -12,10 +12,10 @@ from copas.loadtest.plan import CannotRun, Limits
 _FOLDER = Path(__file__).parent / "peers"
 
 
-async def peer(bench: Bench, name: str, rooms: int, patch: str = "default") -> Figures:
+async def peer(bench: Bench, name: str, rooms: int, patch: str = "default", *flags: str) -> Figures:
     await _install()
     size = ("--rooms", str(bench.scaled(rooms)), "--seconds", str(bench.seconds))
-    output = await _run("node", "run.js", "--peer", name, "--patch", patch, *size)
+    output = await _run("node", "run.js", "--peer", name, "--patch", patch, *size, *flags)
     return dict(json.loads(output.splitlines()[-1]))
 
 

@@ -19,6 +19,7 @@ from engine.bots.hard.model import shipped
 from engine.bots.hard.playouts import Playouts
 from engine.bots.hard.position import Position, bits_of
 from engine.bots.knowledge import Knowledge, seed_of
+from engine.bots.steps import finish
 from engine.cards import ALL_POINTS, Card
 from engine.coach.coaching import Advice, Choice, costliest
 from engine.match import Match, shuffled_hands
@@ -46,7 +47,7 @@ def _learners_rounds(rounds: int, seed: int, level: str) -> Iterator[list[Choice
 
 def _as_a_hint(choice: Choice) -> AnyReason:
     steps = player.foresee(choice.known, choice.cards, seed_of(choice.known))
-    return Advice(choice.known, choice.cards, "hard", player.finish(steps)).reason
+    return Advice(choice.known, choice.cards, "hard", finish(steps)).reason
 
 
 def _chance_of_a_moon(choice: Choice) -> float:
@@ -58,7 +59,7 @@ def _chance_of_a_moon(choice: Choice) -> float:
 def _review(choices: list[Choice]) -> list[AnyReason]:
     mattered = [choice for choice in choices if sum(choice.known.points) < ALL_POINTS]
     steps = (player.weigh(each.known, each.cards, seed_of(each.known)) for each in mattered)
-    judgements = list(filter(None, map(player.finish, steps)))
+    judgements = list(filter(None, map(finish, steps)))
     return [decision["reason"] for decision in costliest(mattered, judgements)]
 
 

@@ -70,7 +70,7 @@ BENCHMARKS: dict[str, Callable[[Bench], Coroutine[Any, Any, Figures]]] = {
     ),
     "packed-ceiling": lambda b: b.ceiling(range(5000, 30_001, 1000), _PACKED, packed=True),
     "people-single": lambda b: people(b, (100, 150, 200), packed=False),
-    "people-packed": lambda b: people(b, (750, 1250, 1700, 2100), packed=True),
+    "people-packed": lambda b: people(b, (750, 1250, 2130), packed=True),
     "growth": lambda b: growth(b, 500),
     "saved-packed": lambda b: saved_matches(b, 100_000, packed=True),
     "saved-single": lambda b: saved_matches(b, 100_000, packed=False),

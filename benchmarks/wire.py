@@ -1,6 +1,7 @@
-"""The bytes of a move, both ways and above TCP, as a relay between the two ends counts them."""
+"""The bytes of a move, both ways: with its packets' headers, and above TCP for large states."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
@@ -8,8 +9,12 @@ from urllib.parse import urlsplit
 from benchmarks.bench import Bench, Figures
 from benchmarks.peer import peer
 from copas.client import Client, Player
+from copas.loadtest.plan import Limits
 
 _SEATS = 4
+_ROOMS = 200
+_HEADER_BYTES = 52
+"""Of IPv4, and of TCP with timestamps."""
 
 
 class _Relay:
@@ -36,8 +41,52 @@ class _Relay:
 
 
 async def wire(bench: Bench) -> Figures:
-    """A whole match at a table of four, and one with 28 watchers, whose own bytes are left out."""
-    figures: Figures = {"colyseus": (await peer(bench, "colyseus", 200, "move"))["bytes_per_move"]}
+    theirs = await peer(bench, "colyseus", _ROOMS, "move", "--packets")
+    colyseus = _on_the_wire(theirs["bytes_per_move"], theirs["packets_per_move"])
+    copas = await _under_the_same_load(bench)
+    ratio = round(copas["with_headers"] / colyseus["with_headers"], 2)
+    return {"ratio": ratio, "copas": copas, "colyseus": colyseus, **await _whole_matches(bench)}
+
+
+def _on_the_wire(size: float, packets: float) -> Figures:
+    return {
+        "above_tcp": round(size),
+        "packets": round(packets, 1),
+        "with_headers": round(size + _HEADER_BYTES * packets),
+    }
+
+
+async def _under_the_same_load(bench: Bench) -> Figures:
+    rooms = bench.scaled(_ROOMS)
+    async with bench.trial("players", rooms, Limits(), packed=True) as trial:
+        rate = (await trial.measure(rooms)).moves_per_s
+        before = await _traffic(trial.client.url)
+        await asyncio.sleep(bench.seconds)
+        after = await _traffic(trial.client.url)
+    return _on_the_wire(
+        *((a - b) / rate / bench.seconds for a, b in zip(after, before, strict=True))
+    )
+
+
+async def _traffic(url: str) -> list[int]:
+    """The bytes and the packets of the server's websockets, as the kernel has counted them."""
+    command = ("ss", "-HtinO", f"sport = :{urlsplit(url).port}")
+    process = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
+    sockets = (await process.communicate())[0].decode().splitlines()
+
+    def total(fields: str, line: str) -> int:
+        return sum(map(int, re.findall(rf" (?:{fields}):(\d+)", line)))
+
+    counts = [
+        (total("bytes_sent|bytes_received", s), total("segs_in|segs_out", s)) for s in sockets
+    ]
+    # The load tester also reads /metrics, whose socket has long packets.
+    return [sum(column) for column in zip(*(c for c in counts if c[0] < 500 * c[1]), strict=True)]
+
+
+async def _whole_matches(bench: Bench) -> Figures:
+    """At a table of four, and at one with 28 watchers, whose own bytes are left out."""
+    figures: Figures = {}
     async with bench.server(packed=True) as (target, _):
         for name, watchers in (("four people", 0), ("32 people", 28)):
             relay = _Relay(target.url)

@@ -266,6 +266,9 @@ class HostedRoom:
     def abandon(self) -> None:
         self._tasks.cancel()
         self.connections.send_away()
+        # They refer back to this room, which would then wait for a full collection to be freed.
+        self._questions = None
+        vars(self).pop("_thinking", None)
 
     @cached_property
     def _thinking(self) -> Thinking:

@@ -8,12 +8,13 @@ import asyncio
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from cluster.tasks import Tasks
+from engine.bots.steps import Job
 
 T = TypeVar("T")
 
@@ -21,20 +22,6 @@ _USUAL_STEP_SECONDS = 0.02
 """On a busy machine. One that took longer says nothing of the next."""
 _NICENESS = 15
 """Moves come before thinking. On Linux this lowers the one thread alone."""
-
-
-@dataclass(slots=True, eq=False)
-class Job(Generic[T]):
-    steps: Generator[T, None, T]
-    answer: T
-    """The best so far."""
-    finished: bool = False
-
-    def step(self) -> None:
-        try:
-            self.answer = next(self.steps)
-        except StopIteration as end:
-            self.answer, self.finished = end.value, True
 
 
 @dataclass(slots=True)

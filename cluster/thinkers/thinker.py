@@ -19,9 +19,10 @@ import ray
 from cluster.logs import LogFormat, configure_logs
 from cluster.protocol.config import ThinkerStatus
 from cluster.tasks import Tasks
-from cluster.thinkers.scheduler import Job, Scheduler
+from cluster.thinkers.scheduler import Scheduler
 from engine.bots.advice import Judgement, Outlook
 from engine.bots.knowledge import Knowledge, seed_of
+from engine.bots.steps import Job
 from engine.cards import Card
 from engine.coach.coaching import Advice, Choice
 
@@ -43,9 +44,12 @@ class Thinker:
 
         self._player = player
         self._scheduler = Scheduler()
-        self._compiled = False
         self._compile_by = time.monotonic() + _COMPILE_SECONDS
         self._tasks = Tasks()
+
+    @property
+    def _compiled(self) -> bool:
+        return self._compile_by == math.inf
 
     async def start(self) -> ThinkerStatus | None:
         self._tasks.spawn(self._compile())
@@ -99,7 +103,7 @@ class Thinker:
 
     async def _compile(self) -> None:
         await asyncio.to_thread(self._player.warm_up)
-        self._compiled, self._compile_by = True, math.inf
+        self._compile_by = math.inf
 
 
 @contextmanager

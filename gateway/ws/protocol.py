@@ -40,8 +40,14 @@ class WebSocketProtocol(WebSocketsSansIOProtocol):
     @override
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        # It is in a cycle of references, and collections are rare.
-        self.conn.extensions = []
+        self.conn.parser.close()  # See `run_asgi`.
+
+    @override
+    async def run_asgi(self) -> None:
+        """Undoes the cycles of references. A socket that lived long would otherwise keep its
+        memory until a full collection, and those are rare (`cluster.tasks`)."""
+        await super().run_asgi()
+        cast(dict[str, Any], self.scope).clear()
 
     @override
     def handle_connect(self, event: Request) -> None:

@@ -1,6 +1,8 @@
 """Hints and reviews inside a room actor. The test is the thinkers, and moves the clock."""
 
+import gc
 import json
+import weakref
 
 import pytest
 from msgspec.structs import replace
@@ -83,6 +85,17 @@ async def test_thinkers_are_wanted_only_once_a_hard_bot_is_seated(bench):
     assert bench.thinkers.woken == 0
     await bench.question(SetBot, seat=2, level="hard")
     assert bench.thinkers.woken == 1
+
+
+async def test_a_room_that_has_had_a_hint_is_freed_with_no_collection(bench):
+    await bench.answer(quick.choose(await ask_for_a_hint(bench)))
+    room = weakref.ref(bench.host.rooms["A"].room)
+    gc.disable()
+    try:
+        await bench.question(Control, type="close")
+        assert room() is None
+    finally:
+        gc.enable()
 
 
 async def test_a_decision_is_thought_about_once_however_often_its_hint_is_asked_for(bench):

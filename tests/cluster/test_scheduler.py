@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from cluster.thinkers.scheduler import Job, Scheduler
+from cluster.thinkers.scheduler import Scheduler
+from engine.bots.steps import Job
 
 AMPLE = 600
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from cluster.thinkers.thinker import MOST_REVIEWS, Thinker
 from engine.bots.hard import player
 from engine.bots.knowledge import seed_of
+from engine.bots.steps import finish
 from engine.coach.coaching import Choice
 from tests.engine.bots.positions import OPENING, position
 
@@ -50,7 +51,7 @@ async def test_until_it_has_compiled_it_plays_the_network_and_gives_no_review(st
 
 
 async def test_a_review_is_whole_or_nothing_and_one_address_cannot_fill_the_queue(thinker):
-    whole = player.finish(player.weigh(KNOWN, CHOICE.cards, seed_of(KNOWN)))
+    whole = finish(player.weigh(KNOWN, CHOICE.cards, seed_of(KNOWN)))
     assert await thinker.judge(CHOICE, "a", 0) is None
     holders = [*"a" * (MOST_REVIEWS + 1), "b"]
     answers = await asyncio.gather(*(thinker.judge(CHOICE, each, AMPLE) for each in holders))

@@ -1,6 +1,7 @@
 """What a state costs on the wire, between the gateway's extension and a stock client."""
 
 import asyncio
+import gc
 import weakref
 from random import Random
 from unittest.mock import Mock
@@ -127,11 +128,17 @@ async def accepted() -> WebSocketProtocol:
     return protocol
 
 
-async def test_a_closed_socket_frees_its_window_with_no_collection():
+async def test_a_closed_socket_is_freed_with_no_collection():
     protocol = await accepted()
-    window = weakref.ref(*protocol.conn.extensions)
-    protocol.connection_lost(None)
-    assert window() is None
+    parts = [weakref.ref(part) for part in (protocol, protocol.conn, *protocol.conn.extensions)]
+    gc.disable()
+    try:
+        protocol.connection_lost(None)
+        await asyncio.wait(protocol.tasks)
+        del protocol
+        assert [part() for part in parts] == [None] * 3
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("spoke", [False, True])

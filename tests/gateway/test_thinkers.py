@@ -8,11 +8,11 @@ import msgspec
 import psutil
 import pytest
 
-from cluster.thinkers.scheduler import Job
 from copas.client import Client, CommandError, Player, State
 from engine.bots import quick
 from engine.bots.hard import player as hard
 from engine.bots.knowledge import Knowledge, seed_of
+from engine.bots.steps import Job, finish
 from engine.coach import coaching
 from engine.round import Round, RoundLog
 from tests.servers.gateway import QUICK, Gateway, is_alive
@@ -161,7 +161,7 @@ async def test_hints_and_a_review_are_what_the_seats_own_states_give(client):
         if len(known.legal) != 1 and sum(known.points) < 26
     ]
     verdicts = await asyncio.to_thread(
-        lambda: [hard.finish(hard.weigh(c.known, c.cards, seed_of(c.known))) for c in choices]
+        lambda: [finish(hard.weigh(c.known, c.cards, seed_of(c.known))) for c in choices]
     )
     assert (review.round, review.seat) == (1, 1)
     assert msgspec.to_builtins(review.decisions) == coaching.costliest(choices, verdicts)

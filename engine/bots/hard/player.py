@@ -5,9 +5,8 @@ their costs. Work is counted in cards played and not in time, so a seed gives on
 in steps of a few milliseconds, so that a busy server can stop early.
 """
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -23,12 +22,9 @@ from engine.bots.hard.position import Position, bits_of, cards_of
 from engine.bots.hard.reading import DRAWS_A_DEAL
 from engine.bots.hard.table import decided, move
 from engine.bots.knowledge import Knowledge, knowledge_of
+from engine.bots.steps import Job, Steps, finish
 from engine.cards import ALL_POINTS, Card
 from engine.match import Match, shuffled_hands
-
-T = TypeVar("T")
-Steps: TypeAlias = Generator[T, None, T]
-"""Work that yields its best answer so far after each step, and returns its last."""
 
 EFFORT = 50_000
 """Cards replayed and played out for one play."""
@@ -46,15 +42,6 @@ _DEALS_A_REASON = 400
 _CHOICES_A_STEP = 200
 """Deals times choices, which are then played out."""
 _MOST_RIVALS = 3
-
-
-def finish(steps: Steps[T]) -> T:
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            answer: T = end.value
-            return answer
 
 
 def warm_up() -> None:
@@ -118,19 +105,17 @@ def search(
 
 def weigh(known: Knowledge, chosen: Sequence[Card], seed: int) -> Steps[Judgement | None]:
     """It has no answer before its last step."""
-    searching = search(known, seed)
-    while True:
-        try:
-            next(searching)
-        except StopIteration as end:
-            best: list[Card] = end.value
-            break
+    searching = Job(search(known, seed), [])
+    while not searching.finished:
+        searching.step()
         yield None
+    best = searching.answer
     if set(best) == set(chosen):
         return Judgement(best, 0.0, 0.0)
-    for outcomes in _play_out(known, [best, chosen], seed, _DEALS_A_VERDICT):
+    for so_far in _play_out(known, [best, chosen], seed, _DEALS_A_VERDICT):
+        outcomes = so_far
         yield None
-        costs = _points(outcomes.scores)
+    costs = _points(outcomes.scores)
     points, error = _mean_and_error(costs[:, 1] - costs[:, 0])
     return Judgement(best, float(points), 1.96 * float(error), outlook(outcomes, [chosen]))
 

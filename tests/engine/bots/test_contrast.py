@@ -11,6 +11,7 @@ from engine.bots.hard.contrast import measures
 from engine.bots.hard.model import shipped
 from engine.bots.hard.playouts import Playouts
 from engine.bots.hard.position import Position, bits_of
+from engine.bots.steps import finish
 from engine.coach.coaching import Advice, Choice, costliest
 from engine.coach.rules_of_thumb import all_alike
 from engine.match import shuffled_hands
@@ -33,7 +34,7 @@ def measured(known, choices, deals):
 
 
 def hint_for(known, cards):
-    return Advice(known, cards, "hard", player.finish(player.foresee(known, cards, 0)))
+    return Advice(known, cards, "hard", finish(player.foresee(known, cards, 0)))
 
 
 def test_a_hand_that_plays_for_the_moon_says_so_from_its_pass_on():
@@ -54,7 +55,7 @@ def test_it_counts_what_is_sure_to_happen():
     known = position("4S JS AS 7C 9C 2D 5D 9D JD 3H 7H TH", OPENING, "4: 5S QS 2S", pass_to="none")
     found = measured(known, [["JS"], ["AS"]], 50)
     assert found["less_queen"] == found["less_lead"] == [0, 1]
-    odds = player.finish(player.weigh(known, ["AS"], 0)).outlook.odds
+    odds = finish(player.weigh(known, ["AS"], 0)).outlook.odds
     assert odds == {"of": "less_queen", "suggested": 0, "other": 1, "other_cards": ["AS"]}
 
     known = position("6H AH", *TWO_TRICKS_LEFT, "2: KH 7H 8H", pass_to="none")
@@ -88,7 +89,7 @@ def test_few_reasons_are_empty_and_the_figures_hold_in_other_deals():
             if known.seat != 1 or len(known.legal) == 1:
                 continue
             made = quick.choose(known, "easy")
-            verdict = player.finish(player.weigh(known, made, 0))
+            verdict = finish(player.weigh(known, made, 0))
             hint = hint_for(known, verdict.best)
             reviewed = costliest([Choice(known, made)], [verdict])
             for kind, reason in [

@@ -12,6 +12,7 @@ from engine.bots.hard.model import shipped
 from engine.bots.hard.position import NUMBERS, Position, bits_of, cards_of
 from engine.bots.hard.reading import Reader
 from engine.bots.knowledge import knowledge_of
+from engine.bots.steps import finish
 from engine.cards import SEATS, seat_after
 from engine.match import Match, shuffled_hands
 from engine.room.thinking import is_allowed
@@ -166,11 +167,11 @@ def test_near_the_end_it_spares_a_seat_whose_fall_would_hand_the_match_to_anothe
 
 def test_a_blunder_is_weighed_in_points_and_the_best_card_costs_nothing():
     known = position("4S JS AS 7C 9C 2D 5D 9D JD 3H 7H TH", OPENING, "4: 5S QS 2S", pass_to="none")
-    verdict = player.finish(player.weigh(known, ["AS"], 0))
+    verdict = finish(player.weigh(known, ["AS"], 0))
     assert verdict.best in (["4S"], ["JS"])
     assert 7 < verdict.points < 15
     assert 0 < verdict.noise < 1
-    assert player.finish(player.weigh(known, verdict.best, 0)) == Judgement(verdict.best, 0, 0)
+    assert finish(player.weigh(known, verdict.best, 0)) == Judgement(verdict.best, 0, 0)
 
 
 def test_the_interpreter_plays_the_cards_that_the_compiled_network_does():

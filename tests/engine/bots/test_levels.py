@@ -13,6 +13,7 @@ from engine.bots.hard.playouts import Playouts
 from engine.bots.hard.position import Position, bits_of
 from engine.bots.hard.table import HAND
 from engine.bots.knowledge import knowledge_of, seed_of
+from engine.bots.steps import finish
 from engine.cards import DECK, SEATS
 from engine.coach.coaching import Advice, Choice, costliest
 from engine.match import Match
@@ -75,8 +76,8 @@ def test_no_choice_changes_when_the_hidden_cards_are_redealt(level):
 def test_no_reason_figure_or_verdict_changes_when_the_hidden_cards_are_redealt():
     def said(known):
         seed, made = seed_of(known), list(known.legal[-1:] or known.hand[:3])
-        verdict = player.finish(player.weigh(known, made, seed))
-        outlook = player.finish(player.foresee(known, verdict.best, seed))
+        verdict = finish(player.weigh(known, made, seed))
+        outlook = finish(player.foresee(known, verdict.best, seed))
         hint = Advice(known, verdict.best, "hard", outlook)
         return (hint.reason, hint.moon), outlook.odds, costliest([Choice(known, made)], [verdict])
 
