@@ -8,6 +8,7 @@ from itertools import product
 from random import Random
 
 from copas.arena.contestants import Contestant, legal_choice
+from copas.intervals import student_t
 from engine.bots.knowledge import knowledge_of, seed_of
 from engine.cards import SEATS, Card
 from engine.match import Match, shuffled_hands
@@ -105,10 +106,7 @@ def match_figures(matches: Sequence[Sequence[Side]]) -> dict[str, float | None]:
 
 def half_width(samples: list[float]) -> float | None:
     """Of Student's 95% interval. One sample has none."""
-    freedom = len(samples) - 1
-    if not freedom:
-        return None
-    # The first two exactly, then a series that is within 1% from there on.
-    series = 1.96 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3
-    t = {1: 12.706, 2: 4.303}.get(freedom, series)
-    return t * statistics.stdev(samples) / math.sqrt(len(samples))
+    count = len(samples)
+    return (
+        student_t(count - 1) * statistics.stdev(samples) / math.sqrt(count) if count > 1 else None
+    )

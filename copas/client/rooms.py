@@ -16,7 +16,7 @@ from websockets.asyncio.client import connect
 
 from copas.client.errors import ApiError
 from copas.client.player import Player, State
-from copas.client.socket import Socket
+from copas.client.socket import Socket, Traffic
 from engine.room.view_types import Summary
 
 _LARGEST_CA_MIB = 16
@@ -58,6 +58,8 @@ class Client:
     ) -> None:
         """`ca_file` holds the certificate of a private CA. Raises `OSError` if it is unusable."""
         self.url = url.rstrip("/")
+        self.traffic = Traffic()
+        """Of all its websockets."""
         self._headers = dict(headers or {})
         if operator_token:
             self._headers["Authorization"] = f"Bearer {operator_token}"
@@ -197,7 +199,7 @@ class Client:
             f"ws{self.url.removeprefix('http')}{path}",
             additional_headers=self._headers,
             proxy=True if self._use_proxy else None,
-            create_connection=Socket,
+            create_connection=cast(type[Socket], partial(Socket, traffic=self.traffic)),
             **{**usual, "ssl": self._tls, **options},
         )
         return cast(Socket, socket)

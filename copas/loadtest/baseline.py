@@ -1,90 +1,62 @@
-"""Compares a report with an earlier one."""
+"""Compares a report with an earlier one. Repeated runs tell a change from noise."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 
-from copas.loadtest.plan import CannotRun
-from copas.loadtest.results import LEAST_SAMPLES, Change, Comparison, Report, Spread
-
-GATED = ("p50_ms", "p99_ms", "moves_per_s", "cpu_ms_per_move", "kb_per_room", "rooms")
-"""The figures that a threshold covers when it names none."""
-_MORE_IS_BETTER = ("moves_per_s", "rooms", "people")
-_PLAIN = (
-    *("rooms", "people", "moves_per_s", "errors", "rooms_stalled", "cpu_ms_per_move"),
-    *("server_cores", "kb_per_room", "memory_growth_mb", "hard_fallback_share"),
-)
+from copas.intervals import student_t
+from copas.loadtest import figures
+from copas.loadtest.results import Change, Comparison, Report
 
 
-def check_figures(earlier: Report, names: Iterable[str]) -> None:
-    """Before the test, so that a slip does not cost its time."""
-    known = figures(earlier)
-    for name in names:
-        if name not in known:
-            raise CannotRun(f"the baseline has no figure {name}. It has {', '.join(known)}.")
-
-
-def compare(report: Report, earlier: Report, most_percent: Mapping[str | None, float]) -> None:
-    """Adds the comparison to the report. `most_percent` is how much worse each figure may be, and
-    under None, each of `GATED`."""
-    before, now = figures(earlier), figures(report)
-    changes = {
-        name: Change(before.get(name), now.get(name), _percent(before.get(name), now.get(name)))
-        for name in now | before
-    }
-    report.baseline = Comparison(earlier.started_at, changes, _differences(report, earlier))
-    if differences := report.baseline.differences:
-        report.result.warnings.append(f"The baseline is not comparable: {'; '.join(differences)}.")
-    if report.interrupted:
-        return
-    limits = {n: most_percent[None] for n in GATED if n in before} if None in most_percent else {}
+def compare(report: Report, earlier: Report, most_percent: Mapping[str, float]) -> None:
+    """`most_percent` is how much worse each figure may be, and under "", each of `GATED`."""
+    before, now, step = figures.of_each_run(earlier), figures.of_each_run(report), report.result
+    changes = {name: _change(name, before.get(name), now.get(name)) for name in now | before}
+    differences = _differences(report, earlier)
+    report.baseline = Comparison(earlier.started_at, changes, differences, label=earlier.label)
+    if differences:
+        step.warnings.append(f"The baseline is not comparable: {'; '.join(differences)}.")
+    limits = {n: most_percent[""] for n in figures.GATED if n in before and "" in most_percent}
     limits |= {name: percent for name, percent in most_percent.items() if name}
-    for name, limit in limits.items():
-        failure = _worse(name, before.get(name), now.get(name), limit)
-        words = f"--max-regression is {limit:g}%, and {name} {failure}."
-        report.result.check(f"baseline: {name}", failure and words)
+    for name, percent in () if report.interrupted else limits.items():
+        change, failure, sign = changes[name], "", -1 if name in figures.MORE_IS_BETTER else 1
+        said = f"--max-regression is {percent:g}%, and {figures.LABELS[name]}"
+        if change.before is None or change.now is None:
+            failure = f"{said} was not measured in both runs."
+        elif sign * (change.now - change.before) > (
+            most := abs(change.before) * percent / 100 + 1e-9
+        ):
+            went = f"{said} went from {change.before:g} to {change.now:g}"
+            if change.verdict == "inconclusive":
+                report.baseline.inconclusive.append(name)
+                step.warnings.append(f"{went}, which is inconclusive: noise is ±{change.noise:g}.")
+            else:
+                hint = " Use --repeat to tell a change from noise." if change.noise is None else ""
+                failure, step.exceeded[name] = f"{went}.{hint}", change.before + sign * most
+        step.check(f"baseline: {name}", failure)
 
 
-def figures(report: Report) -> dict[str, float]:
-    """Those that were measured."""
-    step = report.result
-    found = _percentiles("", step.latency_ms, ("p50", "p90", "p99", "p999", "max"))
-    found |= {name: getattr(step, name) for name in _PLAIN}
-    spreads = {"creation": step.creation_ms, "cards": step.time_to_cards_ms, **step.requests}
-    for kind, spread in spreads.items():
-        found |= _percentiles(f"{kind}_", spread, ("p50", "p99"))
-    found["people"] = step.people or None
-    return {name: value for name, value in found.items() if value is not None}
-
-
-def _percentiles(prefix: str, spread: Spread, names: tuple[str, ...]) -> dict[str, float | None]:
-    # A report that the user has stored may hold percentiles of too few samples.
-    sound = (name for name in names if spread.count >= LEAST_SAMPLES.get(name, 1))
-    return {f"{prefix}{name}_ms": getattr(spread, name) for name in sound}
-
-
-def _percent(before: float | None, now: float | None) -> float | None:
-    if before is None or now is None or (now and not before):
-        return None
-    return round(100 * (now - before) / abs(before), 1) if before else 0
-
-
-def _worse(name: str, before: float | None, now: float | None, limit: float) -> str:
-    if before is None or now is None:
-        return f"was not measured in {'the baseline' if before is None else 'this run'}"
-    loss = before - now if name in _MORE_IS_BETTER else now - before
-    most = abs(before) * limit / 100
-    return (
-        f"went from {before:g} to {now:g}" if loss > most and not math.isclose(loss, most) else ""
-    )
+def _change(name: str, before: Sequence[float] | None, now: Sequence[float] | None) -> Change:
+    old, new = (round(fmean(values), 4) if values else None for values in (before, now))
+    if not (before and now) or old is None or new is None:
+        return Change(old, new, None)
+    change = Change(old, new, round(100 * (new - old) / abs(old), 1) if old else None if new else 0)
+    if freedom := len(before) + len(now) - 2:  # Student's test, with the two sides' spread pooled.
+        squares = sum((each - old) ** 2 for each in before) + sum((each - new) ** 2 for each in now)
+        error = math.sqrt(squares / freedom * (1 / len(before) + 1 / len(now)))
+        change.noise = round(student_t(freedom) * error, 4)
+    better = (new > old) == (name in figures.MORE_IS_BETTER)
+    change.verdict = "same" if new == old else "better" if better else "worse"
+    if change.noise and change.noise >= abs(new - old):
+        change.verdict = "inconclusive"
+    return change
 
 
 def _differences(report: Report, earlier: Report) -> list[str]:
-    before, now = _conditions(earlier), _conditions(report)
-    found = [
-        f"{name} was {before[name]}, and is {now[name]}"
-        for name in now
-        if before.get(name) != now[name] and None not in (before.get(name), now[name])
-    ]
+    before, now = conditions(earlier), conditions(report)
+    differ = (n for n in now if before[n] != now[n] and None not in (before[n], now[n]))
+    found = [f"the {name} was {before[name]}, and is {now[name]}" for name in differ]
     if report.plan.scenario != earlier.plan.scenario:
         found.append("the scenario differs")
     for which, run in (("the baseline", earlier), ("this run", report)):
@@ -93,18 +65,22 @@ def _differences(report: Report, earlier: Report) -> list[str]:
     return found
 
 
-def _conditions(report: Report) -> dict[str, object]:
+def conditions(report: Report) -> dict[str, object]:
     """Not the server's version or address, which are what a comparison is for."""
-    plan = report.plan
-    found: dict[str, object] = {
-        f"--{name.replace('_', '-')}": getattr(plan, name)
-        for name in ("mode", "rooms", "seconds", "pace", "ramp", "warm_up", "churn")
+    plan, server, generator = report.plan, report.server, report.generator
+    return {
+        "mode": plan.mode + ", in a search" * bool(plan.search_from),
+        # Merged runs may each have had `--rooms` of their own.
+        "number of rooms": plan.rooms if plan.search_from else report.result.rooms_asked,
+        "time to measure": f"{plan.measured_seconds:g} s",
+        "pace": None if plan.mode == "people" else f"{plan.pace:g} s",
+        "ramp": f"{plan.ramp:g} s",
+        "warm-up": f"{plan.warm_up:g} s",
+        "churn": f"{plan.churn:g} a minute" if plan.mode == "players" else None,
+        "number of generators": plan.generators,
+        "server's store": server.get("store"),
+        "server's limit of rooms an actor": server.get("rooms_per_actor"),
+        "server's number of nodes": server.get("nodes"),
+        "generator's system": generator.get("system"),
+        "generator's number of cores": generator.get("cores"),
     }
-    found |= {"--search": bool(plan.search_from), "the number of generators": plan.generators}
-    if not plan.search_from:  # Merged runs may each have had `--rooms` of their own.
-        found["--rooms"] = report.result.rooms_asked
-    for name in ("store", "rooms_per_actor", "nodes"):
-        found[f"the server's {name}"] = report.server.get(name)
-    for name in ("system", "cores"):
-        found[f"the generator's {name}"] = report.generator.get(name)
-    return found

@@ -13,6 +13,7 @@ import httpx
 from copas.client import ApiError, Client
 from copas.loadtest.closing import Closer, close_rooms, list_rooms
 from copas.loadtest.plan import STALLED_SECONDS, CannotRun, Plan, Tally, microseconds
+from copas.loadtest.preflight import rooms_may_share
 from copas.loadtest.table import first_due
 
 _MOST_CALLS = 250
@@ -27,10 +28,6 @@ LONGEST_LIFE_SECONDS = 86_400
 _LATE = "late_ms:"
 
 
-def own_counters(status: dict[str, Any], name: str) -> dict[str, int]:
-    return dict(status["load_tests"].get(name, {}))
-
-
 def creation_times(calls: int, pace: float, ramp: float) -> list[float]:
     """Seconds from now. They span the ramp, and fall on evenly spaced points of the pace. So do the
     first N, roughly, since a ramp is measured too and a server may refuse the rest."""
@@ -42,12 +39,12 @@ def creation_times(calls: int, pace: float, ramp: float) -> list[float]:
 
 
 class BotRooms:
-    def __init__(self, client: Client, plan: Plan, *, packed: bool, counters: dict[str, int]):
+    def __init__(self, client: Client, plan: Plan, status: dict[str, Any]) -> None:
         self.codes: list[str] = []
         self._client = client
         self._plan = plan
-        self._packed = packed
-        self._counters = Counter(counters)
+        self._packed = rooms_may_share(status)
+        self._counters = Counter[str](status["load_tests"].get(plan.name, {}))
         self._closer = Closer(client, plan.name)
         self._tally = Tally()
         self._creating: set[asyncio.Task[None]] = set()
@@ -91,7 +88,7 @@ class BotRooms:
         except (ApiError, httpx.TransportError) as error:
             tally.fail(error)
             return tally
-        counters = Counter(own_counters(status, self._plan.name))
+        counters = Counter[str](status["load_tests"].get(self._plan.name, {}))
         news, self._counters = counters - self._counters, counters
         tally.moves, tally.rounds = news["moves"], news["rounds"]
         for name, count in news.items():

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 import uvloop
 
-from copas.loadtest import baseline, page, summaries, text
+from copas.loadtest import baseline, figures, page, summaries, text
 from copas.loadtest.flags import SERVER_SETTINGS, limits_in, read_plan
 from copas.loadtest.merge import merge
 from copas.loadtest.own_server import own_server
@@ -41,21 +41,24 @@ def run(args: argparse.Namespace) -> int:
         plan = None if args.merge else read_plan(args)
         if args.max_regression and not args.baseline:
             raise CannotRun("--max-regression needs --baseline.")
-        regressions = dict(args.max_regression or ())
+        if args.repeat > 1 and (args.merge or args.start_at or args.generator != (1, 1)):
+            raise CannotRun("--repeat is for one generator, and takes no --merge or --start-at.")
+        regressions = dict(args.max_regression)
         earlier = _read_report(args.baseline) if args.baseline else None
-        if earlier:
-            baseline.check_figures(earlier, filter(None, regressions))
+        if earlier and (lacking := regressions.keys() - {"", *figures.of_each_run(earlier)}):
+            raise CannotRun(f"the baseline has no figure {', '.join(lacking)}.")
         files = {name: path for name in _WRITERS if (path := getattr(args, name))}
         printed = files.get("json") == Path("-") and files.pop("json")
         for path in files.values():
             _check_writable(path)
-        report = uvloop.run(_test(args, plan)) if plan else _merged(args)
+        report = _repeated(args, plan) if plan else _merged(args)
+        report.label = printable(args.label) or report.label
         if earlier:
             baseline.compare(report, earlier, regressions)
         for name, path in files.items():
             path.write_text(_WRITERS[name](report), encoding="utf-8")
         # Last, because after a hang-up there is no terminal.
-        print(text.summary(report), file=sys.stderr if printed else sys.stdout)
+        print(summaries.plain(report), file=sys.stderr if printed else sys.stdout)
         if printed:
             print(msgspec.json.format(report.to_json(), indent=-1).decode())
     except (CannotRun, BadTokenFile, QuotedValue, OSError) as error:
@@ -64,6 +67,22 @@ def run(args: argparse.Namespace) -> int:
     except asyncio.CancelledError:
         return _INTERRUPTED
     return _INTERRUPTED if report.interrupted else 0 if report.passed else 1
+
+
+def _repeated(args: argparse.Namespace, plan: Plan) -> Report:
+    reports = [uvloop.run(_test(args, plan))]
+    while len(reports) < args.repeat and not reports[-1].interrupted:
+        _say(f"Run {len(reports) + 1} of {args.repeat}")
+        try:
+            reports.append(uvloop.run(_test(args, plan)))
+        except (asyncio.CancelledError, CannotRun) as stop:  # The earlier runs still get a report.
+            reports[-1].result.check("finished", f"Only {len(reports)} runs were made. {stop}")
+            reports[-1].interrupted = not isinstance(stop, CannotRun)
+            break
+    shown = max(reversed(reports), key=lambda report: (report.interrupted, not report.passed))
+    if args.repeat > 1:
+        shown.runs = [figures.measured(each.result) for each in reports if not each.interrupted]
+    return shown
 
 
 def _merged(args: argparse.Namespace) -> Report:

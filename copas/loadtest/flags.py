@@ -8,13 +8,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from copas.loadtest.bots import LONGEST_LIFE_SECONDS
+from copas.loadtest.figures import LABELS
 from copas.loadtest.plan import CannotRun, Limits, Plan
 from copas.loadtest.scenario import Habits, Scenario, read_scenario
+from copas.loadtest.verdict import FLAGS
 
 SERVER_SETTINGS = ("rooms_per_actor", "overflow_rooms", "max_rooms", "store")
 _WEEK_SECONDS = 7 * 86_400
@@ -23,39 +26,24 @@ _WEEK_SECONDS = 7 * 86_400
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     count, amount = _number(int, 1), _number(float, 0)
     add = parser.add_argument
-    add(
-        "--mode",
-        choices=["bots", "players", "people"],
-        default="bots",
-        help="bots: the server plays every seat (default); players: four websockets a room; "
-        "people: traffic as people make it",
-    )
+    modes = "bots: the server plays (default); players: four websockets a room; people: a real mix"
+    add("--mode", choices=["bots", "players", "people"], default="bots", help=modes)
     add("--scenario", type=Path, metavar="FILE", help="how people behave, and stages, in TOML")
     add("--rooms", type=count, default=10, metavar="N", help="rooms to open (default: 10)")
     add("--seconds", type=_number(float, 0.1), default=20, help="time measured (default: 20)")
-    add(
-        "--pace",
-        type=_number(float, 0, 60),
-        default=1,
-        metavar="SECONDS",
-        help="bots, players: between moves in one room; 0 is as fast as possible (default: 1)",
-    )
+    pace = "bots, players: between moves in one room; 0 is as fast as possible (default: 1)"
+    add("--pace", type=_number(float, 0, 60), default=1, metavar="SECONDS", help=pace)
     add("--ramp", type=amount, default=0, metavar="SECONDS", help="least time to open the rooms")
     add("--warm-up", type=amount, default=4, metavar="SECONDS", help="not measured (default: 4)")
-    add(
-        "--churn",
-        type=amount,
-        nargs="?",
-        default=0,
-        const=2,
-        metavar="N",
-        help="players: drops, reconnections and late entries, a room a minute (alone: 2)",
-    )
+    churn = "players: drops, reconnections and late entries, a room a minute (alone: 2)"
+    add("--churn", type=amount, nargs="?", default=0, const=2, metavar="N", help=churn)
     add("--processes", type=count, default=1, metavar="N", help="players, people: processes")
     add("--search", action="store_true", help="find the most rooms, up to --rooms, that pass")
+    add("--repeat", type=count, default=1, metavar="N", help="runs, for each figure's spread")
     add("--search-from", type=count, metavar="N", help="first step (default: an eighth of --rooms)")
 
     add = parser.add_argument_group("reports").add_argument
+    add("--label", default="", metavar="TEXT", help="names the run in every report")
     add("--json", type=Path, metavar="FILE", help="the figures; - prints them as one line")
     add("--html", type=Path, metavar="FILE", help="one page with plots")
     add("--markdown", type=Path, metavar="FILE", help="a summary for a CI to show")
@@ -63,13 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--baseline", type=Path, metavar="OLD.json", help="compare with this earlier report")
 
     add = parser.add_argument_group("several machines").add_argument
-    add(
-        "--generator",
-        type=_share,
-        default=(1, 1),
-        metavar="I/N",
-        help="run this share of the rooms",
-    )
+    add("--generator", type=_share, default=(1, 1), metavar="I/N", help="this share of the rooms")
     add("--start-at", type=_moment, metavar="TIME", help="such as 2030-01-31T14:05:00Z")
     add("--merge", type=Path, nargs="+", metavar="JSON", help="run nothing, and join these reports")
 
@@ -94,20 +76,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-growth-mb", type=amount, metavar="MB", help="of server memory (in a soak: 100)")
     add("--max-errors", type=_number(int, 0), metavar="N", help="default: 0")
     add("--max-stalled", type=_number(int, 0), metavar="N", help="default: 0")
-    add(
-        "--max-regression",
-        type=_regression,
-        action="append",
-        metavar="[FIGURE=]PERCENT",
-        help="how much worse than --baseline; may be repeated",
-    )
+    add = partial(add, action="append", default=[])
+    add("--threshold", type=_limit, metavar="FIGURE=LIMIT", help="such as hint_p99_ms=500")
+    worse = "how much worse than --baseline; this and --threshold may be repeated"
+    add("--max-regression", type=_regression, metavar="[FIGURE=]PERCENT", help=worse)
 
 
 def read_plan(args: argparse.Namespace) -> Plan:
     if args.url and any(getattr(args, name) is not None for name in SERVER_SETTINGS):
+        flags = "--rooms-per-actor, --overflow-rooms, --max-rooms and --store"
         raise CannotRun(
-            "--rooms-per-actor, --overflow-rooms, --max-rooms and --store set up the test's own "
-            "server. With --url, give them to `copas serve`."
+            f"{flags} set up the test's own server. With --url, give them to `copas serve`."
         )
     if args.mode == "bots" and (args.churn or args.processes > 1):
         raise CannotRun("--churn and --processes need --mode players.")
@@ -124,44 +103,27 @@ def read_plan(args: argparse.Namespace) -> Plan:
         search_from = min(args.rooms, args.search_from or math.ceil(args.rooms / 8))
         if args.max_p50_ms is None and args.max_p99_ms is None:
             limits["max_p99_ms"] = 100
-    plan = Plan(
-        mode=args.mode,
-        rooms=args.rooms,
-        seconds=args.seconds,
-        pace=args.pace,
-        ramp=args.ramp,
-        warm_up=args.warm_up,
-        churn=args.churn,
-        search_from=search_from,
-        limits=Limits(**limits),
-        scenario=scenario,
-        generator=generator,
-        generators=generators,
-        start_at=args.start_at,
-    )
+    given = {field.name: getattr(args, field.name, None) for field in fields(Plan)}
+    given |= {"search_from": search_from, "limits": Limits(**limits), "scenario": scenario}
+    given |= {"generator": generator, "generators": generators}
+    plan = Plan(**cast(Any, {name: value for name, value in given.items() if value is not None}))
     if generators > 1 and not args.url:
         raise CannotRun("generators share one server, so --generator needs --url.")
-    if generators > min(
-        (stage.rooms or plan.rooms for stage in scenario.stages), default=plan.rooms
-    ):
+    if generators > min([stage.rooms or plan.rooms for stage in scenario.stages] or [plan.rooms]):
         raise CannotRun(f"{generators} generators need at least as many rooms, in every stage.")
     if plan.mode == "bots" and plan.duration > LONGEST_LIFE_SECONDS:
         raise CannotRun("a room of bots lives for a day at most. Use --mode players or people.")
-    if plan.start_at is not None:
-        _check_start(plan.start_at - time.time())
-    return replace(plan, processes=min(args.processes, len(plan.numbers(plan.most_rooms))))
-
-
-def _check_start(wait: float) -> None:
+    wait = 0 if plan.start_at is None else plan.start_at - time.time()
     if wait < 0:
         raise CannotRun(f"--start-at was {-wait:,.0f} s ago. A time with no zone is local time.")
     if wait > _WEEK_SECONDS:
         raise CannotRun("--start-at is over a week away. A number is seconds since 1970.")
+    return replace(plan, processes=min(args.processes, len(plan.numbers(plan.most_rooms))))
 
 
 def limits_in(args: argparse.Namespace) -> dict[str, Any]:
     """Those that were given."""
-    values = {field.name: getattr(args, field.name) for field in fields(Limits)}
+    values = {name: getattr(args, name) for name in FLAGS} | {"thresholds": dict(args.threshold)}
     return {name: value for name, value in values.items() if value is not None}
 
 
@@ -208,6 +170,13 @@ def _moment(given: str) -> float:
     raise argparse.ArgumentTypeError("must be like 2030-01-31T14:05:00Z, or seconds since 1970")
 
 
-def _regression(given: str) -> tuple[str | None, float]:
-    figure, _, percent = given.rpartition("=")
-    return figure or None, _number(float, 0)(percent.removesuffix("%"))
+def _limit(given: str) -> tuple[str, float]:
+    figure, _, limit = given.partition("=")
+    if figure not in LABELS:
+        raise argparse.ArgumentTypeError(f"must be FIGURE=NUMBER, with one of {', '.join(LABELS)}")
+    return figure, _number(float, 0)(limit)
+
+
+def _regression(given: str) -> tuple[str, float]:
+    given = given.removesuffix("%")
+    return _limit(given) if "=" in given else ("", _number(float, 0)(given))

@@ -22,9 +22,9 @@ def merge(reports: Sequence[Report], **limits: Any) -> Report:
     """Judges it afresh, by the runs' thresholds, or by those in `limits`."""
     _check_they_belong_together(reports)
     first = reports[0]
-    plan = replace(
-        first.plan, generator=1, generators=1, limits=replace(first.plan.limits, **limits)
-    )
+    limits["thresholds"] = first.plan.limits.thresholds | limits.get("thresholds", {})
+    judged_by = replace(first.plan.limits, **limits)
+    plan = replace(first.plan, generator=1, generators=1, limits=judged_by)
     steps = [side_by_side(same) for same in zip(*(each.steps for each in reports), strict=True)]
     for place, (step, stage) in enumerate(zip(steps, plan.scenario.stages or [None], strict=True)):
         verdict.judge(step, plan, stage)
@@ -36,7 +36,8 @@ def merge(reports: Sequence[Report], **limits: Any) -> Report:
         result.warnings.append(ROOMS_LEFT)
     generator = {**first.generator, "merged": len(reports)}
     started_at = min(report.started_at for report in reports)
-    return Report(result, steps, _timeline(reports), plan, first.server, generator, started_at)
+    report = Report(result, steps, _timeline(reports), plan, first.server, generator, started_at)
+    return msgspec.structs.replace(report, label=first.label)
 
 
 def _check_they_belong_together(reports: Sequence[Report]) -> None:
@@ -80,7 +81,8 @@ def _timeline(reports: Sequence[Report]) -> list[Point]:
     for number, report in enumerate(reports):
         for point in report.timeline:
             second = point.second + starts[number] - min(starts)
-            spans[second // width][number].append(msgspec.structs.replace(point, second=second))
+            moved = msgspec.structs.replace(point, second=second, so_far=None)
+            spans[second // width][number].append(moved)
     return [
         joined(list(map(in_one, span.values())), rooms=sum, moves_per_s=sum, generator_cores=sum)
         for _, span in sorted(spans.items())

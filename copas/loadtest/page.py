@@ -1,13 +1,13 @@
 """The HTML report: one file, with its plots as inline SVG and no script."""
 
-from collections.abc import Iterable, Sequence
+from datetime import datetime
+from functools import partial
 from html import escape
-from itertools import groupby
 
 import msgspec
 
-from copas.loadtest import text
-from copas.loadtest.plot import plot
+from copas.loadtest import baseline, figures, text, verdict
+from copas.loadtest.plot import Line, plot
 from copas.loadtest.results import Report
 
 _PLOTS = {
@@ -21,102 +21,101 @@ _PLOTS = {
 _UNITS = {"h": 3600, "min": 60, "s": 1}
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
-body { max-width: 64rem; margin: 2rem auto; padding: 0 1rem }
-h1 { font-size: 1.6rem; margin: 0 } h2 { font-size: 1.15rem; margin: 1.75rem 0 .5rem }
+body { max-width: 64rem; margin: 1.5rem auto; padding: 0 1rem; overflow-wrap: break-word }
+h1 { font-size: 1.5rem; margin: 0 } h2 { font-size: 1.15rem; margin: 1.75rem 0 .5rem }
+.Passed { color: #1a8545 } .Failed, .Interrupted, .limit { color: #d73027 }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums }
 th, td { text-align: left; padding: .25rem 1rem .25rem 0; border-bottom: 1px solid #8884 }
-td { overflow-wrap: anywhere }
-.note { padding: .5rem .75rem; border-left: 4px solid; margin: .5rem 0; background: #8881 }
-.passed { border-color: #1a9850 } .failed { border-color: #d73027 } .warn { border-color: #e69f00 }
-.grid { display: grid; gap: 1rem 2rem; align-items: start;
-        grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)) }
-.plots { grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)) }
+td { vertical-align: top } td:nth-child(8) { min-width: 16rem } .wide { overflow-x: auto }
+.note { padding: .5rem .75rem; border-left: 4px solid #d73027; margin: .5rem 0; background: #8881 }
+.Warning { border-color: #e69f00 }
+.tiles, .plots { display: grid; gap: .75rem 2rem; margin: 1rem 0 }
+.tiles { grid-template-columns: repeat(auto-fit, minmax(7rem, 1fr)) }
+.tiles b { display: block; font-size: 1.6rem }
+.plots { grid-template-columns: repeat(auto-fill, minmax(min(24rem, 100%), 1fr)) }
 figure { margin: 0 } figcaption span { margin-left: 1rem; display: inline-block }
-caption { text-align: left }
-svg { width: 100% } svg text { font-size: 12px; fill: currentColor } svg line { stroke: #8884 }
+svg { width: 100% } svg text { font-size: 13px; fill: currentColor } svg line { stroke: #8884 }
 svg rect { fill: #8882 } polyline { fill: none; stroke: currentColor; stroke-width: 2 }
 circle { fill: currentColor } .line0 { color: #2b83d6 } .line1 { color: #d9700a }
-.line2 { color: #8e6bbf } .limit { color: #d73027 } .wide { overflow-x: auto }
-svg line.limit { stroke: currentColor; stroke-dasharray: 5 4 } .wide td { overflow-wrap: normal }
+.line2 { color: #8e6bbf } svg line.limit { stroke: currentColor; stroke-dasharray: 5 4 }
 """
 
 
 def render(report: Report) -> str:
-    step, title = report.result, text.title(report)
-    notes = [("passed" if report.passed else "failed", text.verdict(report))]
-    notes += [("failed", failure) for failure in step.failures]
-    notes += [("warn", warning) for warning in step.warnings]
-    settings = msgspec.to_builtins(report.plan)
-    settings |= settings.pop("limits")
-    habits = settings.pop("scenario")["people"]
+    said, title, tables = text.verdict(report), escape(text.title(report)), text.tables(report)
+    settings = baseline.conditions(report)
+    habits = (
+        msgspec.to_builtins(report.plan.scenario.people) if report.plan.mode == "people" else {}
+    )
+    for name, value in habits.items():
+        settings[name.replace("_", " ")] = text.counted(value) if isinstance(value, dict) else value
+    known = [(name, str(value)) for name, value in settings.items() if value is not None]
+    tiles = (f"<div><b>{value}</b>{label}</div>" for label, value in text.headline(report))
+    failed, over_time = _plots(report)
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
-        f"<title>{escape(title)}</title><style>{_STYLE}</style>",
-        f"<h1>{escape(title)}</h1><p>{escape(report.started_at)}</p>",
-        *(f'<p class="note {kind}">{escape(note)}</p>' for kind, note in notes),
-        _table(text.figures(report)),
-        *(f"<h2>{name}</h2>{_columns(rows)}" for name, rows in text.tables(report).items()),
-        _search(report) if report.plan.search_from else "",
-        _over_time(report),
-        '<h2>Settings</h2><div class="grid">',
-        _table(settings.items(), "Test"),
-        _table(habits.items(), "People") if report.plan.mode == "people" else "",
-        _table(report.server.items(), "Server"),
-        _table(report.generator.items(), "Generator"),
-        "</div></html>\n",
+        f"<title>{title}</title><style>{_STYLE}</style>",
+        f'<h1 class="{said.split()[0].strip(".,:")}">{said}</h1><p>{title}</p>',
+        f'<div class="tiles">{"".join(tiles)}</div>',
+        *(
+            f'<p class="note{" Warning" * n.startswith("Warning")}">{escape(n)}'
+            for n in text.notes(report)
+        ),
+        f'<div class="plots">{failed}{_search(report)}</div>',
+        *(_table(heading, rows) for heading, rows in tables.items()),
+        "<h2>Over time</h2><p>Only the shaded time counts towards the figures above.</p>",
+        f'<div class="plots">{over_time}</div>',
+        _table("Settings", [("setting", "value"), *known]),
     ]
-    return "\n".join(parts)
+    return "\n".join(parts) + "</html>\n"
 
 
 def _search(report: Report) -> str:
+    """Against the rooms: each figure that failed a step, or else the latency, and the moves."""
     steps = sorted(text.whole_steps(report), key=lambda step: step.rooms_asked)
-    most, plan = max((step.rooms_asked for step in steps), default=0), report.plan
-    latency = {
-        name: [(step.rooms_asked, getattr(step.latency_ms, name)) for step in steps]
-        for name in ("p99", "p50")
-    }
-    moves = {"made": [(step.rooms_asked, step.moves_per_s) for step in steps]}
-    if plan.pace and plan.mode != "people":
-        moves["asked for"] = [(step.rooms_asked, step.rooms_asked / plan.pace) for step in steps]
-    limit = plan.limits.max_p50_ms if plan.limits.max_p99_ms is None else plan.limits.max_p99_ms
-    return (
-        '<h2>The search</h2><div class="grid plots">'
-        f"{plot('Latency against rooms, ms', latency, 'rooms', most, limit=limit)}"
-        f"{plot('Moves a second against rooms', moves, 'rooms', most)}</div>"
-    )
+    if not (report.plan.search_from and steps):
+        return ""
+    limits = dict(verdict.gates(report.plan.limits).values())
+    failed = {name: limit for step in steps for name, limit in step.exceeded.items()}
+    plots = ""
+    for name in [*(failed or ["p99_ms"]), "moves_per_s"]:
+        line = [(step.rooms_asked, figures.measured(step).get(name)) for step in steps]
+        title, limit = f"{figures.LABELS[name]} against rooms", (limits | failed).get(name)
+        plots += plot(title, {"each step": line}, "rooms", steps[-1].rooms_asked, limit=limit)
+    return plots
 
 
-def _over_time(report: Report) -> str:
-    timeline = report.timeline
+def _plots(report: Report) -> tuple[str, str]:
+    """Over time: of the figures that failed, and of the usual ones."""
+    timeline, began = report.timeline, datetime.fromisoformat(report.started_at).timestamp()
     last = max((point.second for point in timeline), default=0)
-    unit, seconds = next(pair for pair in _UNITS.items() if last >= 5 * pair[1] or pair[1] == 1)
-    spans, start = [], 0.0
-    for phase, points in groupby(timeline, lambda point: point.phase):
-        end = max(point.second for point in points) / seconds
-        spans += [] if phase in ("ramp", "warm-up") else [(start, end)]
-        start = end
-
-    def line(field: str) -> list[tuple[float, float | None]]:
-        return [(point.second / seconds, getattr(point, field)) for point in timeline]
-
-    plots = (
-        plot(title, {name: line(f) for name, f in lines.items()}, unit, last / seconds, spans)
-        for title, lines in _PLOTS.items()
+    unit, size = next(pair for pair in _UNITS.items() if last >= 5 * pair[1] or pair[1] == 1)
+    spans = []
+    for step in report.steps:
+        name = step.stage or (f"{step.rooms_asked:,}" if report.plan.search_from else "")
+        if step.began_at and (start := step.began_at - began) > -1:
+            spans.append((start / size, (start + step.seconds) / size, name))
+    draw, failed = partial(plot, unit=unit, right=last / size, shaded=spans), ""
+    for name, limit in report.result.exceeded.items():
+        course: Line = [(p.second / size, p.so_far.get(name)) for p in timeline if p.so_far]
+        result = [(at, figures.measured(report.result).get(name)) for at in (0, last / size)]
+        lines = (
+            {"so far in each step": course}
+            if any(value for _, value in course)
+            else {"result": result}
+        )
+        failed += draw(figures.LABELS[name], lines, limit=limit)
+    usual = (
+        draw(
+            title, {n: [(p.second / size, getattr(p, f)) for p in timeline] for n, f in of.items()}
+        )
+        for title, of in _PLOTS.items()
     )
-    return (
-        "<h2>Over time</h2><p>Only the shaded time counts towards the figures above.</p>"
-        f'<div class="grid plots">{"".join(plots)}</div>'
-    )
+    return failed, "".join(usual)
 
 
-def _table(rows: Iterable[tuple[str, object]], caption: str = "") -> str:
-    known = ((name, str(value)) for name, value in rows if value is not None)
-    cells = "".join(f"<tr><th>{escape(name)}<td>{escape(value)}" for name, value in known)
-    return f"<table><caption>{caption}</caption>{cells}</table>"
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> str:
+def _table(heading: str, rows: text.Rows) -> str:
     head = "".join(f"<th>{escape(name)}" for name in rows[0])
     body = "".join("<tr>" + "".join(f"<td>{escape(cell)}" for cell in row) for row in rows[1:])
-    return f'<div class="wide"><table><tr>{head}{body}</table></div>'
+    return f'<h2>{heading}</h2><div class="wide"><table><tr>{head}{body}</table></div>'

@@ -32,6 +32,8 @@ class Limits:
     max_errors: int | None = 0
     max_stalled: int | None = 0
     max_growth_mb: float | None = None
+    thresholds: dict[str, float] = field(default_factory=dict)
+    """Ceilings, by the name of any figure."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,7 @@ class Plan:
     processes: int = 1
     search_from: int | None = None
     """With this, `rooms` is the most that a search tries."""
-    limits: Limits = Limits()
+    limits: Limits = field(default_factory=Limits)
     scenario: Scenario = field(default_factory=Scenario)
     generator: int = 1
     generators: int = 1
@@ -63,8 +65,11 @@ class Plan:
     @property
     def duration(self) -> float:
         """In seconds, if the server keeps up. In a search, that of one step."""
-        staged = sum(stage.seconds or self.seconds for stage in self.scenario.stages)
-        return self.ramp + self.warm_up + (staged or self.seconds)
+        return self.ramp + self.warm_up + self.measured_seconds
+
+    @property
+    def measured_seconds(self) -> float:
+        return sum(stage.seconds or self.seconds for stage in self.scenario.stages) or self.seconds
 
     @property
     def most_rooms(self) -> int:
@@ -92,6 +97,8 @@ class Window:
     start: float = -math.inf
     end: float = math.inf
     slack: float = 1
+    forgiven: float = 0
+    """Moves that fell behind before this are skipped."""
 
     def holds(self, due: float, answered: float) -> bool:
         return self.start <= max(due, answered - self.slack) < self.end
@@ -103,6 +110,7 @@ class Tally:
 
     moves: int = 0
     rounds: int = 0
+    socket_bytes: int = 0
     latency: Counter[int] = field(default_factory=Counter)
     creation: Counter[int] = field(default_factory=Counter)
     own_lag: Counter[int] = field(default_factory=Counter)

@@ -8,7 +8,7 @@ import time
 import httpx
 
 from copas.client import Client, CopasError
-from copas.loadtest.closing import Closer, uninterrupted
+from copas.loadtest.closing import Closer, close_as_host, uninterrupted
 from copas.loadtest.people.table import PeopleTable
 from copas.loadtest.plan import CannotRun, Plan, Tally, Window, microseconds
 from copas.loadtest.table import Table
@@ -58,8 +58,7 @@ class Tables:
         if not measured:
             gc.unfreeze()
             gc.collect()
-            for table in self._tables.values():
-                table.forgive(time.monotonic())
+            self._window.forgiven = time.monotonic()
         gc.freeze()
         return len(self._playing)
 
@@ -74,17 +73,19 @@ class Tables:
             self._before_the_window = None
             return earlier
         tally, self._tally = self._tally, Tally()
+        tally.socket_bytes, self._client.traffic.bytes = self._client.traffic.bytes, 0
         tally.people = sum(self._tables[number].people for number in self._playing)
         return tally
 
     async def finish(self) -> Tally:
         window, tables = self._window, [self._tables[number] for number in self._playing]
         while time.monotonic() < window.end + window.slack < math.inf:
-            if not any(table.owes_a_move(window.end) for table in tables):
+            if all(table.due >= window.end or table.failed for table in tables):
                 break
             await asyncio.sleep(0.02)
         window.start, window.end = -math.inf, math.inf
         tally, now = await self.take(), time.monotonic()
+        tally.socket_bytes = 0  # They are mostly of moves after the window.
         for table in tables:
             table.account(tally, now)
         return tally
@@ -111,7 +112,7 @@ class Tables:
         try:
             if plan.mode == "people":
                 table = PeopleTable(client, plan, number, lambda: self._tally)
-                await table.create_room()
+                await table.party.create_room()
             else:
                 room = await client.create_room(name=plan.name, collect_seconds=0)
                 self._tally.creation[microseconds(time.monotonic() - asked)] += 1
@@ -141,7 +142,7 @@ class Tables:
             if self._closer:
                 await self._closer.close([table.room.code for table in tables])
             else:
-                closing = (table.close_as_host() for table in tables)
+                closing = (close_as_host(self._client, table.room) for table in tables)
                 if any(await asyncio.gather(*closing, return_exceptions=True)):
                     raise CannotRun("some rooms could not be closed.")
             for number in numbers:

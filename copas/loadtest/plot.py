@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from html import escape
 from typing import TypeAlias
 
 from copas.loadtest import text
@@ -18,28 +19,30 @@ def plot(
     lines: Mapping[str, Line],
     unit: str,
     right: float,
-    shaded: Iterable[tuple[float, float]] = (),
+    shaded: Iterable[tuple[float, float, str]] = (),
     limit: float | None = None,
 ) -> str:
     """Empty if nothing was measured. `unit` and `right` are of the horizontal axis."""
     series = {name: [(a, b) for a, b in line if b is not None] for name, line in lines.items()}
+    title = title[0].upper() + title[1:]
     if not (values := [value for points in series.values() for _, value in points]):
         return ""
-    xs, ys = _ticks(right), _ticks(max(*values, limit or 0))
+    xs, ys = _ticks(right), _ticks(1.1 * max(*values, limit or 0))
 
     def x(value: float) -> float:
         return round(_LEFT + (_RIGHT - _LEFT) * value / xs[-1], 1)
 
     def y(value: float) -> float:
-        return round(_BOTTOM - (_BOTTOM - _TOP) * value / ys[-1], 1)
+        return round(_BOTTOM - (_BOTTOM - _TOP) * max(0, value) / ys[-1], 1)
 
     def rule(value: float, kind: str) -> str:
         return f'<line class="{kind}" x1="{_LEFT}" x2="{_RIGHT}" y1="{y(value)}" y2="{y(value)}"/>'
 
     shapes, legend = [], ""
-    for start, end in shaded:
+    for place, (start, end, name) in enumerate(shaded):
         size = f'width="{max(0, x(end) - x(start) - 1):.1f}" height="{_BOTTOM - _TOP}"'
         shapes.append(f'<rect x="{x(start)}" y="{_TOP}" {size}/>')
+        shapes.append(_label(x(start) + 3, _TOP + 13 + 14 * (place % 2), "start", escape(name)))
     for tick in ys:
         shapes += [rule(tick, "tick"), _label(_LEFT - 6, y(tick) + 4, "end", text.number(tick))]
     for tick in xs:

@@ -11,25 +11,18 @@ from copas.loadtest.plan import CannotRun, Plan
 _FIRST_ANSWER_SECONDS = 15
 
 
-def space(mode: str, status: dict[str, Any]) -> int:
-    most = status["directory"]["max_bot_only_rooms" if mode == "bots" else "max_rooms"]
-    return int(max(0, most - status["rooms"]))
-
-
-def check_space(plan: Plan, status: dict[str, Any]) -> None:
-    free, rooms = space(plan.mode, status), len(plan.numbers(plan.most_rooms))
+def _with_space(plan: Plan, status: dict[str, Any]) -> dict[str, Any]:
+    most = status["directory"]["max_bot_only_rooms" if plan.mode == "bots" else "max_rooms"]
+    free, rooms = max(0, most - status["rooms"]), len(plan.numbers(plan.most_rooms))
     if rooms <= free:
-        return
+        return status
     kind = "bot-only rooms" if plan.mode == "bots" else "rooms"
-    advice = (
+    packing = (
         "Each room is an actor, and each actor a process. Pack them with --rooms-per-actor 1000"
-        if not rooms_may_share(status)
-        else "Raise the server's --max-rooms"
     )
-    raise CannotRun(
-        f"{rooms} rooms do not fit: the server has space for {free} {kind}. "
-        f"{advice}, or ask for fewer."
-    )
+    advice = "Raise the server's --max-rooms" if rooms_may_share(status) else packing
+    short = f"{rooms} rooms do not fit: the server has space for {free} {kind}"
+    raise CannotRun(f"{short}. {advice}, or ask for fewer.")
 
 
 def rooms_may_share(status: dict[str, Any]) -> bool:
@@ -42,7 +35,7 @@ async def first_status(client: Client, plan: Plan, *, operator: bool) -> dict[st
     try:
         async with asyncio.timeout(_FIRST_ANSWER_SECONDS):
             if operator:
-                return dict(await client.request("GET", "/api/operator/status"))
+                return _with_space(plan, await client.request("GET", "/api/operator/status"))
             await client.list_rooms()
             return None
     except ApiError as error:

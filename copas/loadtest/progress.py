@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from copas.loadtest.hdr import Histogram
 from copas.loadtest.metrics import Reading
 from copas.loadtest.plan import Tally
-from copas.loadtest.results import Spread, Step, histogram
+from copas.loadtest.results import Spread, Step
 from copas.loadtest.scenario import Stage
 
 
@@ -43,7 +44,7 @@ class Progress:
             error_kinds=dict(errors),
             churn=dict(tally.churn),
             latency_ms=Spread.of(tally.latency),
-            latency_hdr=histogram(tally.latency).encode().decode(),
+            latency_hdr=Histogram(tally.latency).encode().decode(),
             creation_ms=Spread.of(before.creation + tally.creation),
             ramp_seconds=round(self.ramp_seconds, 2),
             server_cores=None if cpu is None else round(self._per_second(cpu), 3),
@@ -59,6 +60,7 @@ class Progress:
             requests={kind: Spread.of(tally.requests[kind]) for kind in sorted(tally.requests)},
             time_to_cards_ms=Spread.of(before.cards + tally.cards),
             memory_growth_mb=self.growth_mb,
+            bytes_per_move=(tally.moves and tally.socket_bytes // tally.moves) or None,
         )
         if (first := self.first_reading) and (last := self.last_reading):
             fallbacks = last.added_since(first, "copas_hard_fallbacks_total")

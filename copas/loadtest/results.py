@@ -1,4 +1,4 @@
-"""The figures of a load test, as its JSON holds them, and the verdict on them."""
+"""The figures of a load test, as its JSON holds them."""
 
 import json
 import math
@@ -8,12 +8,8 @@ from typing import Self, TypeAlias
 import msgspec
 
 from copas.loadtest.hdr import Histogram, decode
-from copas.loadtest.plan import Limits, Plan
+from copas.loadtest.plan import Plan
 
-_BUSY_CORE = 0.85
-_NOTICEABLE_LAG_MS = 10
-_NOTICEABLE_STOLEN_CORES = 0.1
-_SHORT_RATE = 0.9
 ROOMS_LEFT = "Some rooms could not be closed, and are left to expire."
 # With fewer, no sample lies beyond the percentile, which would be only the maximum.
 LEAST_SAMPLES = {"p50": 2, "p90": 10, "p99": 100, "p999": 1000}
@@ -38,7 +34,7 @@ class Spread(msgspec.Struct):
     def of(cls, microseconds: Counter[int]) -> Self:
         if not microseconds:
             return cls()
-        count, counted = microseconds.total(), histogram(microseconds)
+        count, counted = microseconds.total(), Histogram(microseconds)
         found = {
             name: round(counted.get_value_at_percentile(percent) / 1000, 2)
             for name, percent in _PERCENT.items()
@@ -72,6 +68,8 @@ class Point(msgspec.Struct):
     """All that is in use on the nodes that hold rooms, or in their containers."""
     server_late_ms: float | None = None
     """The top of the bucket that holds the p99 of moves as the server timed them, up to 5 s."""
+    so_far: dict[str, float] | None = None
+    """Now and then: the figures that can fail, from the start of the window."""
 
 
 class Step(msgspec.Struct):
@@ -136,20 +134,23 @@ class Step(msgspec.Struct):
     """The median `server_memory_mb` of the window's last tenth, less that of its first."""
     checks: dict[str, str] = {}
     """What was checked, each with its failure, or "" if it passed."""
+    exceeded: dict[str, float] = {}
+    """The limit of each figure that went past its own."""
+    bytes_per_move: int | None = None
+    """Of all the websockets, both ways, without the headers of TLS, TCP and IP."""
 
     def check(self, name: str, failure: str) -> None:
         self.checks[name] = failure
         self.failures += [failure] if failure else []
-
-    def judge(self, limits: Limits) -> None:
-        for name, failure in checks(self, limits).items():
-            self.check(name, failure)
 
 
 class Change(msgspec.Struct):
     before: float | None
     now: float | None
     percent: float | None
+    noise: float | None = None
+    """By how much the two means could differ by chance, at 95%. It takes a repeated run."""
+    verdict: str = ""
 
 
 class Comparison(msgspec.Struct):
@@ -158,6 +159,9 @@ class Comparison(msgspec.Struct):
     changes: dict[str, Change]
     differences: list[str]
     """Why the runs are not comparable."""
+    inconclusive: list[str] = []
+    """The figures that are past their limit, but within the noise."""
+    label: str = ""
 
 
 class Report(msgspec.Struct):
@@ -175,6 +179,9 @@ class Report(msgspec.Struct):
     at_least: bool = False
     """A search passed at the most rooms that it was allowed, so the server may hold more."""
     baseline: Comparison | None = None
+    label: str = ""
+    runs: list[dict[str, float]] = []
+    """Each repeated run's figures. The rest is of the last run that failed, or else the last."""
 
     @property
     def passed(self) -> bool:
@@ -202,86 +209,3 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text[:20]} is not a figure")
     return number
-
-
-def histogram(microseconds: Counter[int]) -> Histogram:
-    return Histogram(microseconds)
-
-
-def failures(step: Step, limits: Limits) -> list[str]:
-    return list(filter(None, checks(step, limits).values()))
-
-
-def checks(step: Step, limits: Limits) -> dict[str, str]:
-    """Each with its failure, or "" if it passed."""
-    short = f"Only {step.rooms} of {step.rooms_asked} rooms started."
-    found = {"rooms started": short if step.rooms < step.rooms_asked else ""}
-    if step.stage != "ramp":
-        found["moves made"] = "" if step.moves else "No move was made."
-    for flag, value, limit in [
-        ("--max-p50-ms", step.latency_ms.p50, limits.max_p50_ms),
-        ("--max-p99-ms", step.latency_ms.p99, limits.max_p99_ms),
-        ("--min-moves-per-s", step.moves_per_s, limits.min_moves_per_s),
-        ("--max-cpu-ms", step.cpu_ms_per_move, limits.max_cpu_ms),
-        ("--max-room-kb", step.kb_per_room, limits.max_room_kb),
-        ("--max-growth-mb", step.memory_growth_mb, limits.max_growth_mb),
-        ("--max-errors", step.errors, limits.max_errors),
-        ("--max-stalled", step.rooms_stalled, limits.max_stalled),
-    ]:
-        if limit is None:
-            continue
-        found[flag] = ""
-        if value is None:  # A gate that saw nothing must not open.
-            percentile = flag.split("-")[3]
-            why = f": {_too_few(step, percentile)}" if percentile in LEAST_SAMPLES else "."
-            found[flag] = f"{flag} is {limit:g}, and that figure could not be measured{why}"
-        elif value < limit if flag.startswith("--min") else value > limit:
-            found[flag] = f"{flag} is {limit:g}, and the run had {value:g}."
-    return found
-
-
-def lacks_only_samples(step: Step, limits: Limits) -> bool:
-    """Whether a window failed with too few moves to judge, none of which was too slow."""
-    spread = step.latency_ms
-    if spread.max is None or spread.count >= LEAST_SAMPLES["p99"]:
-        return False
-    at_worst = msgspec.structs.replace(spread, p50=spread.p50 or spread.max, p99=spread.max)
-    return not failures(msgspec.structs.replace(step, latency_ms=at_worst), limits)
-
-
-def _too_few(step: Step, percentile: str) -> str:
-    count, least = step.latency_ms.count, LEAST_SAMPLES[percentile]
-    return f"too few samples for a {percentile} ({count} of the {least} that it needs)."
-
-
-def warnings(step: Step, pace: float) -> list[str]:
-    found = []
-    if step.latency_ms.p99 is None and step.stage != "ramp":
-        found.append(f"The window had {_too_few(step, 'p99')} Use more --seconds or --rooms.")
-    lag, latency = step.generator_lag_ms.p99 or 0, step.latency_ms.p99 or 0
-    if step.generator_cores > _BUSY_CORE or lag > max(_NOTICEABLE_LAG_MS, latency / 2):
-        found.append(
-            f"The generator is a bottleneck: a process used {step.generator_cores:.0%} of a core, "
-            f"and woke {lag:g} ms late at p99. Use more --processes, or another machine."
-        )
-    if step.stolen_cores > _NOTICEABLE_STOLEN_CORES:
-        found.append(
-            f"This virtual machine lost {step.stolen_cores:.2f} cores to its neighbours, "
-            "so the latency is partly theirs."
-        )
-    if "server_full" in step.error_kinds:
-        found.append(
-            "The server refused rooms; its log says why. If moves ran late only while rooms were "
-            "opening, use a longer --ramp, or give the server a --max-rooms."
-        )
-    if step.shared_rooms:
-        found.append(
-            f"{step.shared_rooms:,} rooms shared actors, for want of their own. "
-            "To measure without that, give the server --overflow-rooms 0."
-        )
-    if pace and step.seconds >= 2 * pace and step.moves_per_s < _SHORT_RATE * step.rooms / pace:
-        found.append(
-            f"The rooms made {step.moves_per_s:g} moves a second, "
-            f"of the {step.rooms / pace:g} that the pace asks for."
-        )
-    return found

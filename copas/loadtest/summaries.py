@@ -1,7 +1,6 @@
-"""The verdict for a CI to show: as Markdown, and as JUnit's XML."""
+"""The report for a terminal, and for a CI to show: as Markdown, and as JUnit's XML."""
 
 import re
-from collections.abc import Iterable, Sequence
 from xml.etree import ElementTree
 
 from copas.loadtest import text
@@ -9,15 +8,21 @@ from copas.loadtest.results import Report
 from copas.printable import printable
 
 
-def markdown(report: Report) -> str:
-    step = report.result
-    blocks = [f"## {_escaped(text.title(report))}", f"**{_escaped(text.verdict(report))}.**"]
-    notes = [*step.failures, *(f"Warning: {warning}" for warning in step.warnings)]
-    blocks += ["\n".join(f"- {_escaped(note)}" for note in notes)] if notes else []
-    blocks.append(_table([("figure", "result"), *text.figures(report)]))
+def plain(report: Report) -> str:
+    lines = [text.verdict(report), text.title(report), _headline(report), *text.notes(report)]
     for heading, rows in text.tables(report).items():
-        blocks += [f"### {heading}", _table(rows)]
-    return "\n\n".join(blocks) + "\n"
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines += ["", heading, *("  " + "  ".join(map(str.ljust, row, widths)) for row in rows)]
+    return "\n".join(printable(line.rstrip()) for line in [*lines, "", text.verdict(report)])
+
+
+def markdown(report: Report) -> str:
+    lines = [f"## {_escaped(text.verdict(report))}", "", _escaped(text.title(report)), ""]
+    lines += [f"- {_escaped(note)}" for note in [_headline(report), *text.notes(report)]]
+    for heading, (head, *body) in text.tables(report).items():
+        rows = [head, ["---"] * len(head), *body]
+        lines += ["", f"### {heading}", "", *(f"| {' | '.join(map(_escaped, r))} |" for r in rows)]
+    return "\n".join(lines) + "\n"
 
 
 def junit(report: Report) -> str:
@@ -34,14 +39,13 @@ def junit(report: Report) -> str:
         )
         if words := printable(failure):
             ElementTree.SubElement(case, "failure", message=words).text = words
-    ElementTree.SubElement(suite, "system-out").text = text.summary(report)
+    ElementTree.SubElement(suite, "system-out").text = plain(report)
     ElementTree.indent(suites)
     return '<?xml version="1.0" encoding="utf-8"?>\n' + ElementTree.tostring(suites, "unicode")
 
 
-def _table(rows: Sequence[Iterable[str]]) -> str:
-    head, *body = ([_escaped(cell) for cell in row] for row in rows)
-    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])
+def _headline(report: Report) -> str:
+    return "; ".join(f"{label}: {value}" for label, value in text.headline(report))
 
 
 def _escaped(words: str) -> str:

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 
 from copas.client import Client, CommandError, NewRoom, Player, State
-from copas.loadtest.closing import close_as_host
 from copas.loadtest.plan import (
     RECONNECT_SECONDS,
     STALLED_SECONDS,
@@ -34,7 +33,7 @@ class Table:
         number: int,
         room: NewRoom,
         tally: Callable[[], Tally],
-        window: Window | None = None,
+        window: Window,
     ) -> None:
         self.room = room
         self.players: list[Player] = []
@@ -43,14 +42,13 @@ class Table:
         self._plan = plan
         self._number = number
         self._tally = tally
-        self._window = window or Window()
+        self._window = window
         self._visitor: Player | None = None
         self._news = asyncio.Event()
         self._place = 0
         self._seq = 0
         """Of the last move. An older state may show a turn that has been taken."""
-        self._due = self._moved_at = time.monotonic()
-        self._forgiven = 0.0
+        self.due = self._moved_at = time.monotonic()
 
     @property
     def people(self) -> int:
@@ -66,34 +64,27 @@ class Table:
     async def play(self) -> None:
         pace, churn = self._plan.pace, self._plan.churn / 60
         self._moved_at = time.monotonic()
-        self._due = first_due(self._number, pace, self._moved_at)
-        churn_at = self._due + random.expovariate(churn) if churn else math.inf
+        self.due = first_due(self._number, pace, self._moved_at)
+        churn_at = self.due + random.expovariate(churn) if churn else math.inf
         while True:
             # The schedule never waits for the server, so a slow answer also counts against the
             # moves that it held up.
-            if (early := self._due - time.monotonic()) > 0:
+            if (early := self.due - time.monotonic()) > 0:
                 await asyncio.sleep(early)
-                self._tally().own_lag[microseconds(time.monotonic() - self._due)] += 1
+                self._tally().own_lag[microseconds(time.monotonic() - self.due)] += 1
             try:
                 await self._move()
             except CommandError as error:
                 self._tally().fail(error)
                 await asyncio.sleep(0.1)
-            self._due += pace
+            self.due += pace
             if not pace:
-                self._due = time.monotonic()
-            elif self._due < self._forgiven:
-                self._due = first_due(self._number, pace, self._forgiven)
-            if self._due >= churn_at:
+                self.due = time.monotonic()
+            elif self.due < self._window.forgiven:
+                self.due = first_due(self._number, pace, self._window.forgiven)
+            if self.due >= churn_at:
                 await self._churn()
-                churn_at = self._due + random.expovariate(churn)
-
-    def forgive(self, now: float) -> None:
-        """Moves that fell behind before `now` are skipped."""
-        self._forgiven = now
-
-    def owes_a_move(self, before: float) -> bool:
-        return self._due < before and not self.failed
+                churn_at = self.due + random.expovariate(churn)
 
     def account(self, tally: Tally, now: float) -> None:
         """Adds the moves that are more than a pace overdue, at the wait that they have had."""
@@ -101,19 +92,16 @@ class Table:
         tally.checked += 1
         tally.stalled += self.failed or now - self._moved_at > pace + STALLED_SECONDS
         if pace and not self.failed:
-            waited = now - max(self._due, self._forgiven)
+            waited = now - max(self.due, self._window.forgiven)
             for behind in range(int(waited / pace)):
                 tally.latency[microseconds(waited - behind * pace)] += 1
-
-    async def close_as_host(self) -> None:
-        await close_as_host(self._client, self.room)
 
     async def disconnect(self) -> None:
         people = [*self.players, *filter(None, [self._visitor])]
         await asyncio.gather(*(person.disconnect() for person in people))
 
     async def _move(self) -> None:
-        due = min(self._due, time.monotonic())  # A timer may fire a little early.
+        due = min(self.due, time.monotonic())  # A timer may fire a little early.
         while not (player := self._mover()):
             await self._wait_for_news()
         state = player.state
@@ -122,7 +110,7 @@ class Table:
         else:
             state = await player.play(random.choice(state.you["legal"]), state.seq)
         self._seq, self._moved_at = state.seq, time.monotonic()
-        if self._window.holds(self._due, self._moved_at):
+        if self._window.holds(self.due, self._moved_at):
             tally = self._tally()
             tally.moves += 1
             tally.latency[microseconds(self._moved_at - due)] += 1

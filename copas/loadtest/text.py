@@ -1,20 +1,24 @@
-"""A load test in words: the progress line, and the figures and tables that every report shows."""
+"""A load test in words. Every form of report has this verdict, these notes and these tables."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import TypeAlias
 
-from copas.loadtest.results import Comparison, Point, Report, Spread, Step
-from copas.printable import printable
+from copas.loadtest.figures import LABELS, measured, of_each_run
+from copas.loadtest.results import Point, Report, Spread, Step
 from gateway.release import release_name
 
+Rows: TypeAlias = list[Sequence[str]]
+"""The first has the names of the columns."""
+
 _PERCENTILES = ("p50", "p90", "p99", "max")
-_RELEASE = ("version", "commit")
+_HEADLINE = ("people", "rooms", "moves_per_s", "p99_ms", "errors", "cpu_ms_per_move")
 
 
 def number(value: float | None, unit: str = "") -> str:
     if value is None:
         return "n/a"
-    digits = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return f"{digits} {unit}".rstrip()
+    return f"{value:{',.0f' if abs(value) >= 100 else '.3g'}} {unit}".rstrip()
 
 
 def progress(point: Point) -> str:
@@ -27,68 +31,64 @@ def progress(point: Point) -> str:
 
 
 def title(report: Report) -> str:
-    return f"Copas load test: {report.result.rooms_asked:,} rooms of {report.plan.mode}"
+    rooms = report.plan.rooms if report.plan.search_from else report.result.rooms_asked
+    most = "up to " if report.plan.search_from or report.plan.scenario.stages else ""
+    return f"{report.label or 'Copas load test'}: {most}{rooms:,} rooms of {report.plan.mode}"
 
 
-def figures(report: Report) -> list[tuple[str, str]]:
-    step, people = report.result, report.plan.mode == "people"
-    rows = [
-        ("Release", f"server {_release(report.server)}, generator {_release(report.generator)}"),
-        (
-            "Rooms",
-            f"{step.rooms_asked:,} asked for, {step.rooms:,} started, "
-            f"{step.rooms_stalled:,} stalled of {step.rooms_checked:,} checked",
-        ),
-        ("Shared", number(step.shared_rooms, "of the rooms had no actor of their own")),
-        (
-            "Moves",
-            f"{step.moves:,}{' by people' if people else ''} in {number(step.seconds, 's')}, "
-            f"{number(step.moves_per_s)} a second; {step.rounds:,} rounds",
-        ),
-        ("Latency", _spread(step.latency_ms)),
-        ("Errors", _kinds(step.error_kinds)),
-        ("Creation", f"{_spread(step.creation_ms)}; ramp {number(step.ramp_seconds, 's')}"),
-        (
-            "Server CPU",
-            f"{number(step.cpu_ms_per_move, 'ms')} a move, {number(step.server_cores)} cores",
-        ),
-        ("Memory", f"{number(step.kb_per_room, 'KB')} a room{_growth(step)}"),
-        ("Generator", f"{number(step.generator_cores)} of a core in its busiest process"),
-    ]
-    if people:
-        rows += [
-            ("People", f"{step.people:,} at tables. The mix is an assumption, not a measurement."),
-            ("To cards", _spread(step.time_to_cards_ms)),
-            ("Hard bots", _fallbacks(step)),
-            ("Events", _kinds(step.churn)),
-        ]
-    if report.plan.churn:
-        rows.append(("Churn", _kinds(step.churn)))
+def verdict(report: Report) -> str:
+    step = report.result
+    if report.interrupted or not report.passed:
+        return "Interrupted." if report.interrupted else "Failed."
+    people = f" ({step.people:,} people)" if step.people else ""
+    held = f"{step.rooms:,} rooms{people}"
+    unsure = report.baseline and report.baseline.inconclusive
+    passed = "Passed, though the comparison is inconclusive" if unsure else "Passed"
+    if report.at_least:
+        return f"{passed}: at least {held} meet the target. Raise --rooms to find the ceiling."
     if report.plan.search_from:
-        tried = (f"{s.rooms_asked:,} {_outcome(s)}" for s in whole_steps(report))
-        rows.append(("Search", ", ".join(tried) or "no step was finished"))
-    return rows
+        return f"{passed}: the most that met the target were {held}."
+    return f"{passed}, with {held}."
 
 
-def tables(report: Report) -> dict[str, list[Sequence[str]]]:
-    """By heading. Each begins with the names of its columns."""
-    found: dict[str, list[Sequence[str]]] = {}
+def headline(report: Report) -> list[tuple[str, str]]:
+    found = measured(report.result)
+    names = dict.fromkeys([*report.result.exceeded, *_HEADLINE])
+    return [(LABELS[name], number(found[name])) for name in names if name in found]
+
+
+def notes(report: Report) -> list[str]:
+    return [*report.result.failures, *(f"Warning: {each}" for each in report.result.warnings)]
+
+
+def tables(report: Report) -> dict[str, Rows]:
+    """By heading."""
+    steps, found = whole_steps(report), dict[str, Rows]()
+    if report.plan.search_from or report.plan.scenario.stages:
+        columns = ("step", "rooms", "people", "seconds", "moves/s", "p50 ms", "p99 ms", "result")
+        heading = "The search" if report.plan.search_from else "Stages"
+        found[heading] = [columns, *(_step(place, step) for place, step in enumerate(steps, 1))]
+    if baseline := report.baseline:
+        before = baseline.label or baseline.started_at[:19]
+        rows = found["Against the baseline"] = [
+            ("figure", before, "now", "change", "noise", "verdict")
+        ]
+        for name, each in baseline.changes.items():
+            percent = "n/a" if each.percent is None else f"{each.percent:+,.1f}%"
+            values = (number(each.before), number(each.now), percent, number(each.noise))
+            rows.append((LABELS[name], *values, each.verdict))
+    if report.runs:
+        rows = found[f"The spread of {len(report.runs)} runs"] = [
+            ("figure", "mean", "least", "most")
+        ]
+        for name, runs in of_each_run(report).items():
+            rows.append((LABELS[name], *(number(how(runs)) for how in (fmean, min, max))))
+    found["The run"] = [("figure", "result"), *(row for row in _figures(report) if row[1])]
     if requests := report.result.requests:
-        found["Requests"] = [("kind", "count", *(f"{name} ms" for name in _PERCENTILES))]
+        rows = found["Requests"] = [("kind", "count", *(f"{name} ms" for name in _PERCENTILES))]
         for kind, spread in requests.items():
             times = (number(getattr(spread, name)) for name in _PERCENTILES)
-            found["Requests"].append((kind, f"{spread.count:,}", *times))
-    if report.plan.scenario.stages:
-        columns = ("stage", "rooms", "seconds", "moves/s", "p50 ms", "p99 ms", "errors")
-        found["Stages"] = [(*columns, "growth MB", "result")]
-        for place, step in enumerate(whole_steps(report), 1):
-            values = (step.rooms, step.seconds, step.moves_per_s, step.latency_ms.p50)
-            more = (step.latency_ms.p99, step.errors, step.memory_growth_mb)
-            found["Stages"].append(
-                (f"{place} {step.stage}", *map(number, values + more), _outcome(step))
-            )
-    if report.baseline:
-        found["baseline"] = _changes(report.baseline)
+            rows.append((kind.replace("_", " "), f"{spread.count:,}", *times))
     return found
 
 
@@ -96,68 +96,66 @@ def whole_steps(report: Report) -> list[Step]:
     return report.steps[:-1] if report.interrupted else report.steps
 
 
-def verdict(report: Report) -> str:
-    if report.interrupted:
-        return "Interrupted"
-    if report.passed and report.at_least:
-        return (
-            f"Passed: at least {report.result.rooms:,} rooms meet the target. "
-            "Raise --rooms to find the ceiling"
-        )
-    if report.passed and report.plan.search_from:
-        return f"Passed: the most rooms that met the target were {report.result.rooms:,}"
-    return "Passed" if report.passed else "Failed"
+def counted(counts: Mapping[str, float]) -> str:
+    return ", ".join(f"{kind.replace('_', ' ')} {count:,g}" for kind, count in counts.items())
 
 
-def summary(report: Report) -> str:
-    facts = {name: fact for name, fact in report.server.items() if name not in _RELEASE}
-    server = ", ".join(f"{name} {fact}" for name, fact in facts.items())
-    lines = [f"{name:<11} {value}" for name, value in [("Server", server), *figures(report)]]
-    for heading, rows in tables(report).items():
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines += ["", heading]
-        for first, *rest in rows:
-            lines.append("  ".join(["", first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]))
-    lines += [""] if tables(report) else []
-    lines += [f"Warning: {warning}" for warning in report.result.warnings]
-    return "\n".join(map(printable, [*lines, f"{verdict(report)}.", *report.result.failures]))
+def _step(place: int, step: Step) -> Sequence[str]:
+    latency = step.latency_ms
+    values = (
+        step.rooms_asked,
+        step.people,
+        step.seconds,
+        step.moves_per_s,
+        latency.p50,
+        latency.p99,
+    )
+    result = f"failed: {' '.join(step.failures)}" if step.failures else "passed"
+    return f"{place} {step.stage or ''}".strip(), *map(number, values), result
 
 
-def _changes(comparison: Comparison) -> list[Sequence[str]]:
-    rows: list[Sequence[str]] = [("figure", comparison.started_at, "now", "change")]
-    for name, change in comparison.changes.items():
-        percent = "n/a" if change.percent is None else f"{change.percent:+,.1f}%"
-        rows.append((name, number(change.before), number(change.now), percent))
-    return rows
-
-
-def _release(facts: Mapping[str, object]) -> str:
-    """Only the operator token shows a server's."""
-    return release_name(facts.get("version", "unknown"), facts.get("commit"))
-
-
-def _outcome(step: Step) -> str:
-    return "failed" if step.failures else "passed"
-
-
-def _growth(step: Step) -> str:
-    grown = step.memory_growth_mb
-    return "" if grown is None else f"; {grown:+,.1f} MB while it was measured"
-
-
-def _fallbacks(step: Step) -> str:
-    if step.hard_fallback_share is None:
-        return "n/a" if step.hard_moves is None else "no moves"
-    return f"{step.hard_fallback_share:.1%} of the server's {step.hard_moves:,} moves fell back"
+def _figures(report: Report) -> Rows:
+    step, people, grown = (
+        report.result,
+        report.plan.mode == "people",
+        report.result.memory_growth_mb,
+    )
+    # Only the operator token shows a server's.
+    server, own = (
+        release_name(facts.get("version", "unknown"), facts.get("commit"))
+        for facts in (report.server, report.generator)
+    )
+    stalled = f"{step.rooms_stalled:,} stalled of {step.rooms_checked:,} checked"
+    moves = f"{step.moves:,}{' by people' * people}, {number(step.moves_per_s)} a second"
+    cpu = f"{number(step.cpu_ms_per_move, 'ms')} a move, {number(step.server_cores)} cores"
+    fell_back = f"{step.hard_fallback_share or 0:.1%} of {step.hard_moves or 0:,} moves fell back"
+    return [
+        ("Release", f"server {server}, generator {own}"),
+        ("Server", str(report.server.get("url", ""))),
+        (
+            "Measured",
+            f"{number(step.seconds, 's')}, from {report.started_at[:19].replace('T', ' ')} UTC",
+        ),
+        ("Shown", "the last run that failed, or else the last" * bool(report.runs)),
+        ("Rooms", f"{step.rooms_asked:,} asked for, {step.rooms:,} started, {stalled}"),
+        ("People", f"{step.people:,} at tables. Their mix is an assumption." * people),
+        ("Moves", f"{moves}; {step.rounds:,} rounds"),
+        ("Latency", _spread(step.latency_ms)),
+        ("Errors", counted(step.error_kinds) or "none"),
+        ("Creation", f"{_spread(step.creation_ms)}; ramp {number(step.ramp_seconds, 's')}"),
+        ("To cards", _spread(step.time_to_cards_ms) * people),
+        ("Hard bots", fell_back if step.hard_moves else ""),
+        ("Events", counted(step.churn)),
+        ("Traffic", number(step.bytes_per_move, "bytes a move") if step.bytes_per_move else ""),
+        ("Server CPU", cpu),
+        ("Memory", f"{number(step.kb_per_room, 'KB')} a room"),
+        ("Growth", "" if grown is None else f"{grown:+,.1f} MB while it was measured"),
+        ("Generator", f"{number(step.generator_cores)} of a core in its busiest process"),
+    ]
 
 
 def _spread(spread: Spread) -> str:
     shown = [(name, getattr(spread, name)) for name in _PERCENTILES]
     words = ", ".join(f"{name} {number(ms, 'ms')}" for name, ms in shown if ms is not None)
-    if not words:
-        return "n/a"
-    return words if spread.p99 is not None else f"{words} (too few for a p99: {spread.count})"
-
-
-def _kinds(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items())) or "none"
+    few = f" (too few for a p99: {spread.count})" if spread.p99 is None else ""
+    return words + few if words else "n/a"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
+from operator import itemgetter
 from statistics import fmean, median, mode
 from typing import Any
 
@@ -32,7 +33,7 @@ def in_one(points: Sequence[Point]) -> Point:
 def joined(points: Sequence[Point], **how: Callable[[Any], object]) -> Point:
     """`how` says what to do with a field's values. By default: the worst latency, or the mean."""
     worst = dict.fromkeys(["second", "p50_ms", "p99_ms", "max_ms", "server_late_ms"], max)
-    how = {**worst, "phase": mode, "errors": sum, **how}
+    how = {**worst, "phase": mode, "errors": sum, "so_far": itemgetter(-1), **how}
     fields: dict[str, Any] = {}
     for name in Point.__struct_fields__:
         known = [value for point in points if (value := getattr(point, name)) is not None]

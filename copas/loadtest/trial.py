@@ -6,17 +6,18 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import httpx
 import psutil
 
 from copas.client import ApiError, Client
-from copas.loadtest import results, verdict
-from copas.loadtest.bots import BotRooms, own_counters
+from copas.loadtest import figures, results, verdict
+from copas.loadtest.bots import BotRooms
 from copas.loadtest.metrics import Metrics
 from copas.loadtest.plan import CannotRun, Load, Plan, Tally, Target
-from copas.loadtest.preflight import check_space, first_status, rooms_may_share
+from copas.loadtest.preflight import first_status
 from copas.loadtest.progress import Progress
 from copas.loadtest.results import ROOMS_LEFT, Point, Report, Step
 from copas.loadtest.sampler import Sampler
@@ -50,8 +51,7 @@ class Trial:
         self.metrics = Metrics(target)
         self.load: Load
         if status and plan.mode == "bots":
-            counters = own_counters(status, plan.name)
-            self.load = BotRooms(client, plan, packed=rooms_may_share(status), counters=counters)
+            self.load = BotRooms(client, plan, status)
         else:
             self.load = Workers(target, plan, packed=bool(status and status["rooms_per_actor"] > 1))
         self._sampler = Sampler(self.load, self.usage, self.metrics, on_point)
@@ -73,14 +73,8 @@ class Trial:
             return self.report(verdict.of_stages(self.steps, plan))
         if plan.search_from is None:
             return self.report(await self.measure(plan.rooms))
-        report = self.report(
-            await search(
-                self.measure,
-                plan.search_from,
-                plan.rooms,
-                lambda step: results.lacks_only_samples(step, plan.limits),
-            )
-        )
+        too_small = partial(verdict.lacks_only_samples, limits=plan.limits)
+        report = self.report(await search(self.measure, plan.search_from, plan.rooms, too_small))
         report.at_least = report.passed and report.result.rooms == plan.rooms
         return report
 
@@ -111,12 +105,9 @@ class Trial:
         """The step that was under way, as far as it got. It never passes."""
         step, stage = self._end_step(), self._progress.stage
         planned = (stage and stage.seconds) or self.plan.seconds
-        step.checks, step.failures = {}, []
-        step.check(
-            "finished",
-            f"Only {step.seconds:.0f} of the {planned:g} seconds were measured, "
-            "and no threshold was checked.",
-        )
+        step.checks, step.exceeded, step.failures = {}, {}, []
+        short = f"Only {step.seconds:.0f} of the {planned:g} seconds were measured"
+        step.check("finished", f"{short}, and no threshold was checked.")
         report = self.report(step)
         report.interrupted = True
         return report
@@ -137,7 +128,7 @@ class Trial:
             "cores": psutil.cpu_count(),
             "memory_gb": round(psutil.virtual_memory().total / 2**30, 1),
         }
-        started_at = self._started_at.isoformat(timespec="seconds")
+        started_at = self._started_at.isoformat(timespec="milliseconds")
         report = Report(result, self.steps, self.timeline, self.plan, server, generator, started_at)
         self.reports.append(report)
         return report
@@ -184,7 +175,7 @@ class Trial:
         so_far.before.add(await sampler.sample())
         so_far.began_at = round(time.time(), 3)
         opened_at, server_cpu, stolen = sampler.sampled_at, sampler.server_cpu, stolen_seconds()
-        own_cpu = dict(sampler.own_cpu)
+        own_cpu, noted = dict(sampler.own_cpu), 0.0
         async for tally in samples:
             so_far.window.add(tally)
             so_far.seconds, so_far.people = sampler.sampled_at - opened_at, sampler.people
@@ -195,6 +186,9 @@ class Trial:
             )
             so_far.first_reading = so_far.first_reading or self.metrics.latest
             so_far.last_reading = self.metrics.latest or so_far.last_reading
+            if so_far.seconds > 1.1 * noted:  # Ever more seldom, as a long run changes slowly.
+                noted = so_far.seconds
+                self._note_so_far(so_far.step(None))
         since = opened_at - sampler.start + 0.01
         so_far.growth_mb = growth_mb(point for point in self.timeline if point.second > since)
         so_far.window.add(await self.load.finish())
@@ -212,6 +206,7 @@ class Trial:
     def _end_step(self) -> Step:
         step = self._progress.step(self._kb_per_room(self._progress.rooms))
         verdict.judge(step, self.plan, self._progress.stage)
+        self._note_so_far(step)
         if self._status and self._status["rooms"]:
             step.warnings.append(
                 f"The server already had {self._status['rooms']} rooms. Their moves are not "
@@ -223,6 +218,12 @@ class Trial:
             )
         self.steps.append(step)
         return step
+
+    def _note_so_far(self, step: Step) -> None:
+        gated = dict(verdict.gates(self.plan.limits).values())
+        can_fail = {*gated, *verdict.FOR_PEOPLE, *figures.GATED}
+        for point in self.timeline[-1:]:
+            point.so_far = {n: each for n, each in figures.measured(step).items() if n in can_fail}
 
     async def _count_shared_rooms(self) -> None:
         if self._status:
@@ -270,8 +271,6 @@ async def open_trial(
     """However the block ends, the rooms that it opened are closed."""
     async with target.client(timeout=_REQUEST_SECONDS) as client:
         status = await first_status(client, plan, operator=bool(target.operator_token))
-        if status:
-            check_space(plan, status)
         trial = Trial(client, target, plan, status, on_point)
         reading = asyncio.create_task(trial.metrics.read_for_ever())
         try:

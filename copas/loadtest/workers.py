@@ -8,12 +8,15 @@ import pickle
 import resource
 import socket
 import sys
+from asyncio import StreamReader, StreamWriter
+from asyncio.subprocess import Process
 from contextlib import suppress
 from typing import Any
 
 import httpx
 import uvloop
 
+from cluster.protocol.channel import BROKEN, read_frame, write_frame
 from copas.client import CopasError
 from copas.loadtest.plan import CannotRun, Plan, Tally, Target
 from copas.loadtest.players import Tables
@@ -22,45 +25,36 @@ _SPARE_FILES = 200
 _CLOSE_SECONDS = 150
 
 
-class _Channel:
-    """Pickles over a socket pair, which only a parent and its child can reach."""
+def _send(writer: StreamWriter, *message: object) -> None:
+    """Pickles go over a socket pair, which only a parent and its child can reach."""
+    write_frame(writer, pickle.dumps(message))
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader = reader
-        self.writer = writer
 
-    def send(self, *message: object) -> None:
-        data = pickle.dumps(message)
-        if not self.writer.is_closing():
-            self.writer.write(len(data).to_bytes(4) + data)
-
-    async def receive(self) -> Any:
-        """None once the other end has gone."""
-        with suppress(EOFError, ConnectionError):
-            size = int.from_bytes(await self._reader.readexactly(4))
-            return pickle.loads(await self._reader.readexactly(size))
-        return None
+async def _receive(reader: StreamReader) -> Any:
+    """None once the other end has gone."""
+    with suppress(*BROKEN):
+        return await read_frame(reader, pickle.loads)
+    return None
 
 
 class _Worker:
-    def __init__(self, process: asyncio.subprocess.Process, channel: _Channel) -> None:
-        self.process = process
-        self.channel = channel
+    def __init__(self, process: Process, reader: StreamReader, writer: StreamWriter) -> None:
+        self.process, self.writer = process, writer
         self._ids = itertools.count()
         self._answers: dict[int, asyncio.Future[Any]] = {}
-        self._listener = asyncio.create_task(self._listen())
+        self._listener = asyncio.create_task(self._listen(reader))
 
     async def call(self, method: str, *args: object) -> Any:
         number = next(self._ids)
         answer = self._answers[number] = asyncio.get_running_loop().create_future()
-        self.channel.send(number, method, args)
+        _send(self.writer, number, method, args)
         await asyncio.wait([answer, self._listener], return_when=asyncio.FIRST_COMPLETED)
         if not answer.done():
             raise CannotRun("a process of the load generator has died.")
         return answer.result()
 
-    async def _listen(self) -> None:
-        while message := await self.channel.receive():
+    async def _listen(self, reader: StreamReader) -> None:
+        while message := await _receive(reader):
             self._answers.pop(message[0]).set_result(message[1])
 
 
@@ -72,17 +66,16 @@ class Workers:
         self._setting = (target, plan, packed)
         self._count = plan.processes
         self._workers: list[_Worker] = []
+        self._starting = asyncio.Lock()
 
     @property
     def pids(self) -> list[int]:
         return [worker.process.pid for worker in self._workers]
 
     async def resize(self, rooms: int, seconds: float | None = None) -> int:
-        await self._start()
         return sum(await self._call("resize", rooms, seconds))
 
     async def begin(self, seconds: float | None = None) -> None:
-        await self._start()
         await self._call("begin", seconds)
 
     async def take(self) -> Tally:
@@ -94,7 +87,7 @@ class Workers:
     async def close(self) -> None:
         # A worker closes its rooms when its channel ends, so it does that even if we are killed.
         for worker in self._workers:
-            worker.channel.writer.close()
+            worker.writer.close()
         try:
             statuses = [await worker.process.wait() for worker in self._workers]
         finally:
@@ -105,11 +98,10 @@ class Workers:
             raise CannotRun("a process of the load generator could not close its rooms.")
 
     async def _call(self, method: str, *args: object) -> list[Any]:
+        async with self._starting:
+            while len(self._workers) < self._count:
+                await self._start_one()
         return await asyncio.gather(*(worker.call(method, *args) for worker in self._workers))
-
-    async def _start(self) -> None:
-        while len(self._workers) < self._count:
-            await self._start_one()
 
     async def _start_one(self) -> None:
         ours, theirs = socket.socketpair()
@@ -119,9 +111,9 @@ class Workers:
                 stdin=theirs.fileno(),
                 start_new_session=True,  # Ctrl-C is for the parent to act on.
             )
-        channel = _Channel(*await asyncio.open_connection(sock=ours))
-        channel.send(len(self._workers), *self._setting)
-        self._workers.append(_Worker(process, channel))
+        reader, writer = await asyncio.open_connection(sock=ours)
+        _send(writer, len(self._workers), *self._setting)
+        self._workers.append(_Worker(process, reader, writer))
 
 
 def main() -> None:
@@ -133,13 +125,13 @@ def main() -> None:
 
 
 async def _work() -> None:
-    channel = _Channel(*await asyncio.open_connection(sock=socket.socket(fileno=0)))
-    if not (setting := await channel.receive()):
+    reader, writer = await asyncio.open_connection(sock=socket.socket(fileno=0))
+    if not (setting := await _receive(reader)):
         return
     share, target, plan, packed = setting
 
     async def answer(number: int, method: str, args: tuple[object, ...]) -> None:
-        channel.send(number, await getattr(tables, method)(*args))
+        _send(writer, number, await getattr(tables, method)(*args))
 
     # A browser answers the server's pings, and sends none of that kind itself.
     async with target.client(ping_seconds=None) as client:
@@ -147,7 +139,7 @@ async def _work() -> None:
         try:
             async with asyncio.TaskGroup() as group:
                 calls: list[asyncio.Task[None]] = []
-                while message := await channel.receive():
+                while message := await _receive(reader):
                     calls = [call for call in calls if not call.done()]
                     calls.append(group.create_task(answer(*message)))
                 for call in calls:

@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 import pytest
 
-from copas.loadtest import page, results, run, text
+from copas.loadtest import page, run, text, verdict
 from copas.loadtest.bots import creation_times
 from copas.loadtest.flags import read_plan
 from copas.loadtest.metrics import Reading
@@ -21,6 +21,11 @@ from copas.loadtest.timeline import MOST_POINTS, growth_mb, thin
 from copas.loadtest.trial import search
 from copas.loadtest.usage import Usage
 from tests.loadtest.samples import parse, point, step
+
+
+def failures(made: Step, limits: Limits) -> list[str]:
+    verdict.check(made, limits)
+    return made.failures
 
 
 def test_percentiles_are_in_milliseconds_and_weigh_each_move() -> None:
@@ -130,24 +135,24 @@ def test_bot_rooms_cover_the_whole_pace_part_way_through_a_ramp(ramp: int, made:
     ],
 )
 def test_each_threshold_fails_a_run(limits: Limits, changes: dict[str, Any], words: str) -> None:
-    (failure,) = results.failures(step(**changes), limits)
+    (failure,) = failures(step(**changes), limits)
     assert words in failure
 
 
 def test_a_run_exactly_at_its_thresholds_passes() -> None:
-    assert results.failures(step(), Limits(5, 40, 100, 1, 30)) == []
+    assert failures(step(), Limits(5, 40, 100, 1, 30)) == []
 
 
 def test_warnings_name_a_busy_or_late_generator_and_a_short_rate() -> None:
-    assert results.warnings(step(), 1) == []
-    assert "bottleneck" in results.warnings(step(generator_cores=0.9), 1)[0]
-    assert "bottleneck" in results.warnings(step(generator_lag_ms=Spread(9, p99=30)), 1)[0]
-    assert "of the 200 that the pace asks for" in results.warnings(step(), 0.5)[0]
+    assert verdict.warnings(step(), 1) == []
+    assert "bottleneck" in verdict.warnings(step(generator_cores=0.9), 1)[0]
+    assert "bottleneck" in verdict.warnings(step(generator_lag_ms=Spread(9, p99=30)), 1)[0]
+    assert "of the 200 that the pace asks for" in verdict.warnings(step(), 0.5)[0]
 
 
 def test_a_warning_says_when_the_hypervisor_took_the_cores() -> None:
-    assert results.warnings(step(stolen_cores=0.05), 1) == []
-    assert "lost 0.40 cores" in results.warnings(step(stolen_cores=0.4), 1)[0]
+    assert verdict.warnings(step(stolen_cores=0.05), 1) == []
+    assert "lost 0.40 cores" in verdict.warnings(step(stolen_cores=0.4), 1)[0]
 
 
 @pytest.mark.parametrize(
@@ -183,16 +188,24 @@ async def test_a_search_climbs_past_steps_with_too_few_moves_and_never_passes_on
     async def measure(rooms: int) -> Step:
         made = step(latency_ms=Spread.of(Counter({10**6 if rooms > holds else 1000: rooms})))
         made.rooms = made.rooms_asked = rooms
-        made.judge(limits)
+        verdict.check(made, limits)
         return made
 
-    best = await search(measure, 25, 400, lambda made: results.lacks_only_samples(made, limits))
+    best = await search(measure, 25, 400, lambda made: verdict.lacks_only_samples(made, limits))
     assert (None if best.failures else best.rooms) == found
 
 
 def test_only_a_search_that_met_a_failure_names_a_ceiling() -> None:
-    report = Report(step(), [step()], [], Plan("bots", 100, 10, search_from=50), {}, {}, "today")
-    assert "the most rooms" in text.verdict(report)
+    report = Report(
+        step(),
+        [step()],
+        [],
+        Plan("bots", 100, 10, search_from=50),
+        {},
+        {},
+        "2030-01-31T14:05:00+00:00",
+    )
+    assert "the most that met" in text.verdict(report)
     report.at_least = True
     assert "at least 100 rooms" in text.verdict(report)
 
@@ -203,7 +216,15 @@ def test_reports_hold_the_figures_and_keep_a_servers_words_as_text() -> None:
     timeline = [
         Point(n, "measure", 100, 100, 5, None if n == 2 else 40, 0, None, 0.1) for n in (1, 2)
     ]
-    report = Report(result, [result], timeline, Plan("bots", 100, 10), {evil: evil}, {}, "today")
+    report = Report(
+        result,
+        [result],
+        timeline,
+        Plan("bots", 100, 10),
+        {evil: evil},
+        {},
+        "2030-01-31T14:05:00+00:00",
+    )
     html = page.render(report)
     assert html.count("<svg") == 4
     assert "&lt;script&gt;" in html
@@ -251,6 +272,9 @@ def test_a_search_has_a_latency_target_unless_it_is_given_one() -> None:
         "--generator 3/2",
         "--start-at soon",
         "--max-regression p99_ms=",
+        "--threshold hint_p99=5",
+        "--threshold p99_ms",
+        "--repeat 0",
     ],
 )
 def test_a_bad_value_names_its_flag(flags: str, capsys: pytest.CaptureFixture[str]) -> None:
@@ -274,6 +298,7 @@ def test_a_bad_value_names_its_flag(flags: str, capsys: pytest.CaptureFixture[st
         ("--start-at 1893456000000", "over a week away"),
         (f"--start-at {'9' * 400}", "over a week away"),
         ("--seconds 90000", "a day at most"),
+        ("--merge a.json --repeat 2", "for one generator"),
         ("--html -", "only --json"),
         ("--max-regression 5", "needs --baseline"),
         ("--baseline /no/such.json", "/no/such.json"),

@@ -6,12 +6,13 @@ import re
 import zlib
 from collections import Counter
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from copas.loadtest import baseline, page, run, summaries, text
+from copas.loadtest import baseline, figures, page, run, summaries, text, verdict
 from copas.loadtest.merge import merge
 from copas.loadtest.plan import CannotRun, Limits, Plan
 from copas.loadtest.results import Report, Spread
@@ -29,26 +30,34 @@ def test_a_baseline_gives_each_change_and_no_verdict_without_a_threshold() -> No
     now = report(latency_ms=Spread(1000, p50=4, p99=60), moves_per_s=90)
     baseline.compare(now, report(), {})
     changes = json.loads(now.to_json())["baseline"]["changes"]
-    assert changes["p99_ms"] == {"before": 40, "now": 60, "percent": 50}
+    assert changes["p99_ms"] == {
+        "before": 40,
+        "now": 60,
+        "percent": 50,
+        "noise": None,
+        "verdict": "worse",
+    }
     assert [changes[name]["percent"] for name in ("p50_ms", "moves_per_s", "errors")] == [
         -20,
         -10,
         0,
     ]
     assert (now.passed, now.result.warnings) == (True, [])
-    assert re.search(r"\nbaseline\n.*p99_ms +40 +60 +\+50.0%", text.summary(now), re.DOTALL)
+    assert re.search(
+        r"baseline\n.*latency p99 \(ms\) +40 +60 +\+50.0%", summaries.plain(now), re.DOTALL
+    )
 
 
 @pytest.mark.parametrize(
     ("changes", "most", "failed"),
     [
-        ({"latency_ms": Spread(1000, p50=5, p99=44)}, {None: 10}, []),
-        ({"latency_ms": Spread(1000, p50=5, p99=45)}, {None: 10}, ["p99_ms"]),
-        ({"latency_ms": Spread(1000, p50=9, p99=45)}, {None: 10, "p99_ms": 20}, ["p50_ms"]),
-        ({"latency_ms": Spread(50, p50=5)}, {None: 10}, ["p99_ms"]),
-        ({"moves_per_s": 89, "kb_per_room": 1}, {None: 10}, ["moves_per_s"]),
-        ({"moves_per_s": 500, "cpu_ms_per_move": 2}, {None: 10}, ["cpu_ms_per_move"]),
-        ({"cpu_ms_per_move": None}, {None: 10}, ["cpu_ms_per_move"]),
+        ({"latency_ms": Spread(1000, p50=5, p99=44)}, {"": 10}, []),
+        ({"latency_ms": Spread(1000, p50=5, p99=45)}, {"": 10}, ["p99_ms"]),
+        ({"latency_ms": Spread(1000, p50=9, p99=45)}, {"": 10, "p99_ms": 20}, ["p50_ms"]),
+        ({"latency_ms": Spread(50, p50=5)}, {"": 10}, ["p99_ms"]),
+        ({"moves_per_s": 89, "kb_per_room": 1}, {"": 10}, ["moves_per_s"]),
+        ({"moves_per_s": 500, "cpu_ms_per_move": 2}, {"": 10}, ["cpu_ms_per_move"]),
+        ({"cpu_ms_per_move": None}, {"": 10}, ["cpu_ms_per_move"]),
         ({"errors": 1, "cpu_ms_per_move": 2}, {"errors": 500}, ["errors"]),
     ],
 )
@@ -64,8 +73,8 @@ def test_runs_under_other_conditions_are_not_comparable() -> None:
     earlier.server, now.server = {"store": "redis", "url": "a"}, {"store": "sqlite", "url": "b"}
     baseline.compare(now, earlier, {})
     assert now.baseline.differences == [
-        "--mode was bots, and is players",
-        "--pace was 2, and is 1",
+        "the mode was bots, and is players",
+        "the pace was 2 s, and is 1 s",
         "the server's store was redis, and is sqlite",
         "the baseline did not carry its whole load",
     ]
@@ -76,7 +85,7 @@ def test_runs_under_other_conditions_are_not_comparable() -> None:
 def test_a_stored_report_is_a_baseline_less_its_unsound_p99(encoding: str) -> None:
     written = (RELEASE / "load-report.json").read_text()
     found, fields = (
-        baseline.figures(Report.from_json(written.encode(encoding))),
+        figures.measured(Report.from_json(written.encode(encoding)).result),
         json.loads(written),
     )
     assert (found["p50_ms"], found["rooms"]) == (fields["latency_ms"]["p50"], 2)
@@ -156,9 +165,9 @@ def test_the_command_merges_compares_and_writes_every_report(tmp_path: Path, cap
     assert (suite.get("tests"), suite.get("failures")) == (str(len(failed)), "1")
     assert (failed["--max-p99-ms"], failed["baseline: p99_ms"]) == (0, 1)
     markdown = (tmp_path / "m").read_text()
-    assert "**Failed.**" in markdown
-    assert "### baseline" in markdown
-    assert "| p99\\_ms | 1 | 3 | +200.0% |" in markdown
+    assert markdown.startswith("## Failed.\n")
+    assert "### Against the baseline" in markdown
+    assert "| latency p99 (ms) | 1 | 3 | +200.0% |" in markdown
 
 
 @pytest.mark.parametrize(
@@ -183,15 +192,15 @@ def test_a_file_that_is_no_report_is_named(content: str, tmp_path: Path, capsys)
 
 def test_a_threshold_on_an_unknown_figure_is_refused_before_the_run(capsys) -> None:
     old = str(RELEASE / "load-report.json")
-    assert run(parse("--baseline", old, "--max-regression", "p50=5")) == 2
-    assert "no figure p50. It has p50_ms" in capsys.readouterr().err
+    assert run(parse("--baseline", old, "--max-regression", "hint_p50_ms=5")) == 2
+    assert "no figure hint_p50_ms" in capsys.readouterr().err
 
 
 def test_every_form_of_report_names_both_releases() -> None:
     made = report()
     made.server = {"version": "0.3.0", "commit": "abcdef0123"}
     made.generator = {"version": "0.2.0", "commit": None}
-    for form in (text.summary, page.render, summaries.markdown, summaries.junit):
+    for form in (summaries.plain, page.render, summaries.markdown, summaries.junit):
         assert "server 0.3.0 (abcdef0), generator 0.2.0" in form(made)
 
 
@@ -211,5 +220,101 @@ def test_a_servers_words_stay_text_in_every_report() -> None:
     markdown = summaries.markdown(made)
     assert not re.search(r"(?<!\\)[<\[]|^# ", markdown, re.MULTILINE)
     assert "<b>|" in ElementTree.fromstring(summaries.junit(made)).find(".//failure").text
-    assert "\x1b" not in markdown + text.summary(made)
+    assert "\x1b" not in markdown + summaries.plain(made)
     assert "<b>|" not in page.render(made)
+
+
+def repeated(*p99s: float) -> Report:
+    made = report()
+    made.runs = [figures.measured(step(latency_ms=Spread(1000, p50=5, p99=ms))) for ms in p99s]
+    return made
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "said", "passes"),
+    [
+        ((40, 60, 20), (70, 45, 65), "inconclusive", True),
+        ((40, 42, 38), (60, 61, 59), "worse", False),
+        ((40, 42, 38), (44, 45, 46), "worse", True),
+        ((40, 42, 38), (20, 21, 22), "better", True),
+        ((40,), (50, 90, 40), "inconclusive", True),
+        ((40, 41, 39), (90,), "worse", False),
+    ],
+)
+def test_repeated_runs_tell_a_change_from_noise(before, now, said, passes) -> None:
+    made = repeated(*now)
+    baseline.compare(made, Report.from_json(repeated(*before).to_json()), {"": 20})
+    assert (made.baseline.changes["p99_ms"].verdict, made.passed) == (said, passes)
+    assert ("inconclusive" in text.verdict(made)) == (said == "inconclusive")
+
+
+def test_the_noise_is_students_interval_of_the_difference() -> None:
+    made = repeated(4, 5, 6)
+    baseline.compare(made, repeated(1, 2, 3), {})
+    assert made.baseline.changes["p99_ms"].noise == pytest.approx(2.776 * (2 / 3) ** 0.5, rel=0.01)
+
+
+def people(**changes) -> Report:
+    made = report(Plan("people", 100, 10, limits=changes.pop("limits", Limits())), **changes)
+    verdict.judge(made.result, made.plan, None)
+    return made
+
+
+SLOW = Spread.of(Counter({2_500_000: 100}))
+
+
+@pytest.mark.parametrize(
+    ("changes", "failed"),
+    [
+        ({"hard_moves": 1000, "hard_fallback_share": 0.01}, []),
+        ({"hard_moves": 1000, "hard_fallback_share": 0.011}, ["hard_fallback_share"]),
+        ({"hard_moves": 20, "hard_fallback_share": 0.05}, []),
+        ({"hard_moves": 20, "hard_fallback_share": 1}, ["hard_fallback_share"]),
+        ({"requests": {"hint": SLOW}, "time_to_cards_ms": SLOW}, ["hint_p99_ms", "cards_p99_ms"]),
+        ({"requests": {"hint": SLOW}, "limits": Limits(thresholds={"hint_p99_ms": 3000})}, []),
+        (
+            {"bytes_per_move": 9, "limits": Limits(thresholds={"bytes_per_move": 8})},
+            ["bytes_per_move"],
+        ),
+    ],
+)
+def test_people_are_held_to_the_default_limits_or_to_those_given(changes, failed) -> None:
+    made = people(**changes)
+    assert (list(made.result.exceeded), made.passed) == (failed, not failed)
+
+
+def test_with_too_few_samples_a_default_is_skipped_and_a_given_threshold_fails() -> None:
+    few = {"hint": Spread.of(Counter({5_000_000: 3}))}
+    made = people(requests=few)
+    assert made.passed
+    assert re.search(r"skipped: .*hint p99", summaries.plain(made))
+    (failure,) = people(requests=few, limits=Limits(thresholds={"hint_p99_ms": 9})).result.failures
+    assert "too few samples for a p99 (3 of the 100" in failure
+
+
+def test_a_failed_search_opens_with_its_verdict_says_why_and_plots_it_in_plain_words() -> None:
+    made = people(
+        requests={"hint": SLOW, "quick_join": SLOW}, people=190, churn={"late_entries": 1}
+    )
+    made.plan, made.label = replace(made.plan, search_from=50), "<b>night</b>"
+    made.server = {"rooms_per_actor": 5, "max_rooms": 9}
+    baseline.compare(made, report(), {})
+    html, plain = page.render(made), summaries.plain(made)
+    assert plain.startswith("Failed.\n<b>night</b>: ")
+    assert re.search(r"\n +1 +100 +190 .* failed: The limit on hint p99 \(ms\) is 1000,", plain)
+    assert re.search("Hint p99 \\(ms\\) against rooms.*?threshold", html)
+    assert "<b>night" not in html
+    assert not re.search(
+        r"[a-z]_[a-z]|\{'", plain + re.sub("<style>.*</style>", "", html, flags=re.S)
+    )
+
+
+def test_a_staged_run_names_its_stages_and_gives_its_true_length() -> None:
+    stages = (Stage("hold", seconds=4), Stage("spike", 200, 3))
+    made = report(Plan("players", 100, 20, scenario=Scenario(stages=stages)))
+    began = datetime.fromisoformat(made.started_at).timestamp()
+    made.steps = [
+        step(stage=s.kind, seconds=s.seconds, began_at=began + 4 * n) for n, s in enumerate(stages)
+    ]
+    html = page.render(made)
+    assert all(part in html for part in (">hold</text>", ">spike</text>", "measure<td>7 s"))

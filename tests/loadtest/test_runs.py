@@ -139,8 +139,19 @@ def test_a_search_reports_every_step(own: Gateway, tmp_path: Path) -> None:
     assert all(step["latency_ms"]["count"] >= 100 for step in report["steps"])
     html = (tmp_path / "report.html").read_text()
     assert "at least 4 rooms" in html
-    assert "Latency against rooms" in html
+    assert "Latency p99 (ms) against rooms" in html
     assert "Moves a second against rooms" in html
+
+
+def test_a_repeated_run_counts_bytes_and_gates_any_figure(own: Gateway, tmp_path: Path) -> None:
+    flags = "--mode players --rooms 2 --seconds 1 --pace 0.1 --warm-up 0.5 --repeat 2 --label Nova"
+    flags += f" --threshold bytes_per_move=10 --html {tmp_path}/report.html"
+    report = figures(f"{at(own)} {flags}", tmp_path, status=1)
+    assert (report["label"], report["exceeded"]) == ("Nova", {"bytes_per_move": 10})
+    # Uncompressed, a move's four states would have 10,000.
+    assert [100 < run["bytes_per_move"] < 2000 for run in report["runs"]] == [True, True]
+    assert "The spread of 2 runs" in (tmp_path / "report.html").read_text()
+    assert status_of(own)["rooms"] == 0
 
 
 def test_players_need_no_operator_token(own: Gateway, tmp_path: Path) -> None:

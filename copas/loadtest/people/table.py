@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
@@ -21,6 +22,8 @@ class PeopleTable:
     """`Tables` runs it as it runs a `Table`."""
 
     failed = False
+    due = math.inf
+    """People have no schedule to fall behind."""
 
     def __init__(self, client: Client, plan: Plan, number: int, tally: Callable[[], Tally]) -> None:
         self._client = client
@@ -28,26 +31,22 @@ class PeopleTable:
         self._stopwatch = Stopwatch(tally)
         seeds = (f"{habits.seed}/{number}/{sitting}" for sitting in itertools.count())
         self._parties = (Party(client, plan, self._stopwatch, seed) for seed in seeds)
-        self._party = next(self._parties)
+        self.party = next(self._parties)
         self._strangers: set[Stranger] = set()
         # Rounded so that any run of numbers has its true share.
-        self._watchers = int(habits.lobby_watchers * (number + 1)) - int(
-            habits.lobby_watchers * number
-        )
+        each = habits.lobby_watchers
+        self._watchers = int(each * (number + 1)) - int(each * number)
 
     @property
     def room(self) -> NewRoom:
-        return self._party.room
+        return self.party.room
 
     @property
     def people(self) -> int:
-        return len(self._party.people) + sum(bool(each.player) for each in self._strangers)
-
-    async def create_room(self) -> None:
-        await self._party.create_room()
+        return len(self.party.people) + sum(bool(each.player) for each in self._strangers)
 
     async def sit_down(self) -> None:
-        await self._party.sit_down()
+        await self.party.sit_down()
 
     async def play(self) -> None:
         async with asyncio.TaskGroup() as group:
@@ -58,30 +57,21 @@ class PeopleTable:
                 await asyncio.sleep(exponential(3600 / self._habits.quick_joins_an_hour))
                 group.create_task(self._quick_join())
 
-    def forgive(self, now: float) -> None:
-        """People have no schedule to fall behind."""
-
-    def owes_a_move(self, before: float) -> bool:
-        return False
-
     def account(self, tally: Tally, now: float) -> None:
         unanswered = self._stopwatch.account(tally, now)
         tally.checked += 1
-        tally.stalled += unanswered or self._party.waited_for_the_server(now) > STALLED_SECONDS
-
-    async def close_as_host(self) -> None:
-        await close_as_host(self._client, self.room)
+        tally.stalled += unanswered or self.party.waited_for_the_server(now) > STALLED_SECONDS
 
     async def disconnect(self) -> None:
-        await self._party.disconnect()
+        await self.party.disconnect()
 
     async def _seat_parties(self) -> NoReturn:
         while True:
             with self._counting_errors(broken_table=True):
-                await self._party.play()
+                await self.party.play()
             with self._counting_errors():
                 try:
-                    await self.close_as_host()
+                    await close_as_host(self._client, self.room)
                 finally:
                     await self.disconnect()
             await self._seat_the_next()
@@ -90,7 +80,7 @@ class PeopleTable:
         async def create() -> None:
             party = next(self._parties)
             await party.create_room()
-            self._party = party
+            self.party = party
 
         while True:
             with self._counting_errors():
@@ -98,7 +88,7 @@ class PeopleTable:
                 with self._counting_errors():
                     return await self.sit_down()
                 await self.disconnect()
-                await self.close_as_host()
+                await close_as_host(self._client, self.room)
             await asyncio.sleep(exponential(_AGAIN_SECONDS))
 
     async def _quick_join(self) -> None:
