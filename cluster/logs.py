@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from typing import Literal, TypeAlias
 
 LogFormat: TypeAlias = Literal["text", "json"]
+ROOMS_LOGGER = "cluster.rooms"
+"""The one logger that also tells of what is no trouble."""
 
 
 class _JsonLines(logging.Formatter):
@@ -35,3 +37,4 @@ def configure_logs(log_format: LogFormat) -> None:
     text = _Text("%(asctime)s %(levelname)s %(name)s: %(message)s")
     handler.setFormatter(_JsonLines() if log_format == "json" else text)
     logging.basicConfig(handlers=[handler], force=True)
+    logging.getLogger(ROOMS_LOGGER).setLevel(logging.INFO)

@@ -1,4 +1,4 @@
-"""Plays a round against bots in a private room, as any player could, and closes the room.
+"""Plays a round against bots in a private room, and closes the room.
 
 `upgrade.py` gives this to the Python of a gateway's pod, which may be any release's.
 Arguments: the seconds that it may take, and optionally the bots' level.
@@ -7,15 +7,24 @@ Arguments: the seconds that it may take, and optionally the bots' level.
 import asyncio
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 from copas.client import Client
 
 
+def operator_token() -> str | None:
+    """With it, a room opens even during maintenance."""
+    file = os.environ.get("COPAS_OPERATOR_TOKEN_FILE")
+    tokens = Path(file).read_text("utf-8-sig") if file else os.environ.get("COPAS_OPERATOR_TOKEN")
+    lines = map(str.strip, (tokens or "").splitlines())
+    return next((line for line in lines if line and not line.startswith("#")), None)
+
+
 async def play(seconds: float, level: Any) -> None:
     port, base = os.environ.get("COPAS_PORT") or 8000, os.environ.get("COPAS_BASE_PATH", "")
     url = f"http://127.0.0.1:{port}/{base.strip('/')}"
-    async with asyncio.timeout(seconds), Client(url) as client:
+    async with asyncio.timeout(seconds), Client(url, operator_token=operator_token()) as client:
         room = await client.create_room(bot_seconds=0, collect_seconds=0)
         me = await client.connect(room.code, "Teste", token=room.token, reconnect_seconds=seconds)
         await me.sit(1)

@@ -11,7 +11,7 @@ const LAYERS = [
   ["text"],
   ["net", "route.ts"],
   ["device"],
-  ["game"],
+  ["game", "console"],
   ["protocol.ts", "observable.ts", "base.ts", "base.css"],
 ];
 const TESTS = ["\\.test\\.ts$", "\\.d\\.ts$", "^src/testing/"];
@@ -26,6 +26,12 @@ export default {
       severity: "error",
       from: { pathNot: [pattern(LAYERS.flat()), ...TESTS] },
       to: {},
+    },
+    {
+      name: "players-load-no-console",
+      severity: "error",
+      from: { pathNot: "^src/console/" },
+      to: { path: "^src/console/" },
     },
     ...LAYERS.flatMap((layer, index) =>
       layer.map((part) => ({

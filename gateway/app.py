@@ -1,5 +1,8 @@
 """Puts the gateway together."""
 
+import os
+import socket
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
@@ -8,12 +11,13 @@ from fastapi.middleware.cors import CORSMiddleware
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from cluster.client.cluster import Cluster
-from cluster.protocol.config import Unavailable
+from cluster.protocol.config import GatewayStatus, Unavailable
 from cluster.store.interface import StoreDown
 from cluster.tasks import Tasks, failing_loops
 from gateway.context import Gateway, Identified
-from gateway.http import moderation, operator_routes, quick_join, room_routes, status
+from gateway.http import moderation, operator_routes, quick_join, room_routes, room_search, status
 from gateway.http.access import OPERATORS_OR_INSIDE
+from gateway.http.console import add_console
 from gateway.http.head import HeadAsGet
 from gateway.http.page import add_page
 from gateway.http.problems import DOCUMENTED, add_problem_handlers
@@ -23,7 +27,7 @@ from gateway.metrics import Metrics
 from gateway.operator_tokens import TokenFile
 from gateway.proxies import Proxies
 from gateway.public_list import PublicList
-from gateway.release import release
+from gateway.release import COMMIT, release
 from gateway.settings import Settings
 from gateway.ws import sockets
 
@@ -73,7 +77,8 @@ def create_app(
         await cluster.close()
 
     async def start(app: FastAPI) -> tuple[Cluster, Tasks]:
-        cluster, tasks = Cluster(settings.cluster_config), Tasks()
+        me = GatewayStatus(socket.gethostname(), os.getpid(), release(), COMMIT, int(time.time()))
+        cluster, tasks = Cluster(settings.cluster_config, me), Tasks()
         public_list = PublicList(cluster.store, hidden=not settings.public_rooms)
         app.state.gateway = Gateway(
             settings, operator_token, cluster, public_list, Limits(settings), Metrics(cluster)
@@ -99,13 +104,15 @@ def create_app(
         room_routes.router,
         quick_join.router,
         status.router,
+        room_search.router,
         operator_routes.router,
         moderation.router,
         moderation.for_visitors,
         sockets.router,
     ):
         app.include_router(router)
-    add_page(app, public_rooms=settings.public_rooms)
+    add_console(app)
+    add_page(app, public_rooms=settings.public_rooms, contact_url=settings.contact_url)
     add_problem_handlers(app)
     origins = [normalise_origin(origin) for origin in split_list(settings.allowed_origins)]
     if origins:

@@ -54,6 +54,10 @@ class Caller:
         return not self.operator and self.gateway.moderation.blocked(self.address)
 
     @property
+    def may_open_rooms(self) -> bool:
+        return self.operator or not self.gateway.moderation.maintenance
+
+    @property
     def holder(self) -> str:
         """Whose share the rooms that they open count against."""
         return OPERATOR if self.operator else tokens.holder(self.gateway.holder_key, self.address)

@@ -71,6 +71,8 @@ class Settings(BaseSettings):
     """Whether the log is text, or json with one object a line."""
     public_rooms: bool = True
     """Whether there is a public list. If not, public rooms and quick joins are refused."""
+    contact_url: str | None = None
+    """Your page for contact and privacy, or a mailto: address. The first page links to it."""
 
     ray_address: str | None = None
     """A Ray cluster to join, as HOST:PORT (default: start an embedded Ray)."""
@@ -133,6 +135,13 @@ class Settings(BaseSettings):
         if url is not None and not url.startswith(REDIS_SCHEMES):
             schemes = " or ".join(REDIS_SCHEMES)
             raise ValueError(f"must start with {schemes}; leave it out to use SQLite")
+        return url
+
+    @field_validator("contact_url")
+    @classmethod
+    def _contact_is_a_link(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"(?i)(https?://[^\s/]|mailto:\S+@)\S*", url):
+            raise ValueError("must be like https://example.com/contact, or mailto:you@example.com")
         return url
 
     @field_validator("trusted_proxies")

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from msgspec.json import encode
 
+from cluster.actor import story
 from cluster.actor.connections import Connection, Connections, Peer
 from cluster.actor.questions import Questions
 from cluster.actor.thinkers import Thinkers
@@ -30,6 +31,7 @@ from engine.coach.memory import CoachMemory
 from engine.refusal import Refusal
 from engine.room import views
 from engine.room.commands import AddBot, AskHint, AskReview, Leave, RemovePerson, SetBot
+from engine.room.overview import overview
 from engine.room.room import Room
 from engine.room.room_state import Effects
 from engine.room.view_types import Summary
@@ -60,6 +62,7 @@ class Services:
 class FirstWrite:
     """What goes with the save that brings a room into the store."""
 
+    how: str = "opened"
     replaces: bytes | None = None
     rounds: Sequence[tuple[int, bytes]] = ()
 
@@ -166,9 +169,17 @@ class HostedRoom:
         room = self.room
         match call:
             case calls.Inspect():
+                gone = (p for p in room.people.by_id.values() if p.status != "here" and p.name)
                 return calls.Inspection(
-                    dict(views.room_view(room, now)), self.connections.addresses
+                    dict(views.room_view(room, now)),
+                    self.connections.addresses,
+                    dict(overview(room, now)),
+                    {person.id: person.name for person in gone},
                 )
+            case calls.ReplaceName():
+                if call.person not in (None, *room.people.by_id):
+                    return False
+                room.replace_name(call.person, call.name, now)
             case calls.KeepOpen():
                 room.keep_open(now)
             case calls.PromisePlace():
@@ -236,9 +247,15 @@ class HostedRoom:
 
     def confirm(self, save: Save | None) -> None:
         if save:
+            if self._first:
+                story.opened(self.room, self._first.how)
+            if self.effects.finished_rounds and self.room.match.winner:
+                story.won(self.room)
             self._saved_seq, self._saved_match = save.seq, self.room.match_number
             for thought in self.effects.to_think:
                 self._think(partial(self._thinking.bot_move, thought))
+        else:
+            story.ended(self.room)
         self._first, self._ticked, self.effects = None, False, _NO_EFFECTS
         self._inputs.clear()
         self.connections.send_what_was_saved()

@@ -72,7 +72,7 @@ class Life:
             room = snapshot.reopen(spec.code, expired, dealer, now)
         _skip_past_any_shown(room)
         # The epochs go on counting, so that no owner of the earlier room can write to this one.
-        first = FirstWrite(spec.tombstone, rounds)
+        first = FirstWrite("resumed" if spec.resume else "reopened", spec.tombstone, rounds)
         return HostedRoom(room, expired.epoch + 1, self._services, first)
 
     def take_over(self, adoption: Adoption) -> HostedRoom | None:

@@ -19,14 +19,15 @@ from cluster.actor.lease import Lease
 from cluster.actor.listener import listen
 from cluster.actor.peers import Peers
 from cluster.actor.room_set import RoomSet
-from cluster.logs import configure_logs
+from cluster.actor.survey import survey
+from cluster.logs import ROOMS_LOGGER, configure_logs
 from cluster.protocol import calls, timing
 from cluster.protocol.config import ClusterConfig
 from cluster.protocol.reports import Health, Memory, Report
 from cluster.protocol.wire import batching_seconds
 from cluster.ray_internals.identity import cluster_secret
 from cluster.ray_internals.memory import used_and_total
-from cluster.ray_internals.worker_logs import delete_own_logs
+from cluster.ray_internals.worker_logs import delete_needless_logs
 from cluster.store.interface import Retention, StoreDown
 from cluster.tasks import make_collections_rare
 
@@ -86,6 +87,8 @@ class RoomActor:
         if isinstance(call, calls.GetHealth):
             unsent = self._lease.unsent("store_failures")
             return Health(self._lease.report(), unsent, Memory(*used_and_total()))
+        if isinstance(call, calls.Survey):
+            return survey((hosted.room for hosted in room_set.rooms.values()), call, _now())
         if self._finished:
             raise ConnectionResetError
         if not isinstance(call, calls.Close):
@@ -140,7 +143,7 @@ class RoomActor:
                 self._lease.renew()  # For the last counts.
                 self._store.retire(name)
             await asyncio.sleep(_GOODBYE_SECONDS)  # The last replies are on their way.
-            delete_own_logs()
+            delete_needless_logs(ROOMS_LOGGER)
         except Exception:
             log.exception("Actor %s failed; its rooms will be recovered", name)
         finally:

@@ -12,12 +12,14 @@ from cluster.protocol.addresses import address_in
 from cluster.protocol.channel import NoAnswer
 from cluster.protocol.config import Unavailable
 from cluster.protocol.reports import read_report
-from cluster.store.interface import Located, Tombstone
+from cluster.store.interface import Located, Owner, Tombstone
+from engine.room.overview import Overview
 
 T = TypeVar("T")
 
 _RETRY_SECONDS = 0.1
 _TRIES_TO_CLOSE = 5
+_SURVEY_SECONDS = 0.8
 
 
 class ActorClient:
@@ -37,6 +39,21 @@ class ActorClient:
                     await asyncio.sleep(_RETRY_SECONDS)
                     found = await self._store.locate(room.code)
         raise Unavailable("This room's actor does not answer.")
+
+    async def survey(self, call: calls.Survey) -> tuple[dict[str, Overview], list[str]]:
+        """What all the actors say, and the names of those that said nothing in time."""
+        owners = [owner for owner in await self._store.run(lambda s: s.owners()) if owner.rooms]
+        found: dict[str, Overview] = {}
+        silent = {owner.name for owner in owners}
+
+        async def ask(owner: Owner) -> None:
+            with suppress(NoAnswer, TimeoutError):
+                address = address_in(read_report(owner.report), owner.name)
+                found.update(await calls.ask(address, call, _SURVEY_SECONDS))
+                silent.remove(owner.name)
+
+        await asyncio.gather(*map(ask, owners))
+        return found, list(silent)
 
     async def close(self, codes: list[str]) -> list[str]:
         """Gives the rooms that it closed."""

@@ -12,7 +12,7 @@ from cluster.client.async_store import AsyncStore
 from cluster.client.directory_client import DirectoryClient
 from cluster.client.router import Router
 from cluster.protocol import timing
-from cluster.protocol.config import ClusterConfig
+from cluster.protocol.config import ClusterConfig, GatewayStatus
 from cluster.ray_internals.nodes import HEAD, live_nodes
 from cluster.tasks import Tasks
 
@@ -20,10 +20,10 @@ log = logging.getLogger(__name__)
 
 
 class Cluster:
-    def __init__(self, config: ClusterConfig) -> None:
+    def __init__(self, config: ClusterConfig, gateway: GatewayStatus) -> None:
         store = config.open_store()
         self.store = AsyncStore(store)
-        self.directory = DirectoryClient(config, self.store)
+        self.directory = DirectoryClient(config, self.store, gateway)
         self.actors = ActorClient(self.store)
         self.router = Router(store, self.directory.hurry)
         self._tasks = Tasks()

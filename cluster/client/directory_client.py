@@ -21,6 +21,8 @@ from cluster.protocol.config import (
     ClusterFull,
     Condition,
     DirectoryStatus,
+    GatewayStatus,
+    Sample,
     Unavailable,
 )
 from cluster.ray_internals.memory import note_death, take_kills
@@ -37,7 +39,8 @@ _RemoteDirectory = ray.remote(Directory)
 
 
 class DirectoryClient:
-    def __init__(self, config: ClusterConfig, store: AsyncStore) -> None:
+    def __init__(self, config: ClusterConfig, store: AsyncStore, gateway: GatewayStatus) -> None:
+        self.gateway = gateway
         self.condition: Condition | None = None
         """At most a second or so old. None while the directory cannot be reached."""
         self.lateness: Counter[int] = Counter()
@@ -85,6 +88,9 @@ class DirectoryClient:
         """The code of a table that keeps a place for the seeker. Raises as `create` does."""
         return str(await self._ask("find_place", seeker, seconds, seconds=seconds + 5))
 
+    async def history(self) -> list[Sample]:
+        return list(await self._ask("history"))
+
     async def activate(self, cluster: str) -> None:
         await self._mark(ACTIVE_MARK, cluster)
 
@@ -94,7 +100,7 @@ class DirectoryClient:
     async def refresh(self) -> DirectoryStatus:
         lateness, self.lateness = self.lateness, Counter()
         try:
-            condition: Condition = await self._ask("condition", lateness)
+            condition: Condition = await self._ask("condition", self.gateway, lateness)
         except Exception:
             self.condition = None
             raise

@@ -5,15 +5,18 @@ Only new rooms come this way. A room that is recovered, and a person who reconne
 
 import asyncio
 import math
+import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from cluster.directory.actor_pool import Pool
+from cluster.directory.history import History
 from cluster.directory.placement import ActorInfo
 from cluster.protocol import calls
 from cluster.protocol.channel import NoAnswer
 from cluster.protocol.config import ClusterFull
+from cluster.protocol.reports import read_report
 from cluster.store.interface import Store, StoreDown, count_with, histogram
 
 _SHARE_KEPT_FOR_PEOPLE = 0.1
@@ -21,7 +24,8 @@ _READING_SECONDS = 1.0
 
 
 class Admission:
-    def __init__(self, store: Store, pool: Pool) -> None:
+    def __init__(self, store: Store, pool: Pool, history: History) -> None:
+        self._history = history
         self._store = store
         self._pool = pool
         self._counting = asyncio.Lock()
@@ -59,6 +63,10 @@ class Admission:
         finally:
             self._creating -= codes
 
+    def note_moves(self, lateness: Counter[int]) -> None:
+        self._pool.pressure.note_moves(lateness)
+        self._history.note_moves(lateness)
+
     async def measure_for_ever(self) -> None:
         while True:
             await asyncio.gather(self._read_lateness(), asyncio.sleep(_READING_SECONDS))
@@ -71,13 +79,17 @@ class Admission:
     async def _read_lateness(self) -> None:
         """Of the moves that actors make by their timers. Gateways bring those of people."""
         pool = self._pool
+        rooms = sum(actor.rooms for actor in pool.actors.values())
         with suppress(StoreDown):
             counters = await asyncio.to_thread(self._store.counters)
             timed = histogram(counters, "late_ms")
             if self._timed_before is not None:
-                pool.pressure.note_moves(timed - self._timed_before)
+                self.note_moves(timed - self._timed_before)
             self._timed_before = timed
-        pool.pressure.take_reading(sum(each.rooms for each in pool.actors.values()), pool.cores)
+            if self._history.is_due(now := time.time()):
+                people = sum(read_report(actor.report).people for actor in pool.actors.values())
+                self._history.take_sample(now, people, rooms, counters.get("moves", 0))
+        pool.pressure.take_reading(rooms, pool.cores)
 
     async def _read_memory(self, actor: ActorInfo) -> None:
         with suppress(NoAnswer, TimeoutError):

@@ -16,6 +16,7 @@ import ray
 from cluster.directory.activation import Activation
 from cluster.directory.admission import Admission
 from cluster.directory.delivery import Delivery
+from cluster.directory.history import History
 from cluster.directory.matchmaker import Matchmaker
 from cluster.directory.moving import Moves
 from cluster.directory.nodes import survey
@@ -32,7 +33,9 @@ from cluster.protocol.config import (
     ClusterConfig,
     Condition,
     DirectoryStatus,
+    GatewayStatus,
     NodeStatus,
+    Sample,
     Unavailable,
 )
 from cluster.ray_internals.memory import own_memory, take_kills
@@ -54,7 +57,9 @@ class Directory:
         self._recovery = Recovery(store, pool, self._delivery, self._look_now.set)
         self._moves = Moves(pool, self._delivery)
         self._matchmaker = Matchmaker(store, pool, self.create)
-        self._admission = Admission(store, pool)
+        self._history = History()
+        self._admission = Admission(store, pool, self._history)
+        self._gateways: dict[GatewayStatus, float] = {}
         self._shares = Shares(store)
         self._looked = asyncio.Event()
         self._tasks = Tasks()
@@ -100,14 +105,23 @@ class Directory:
             rival=self._activation.rival,
         )
 
-    async def condition(self, lateness: dict[int, int]) -> Condition:
+    async def condition(self, gateway: GatewayStatus, lateness: Counter[int]) -> Condition:
         """A gateway asks every second, and tells how many people's moves took how many ms."""
-        self._activation.gateway_heard_at = time.monotonic()
-        self._pool.pressure.note_moves(lateness)
+        now = self._activation.gateway_heard_at = self._gateways[gateway] = time.monotonic()
+        lately = now - timing.GATEWAY_GONE
+        self._gateways = {each: at for each, at in self._gateways.items() if at > lately}
+        self._admission.note_moves(lateness)
         fault = self._supervisor.store_fault
         return Condition(
-            await self.status(), str(fault or ""), self._supervisor.unleased, failing_loops()
+            await self.status(),
+            str(fault or ""),
+            self._supervisor.unleased,
+            failing_loops(),
+            list(self._gateways),
         )
+
+    async def history(self) -> list[Sample]:
+        return list(self._history.samples)
 
     async def want_thinkers(self) -> list[Any]:
         """Those that are ready, which a room actor then calls by itself."""

@@ -15,7 +15,7 @@ from cluster.directory.actor_pool import Pool
 from cluster.protocol import calls
 from cluster.protocol.calls import RoomSpec, Seeker
 from cluster.protocol.channel import NoAnswer
-from cluster.protocol.config import TooManyRooms, Unavailable
+from cluster.protocol.config import Maintenance, TooManyRooms, Unavailable
 from cluster.store import summaries
 from cluster.store.interface import Located, Store, every_listing
 from engine.cards import SEATS
@@ -55,11 +55,13 @@ class Matchmaker:
 
     async def find(self, seeker: Seeker, seconds: float) -> str:
         """The table's code. Raises as `create` does, if it takes a new table."""
-        avoid, own = set(seeker.avoid), seeker.new_table.code
+        avoid, own = set(seeker.avoid), seeker.new_table and seeker.new_table.code
         for _ in range(_MOST_TRIES):
             await self._read_offers()
             code = self._best(avoid)
             if code is None:
+                if seeker.new_table is None:
+                    raise Maintenance
                 if own in avoid:
                     break
                 code = self._open(seeker.new_table, seconds)

@@ -15,6 +15,7 @@ from cluster.protocol import channel, timing
 from cluster.protocol.channel import Address, NoAnswer
 from cluster.protocol.reports import Health
 from engine.coach.memory import CoachMemory
+from engine.room.overview import Overview
 from engine.room.room_state import LiveState
 from engine.room.state import Options
 
@@ -43,8 +44,8 @@ class Seeker(Struct):
 
     credential: str
     avoid: list[str]
-    new_table: RoomSpec
-    """To open if no table has a place."""
+    new_table: RoomSpec | None
+    """To open if no table has a place. None during maintenance."""
 
 
 class Handover(Struct):
@@ -74,6 +75,9 @@ class Inspection(Struct):
     """A `RoomView`."""
     addresses: dict[str, str]
     """Where each person last connected from."""
+    overview: dict[str, Any]
+    gone: dict[str, str]
+    """The names of those who have been here, by their ids."""
 
 
 class Call(Struct, Generic[T], tag=True):
@@ -86,6 +90,18 @@ class OpenLink(Call[None]):
 
 class GetHealth(Call[Health]):
     answer = Health
+
+
+class Survey(Call[dict[str, Overview]]):
+    """Up to `most` of an actor's rooms, by code. It waits for no turn, and changes nothing."""
+
+    answer = dict[str, dict[str, Any]]
+    text: str
+    """What they must hold, folded (`engine.room.overview.is_found`)."""
+    after: str
+    by_wait: bool
+    """Those that have waited longest, and not the first in the order of their codes."""
+    most: int
 
 
 class Create(Call[list[str] | None]):
@@ -157,8 +173,15 @@ class Expel(RoomCall[bool]):
     person: str
 
 
-AnyRoomCall: TypeAlias = Inspect | KeepOpen | PromisePlace | Unlist | Expel
-AnyCall: TypeAlias = GetHealth | Create | Adopt | Release | Close | Exit | AnyRoomCall
+class ReplaceName(RoomCall[bool]):
+    """A person's, or with none the room's. Says whether the room knows that person."""
+
+    person: str | None
+    name: str
+
+
+AnyRoomCall: TypeAlias = Inspect | KeepOpen | PromisePlace | Unlist | Expel | ReplaceName
+AnyCall: TypeAlias = GetHealth | Survey | Create | Adopt | Release | Close | Exit | AnyRoomCall
 
 decode_call = msgpack.Decoder(OpenLink | AnyCall).decode
 

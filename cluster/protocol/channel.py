@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-VERSION = 9
+VERSION = 10
 """Raise it with any change to this package's messages, or to a command."""
 BUFFER_BYTES = 2**20
 MOST_FRAME_BYTES = 16 * 2**20

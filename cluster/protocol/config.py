@@ -58,6 +58,30 @@ class ThinkerStatus:
 
 
 @dataclass(frozen=True, slots=True)
+class GatewayStatus:
+    hostname: str
+    pid: int
+    version: str
+    commit: str | None
+    started_at: int
+    """In seconds since 1970."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """The whole cluster, over a couple of seconds."""
+
+    at: float
+    """In seconds since 1970."""
+    people: int
+    rooms: int
+    moves_per_s: float
+    p50_ms: int | None
+    p99_ms: int | None
+    """Of people's moves in the gateways, and of timers' moves in the actors."""
+
+
+@dataclass(frozen=True, slots=True)
 class DirectoryStatus:
     pid: int
     node_id: str
@@ -94,6 +118,7 @@ class Condition:
     unleased: list[Health]
     """From the actors that cannot report through the store."""
     failing_loops: list[str]
+    gateways: list[GatewayStatus]
 
 
 class ClusterFull(Exception):
@@ -106,6 +131,11 @@ class TooManyRooms(Exception):
 
 class TooFast(TooManyRooms):
     """It has opened too many lately."""
+
+
+class Maintenance(Exception):
+    def __str__(self) -> str:
+        return "The server is under maintenance, and opens no new rooms. Games go on."
 
 
 class Unavailable(Exception):

@@ -1,10 +1,12 @@
 """What each command asks of the server."""
 
 import argparse
+import math
 from urllib.parse import quote
 
 from copas.admin.server import Answer, Failed, Server
 from copas.client import ApiError
+from engine.room.names import folded
 
 
 async def get_status(server: Server, args: argparse.Namespace) -> Answer:
@@ -14,23 +16,55 @@ async def get_status(server: Server, args: argparse.Namespace) -> Answer:
 async def list_rooms(server: Server, args: argparse.Namespace) -> Answer:
     rooms, cursor = [], ""
     while cursor is not None:
-        page = await server.ask(f"rooms?cursor={cursor}")
+        page = await server.ask(f"rooms?cursor={cursor}&q={quote(args.text, errors='replace')}")
         rooms += page["rooms"]
         cursor = page["next"]
+    rooms.sort(
+        key=lambda room: -math.inf if room["wait_seconds"] is None else -room["wait_seconds"]
+    )
     return {"rooms": rooms}
+
+
+async def list_people(server: Server, args: argparse.Namespace) -> Answer:
+    text = folded(" ".join(args.text.split()))
+    people = [
+        {**person, "room": room["code"], "room_name": room["name"]}
+        for room in (await list_rooms(server, args))["rooms"]
+        for person in room["persons"]
+        if person["connected"]
+        and any(text in folded(each) for each in (person["name"], room["code"], room["name"]))
+    ]
+    return {"people": sorted(people, key=lambda person: folded(person["name"]))}
 
 
 async def inspect(server: Server, args: argparse.Namespace) -> Answer:
     path = _path_of(args.code)
-    room = await server.ask(f"{path}/state")
-    answer: Answer = {"room": room, "placement": await server.ask(path)}
-    return answer | await server.ask(f"{path}/people")
+    return await server.ask(f"{path}/watch") | {"placement": await server.ask(path)}
 
 
 async def notice(server: Server, args: argparse.Namespace) -> Answer:
-    if args.text is None and not args.clear:
-        return {"text": (await server.ask("status"))["notice"]}
-    return await server.ask("notice", {"text": args.text or ""})
+    if args.text is not None or args.clear:
+        await server.ask("notice", {"text": args.text or "", "seconds": args.seconds})
+    elif args.seconds:
+        raise Failed("--for goes with the text of a notice")
+    status = await server.ask("status")
+    until = {"until": status["notice_until"]} if status["notice_until"] else {}
+    return {"text": status["notice"], **until}
+
+
+async def maintenance(server: Server, args: argparse.Namespace) -> Answer:
+    if args.switch is None:
+        return {"on": (await server.ask("status"))["maintenance"]}
+    return await server.ask("maintenance", {"on": args.switch == "on"})
+
+
+async def rename(server: Server, args: argparse.Namespace) -> Answer:
+    path, person = _path_of(args.code), None
+    if args.person is not None:
+        room = await server.ask(f"{path}/watch")
+        gone = [{"id": id_, "name": name} for id_, name in room["gone"].items()]
+        person = _one_of(room["people"] + gone, args.person)["id"]
+    return await server.ask(f"{path}/rename", {"name": args.name, "person": person})
 
 
 async def unlist(server: Server, args: argparse.Namespace) -> Answer:
@@ -39,15 +73,9 @@ async def unlist(server: Server, args: argparse.Namespace) -> Answer:
 
 async def remove(server: Server, args: argparse.Namespace) -> Answer:
     path = _path_of(args.code)
-    people = (await server.ask(f"{path}/people"))["people"]
-    # An id wins, or someone could shield themselves by taking another's id as their name.
-    meant: list[Answer] = [each for each in people if each["id"] == args.person]
-    meant = meant or [each for each in people if each["name"] == args.person]
-    if len(meant) != 1:
-        everyone = ", ".join(f"{each['id']} ({each['name']})" for each in people) or "nobody"
-        raise Failed(f"{len(meant)} people there are {args.person}. Give an id: {everyone}")
-    await server.ask(f"{path}/remove", {"person": meant[0]["id"]})
-    return meant[0]
+    person = _one_of((await server.ask(f"{path}/people"))["people"], args.person)
+    await server.ask(f"{path}/remove", {"person": person["id"]})
+    return person
 
 
 async def block(server: Server, args: argparse.Namespace) -> Answer:
@@ -122,6 +150,16 @@ async def activate(server: Server, args: argparse.Namespace) -> Answer:
         raise Failed(f"only a gateway of {cluster} can tell when its rooms have arrived")
     status = await server.ask("activate", {"cluster": cluster})
     return await server.wait_until_none(_rooms_elsewhere) if args.wait else status
+
+
+def _one_of(people: list[Answer], given: str) -> Answer:
+    # An id wins, or someone could shield themselves by taking another's id as their name.
+    meant = [each for each in people if each["id"] == given]
+    meant = meant or [each for each in people if each["name"] == given]
+    if len(meant) != 1:
+        everyone = ", ".join(f"{each['id']} ({each['name']})" for each in people) or "nobody"
+        raise Failed(f"{len(meant)} people there are {given}. Give an id: {everyone}")
+    return meant[0]
 
 
 def _path_of(code: str) -> str:

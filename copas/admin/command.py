@@ -58,9 +58,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         output.show_status,
         "show the cluster, its nodes and its capacity",
     )
-    add("rooms", actions.list_rooms, output.show_rooms, "list every room, private ones included")
+    rooms = add(
+        "rooms", actions.list_rooms, output.show_rooms, "list rooms, the longest wait first"
+    )
+    people = add("people", actions.list_people, output.show_people, "list who is connected")
+    for listing in (rooms, people):
+        listing.add_argument("text", nargs="?", default="", help="part of a code or of a name")
     add(
-        "inspect", actions.inspect, output.show_room, "show a room as a watcher sees it"
+        "inspect", actions.inspect, output.show_room, "show a room, and what it waits for"
     ).add_argument("code")
     close = add("close", actions.close, output.show_closed, "end rooms for everyone in them")
     close.add_argument("codes", nargs="+", metavar="code")
@@ -69,6 +74,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     either = notice.add_mutually_exclusive_group()
     either.add_argument("text", nargs="?", help="default: print the present one")
     either.add_argument("--clear", action="store_true", help="take it away")
+    notice.add_argument("--for", dest="seconds", type=_duration, metavar="TIME", help="such as 30m")
+    add(
+        "maintenance",
+        actions.maintenance,
+        output.show_maintenance,
+        "open no new rooms, and let games go on",
+    ).add_argument("switch", nargs="?", choices=("on", "off"))
+    rename = add("rename", actions.rename, output.show_renamed, "replace an offensive name")
+    rename.add_argument("code")
+    rename.add_argument("name", help="the new one")
+    rename.add_argument("--person", help="their name or id; default: it is the room's name")
     unlist = add("unlist", actions.unlist, output.show_unlisted, "make a public room private")
     unlist.add_argument("code")
     remove = add("remove", actions.remove, output.show_removed, "remove someone from a room")

@@ -1,8 +1,10 @@
 """Each command's answer as lines of text."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 
 from copas.admin.server import Answer
+from engine.room.overview import span
 from gateway.release import release_name
 
 
@@ -11,6 +13,15 @@ def show_status(status: Answer) -> Iterable[str]:
     role = "active" if active == status["cluster"] else f"standing by; {active} is active"
     release = release_name(status["version"], status.get("commit"))
     yield f"Cluster {status['cluster']} ({role}): Copas {release} on {status['store']}"
+    yield f"Uptime: {span(status['uptime_seconds'])}"
+    backup = status["last_backup"]
+    ago = backup and f"{span(max(0, status['now'] - backup))} ago ({_moment(backup)})"
+    yield f"Last backup: {ago or 'never'}"
+    for each in status["gateways"]:
+        theirs = release_name(each["version"], each["commit"])
+        yield f"Gateway: {each['hostname']}, process {each['pid']}, Copas {theirs}"
+    if status["maintenance"]:
+        yield from show_maintenance({"on": True})
     yield f"Rooms: {status['rooms']} of {directory['max_rooms']}"
     yield f"People connected: {status['people']}"
     if shared := directory["shared_rooms"]:
@@ -38,16 +49,35 @@ def show_status(status: Answer) -> Iterable[str]:
 
 def show_rooms(answer: Answer) -> Iterable[str]:
     rows = [
-        (r["code"], r["phase"], r["people"], "(none)" if r["recovering"] else r["owner"], r["name"])
+        (
+            *(
+                r["code"],
+                r["phase"],
+                r["people"],
+                _span(r["age_seconds"]),
+                _span(r["wait_seconds"]),
+            ),
+            "(none)" if r["recovering"] else r["owner"].rpartition("-")[2],
+            r["name"],
+            ", ".join(person["name"] for person in r["persons"]),
+        )
         for r in answer["rooms"]
     ]
-    return _table(("CODE", "PHASE", "PEOPLE", "ACTOR", "NAME"), rows)
+    heads = ("CODE", "PHASE", "PEOPLE", "AGE", "WAIT", "ACTOR", "NAME", "WHO")
+    return _table(heads, rows) if rows else ["No room was found."]
+
+
+def show_people(answer: Answer) -> Iterable[str]:
+    rows = [(p["room"], p["id"], p["seat"] or "-", p["name"]) for p in answer["people"]]
+    return _table(("ROOM", "PERSON", "SEAT", "NAME"), rows) if rows else ["Nobody was found."]
 
 
 def show_room(answer: Answer) -> Iterable[str]:
     room, place = answer["room"], answer["placement"]
     yield f"Room {room['code']} ({'public' if room['public'] else 'private'}) {room['name']}"
     yield f"Round {room['round']}, {room['phase']}{', paused' if room['paused'] else ''}"
+    yield answer["waiting"]
+    yield f"Open for {span(answer['age_seconds'])}"
     yield f"State {place['seq']}, in process {place['pid']} of node {place['node_id']}"
     yield f"People: {', '.join(person['name'] for person in room['people']) or 'nobody'}"
     yield ""
@@ -69,7 +99,18 @@ def show_room(answer: Answer) -> Iterable[str]:
 
 
 def show_notice(answer: Answer) -> Iterable[str]:
-    return [f"Every open page shows: {answer['text']}" if answer["text"] else "There is no notice."]
+    until = f" until {_moment(answer['until'])}" if "until" in answer else ""
+    text = answer["text"]
+    return [f"Every open page shows{until}: {text}" if text else "There is no notice."]
+
+
+def show_maintenance(answer: Answer) -> Iterable[str]:
+    on = "Maintenance is on: games go on, and no new room opens."
+    return [on if answer["on"] else "Maintenance is off."]
+
+
+def show_renamed(answer: Answer) -> Iterable[str]:
+    return [f"{answer['person'] or 'The room'} is now called: {answer['name']}"]
 
 
 def show_unlisted(answer: Answer) -> Iterable[str]:
@@ -102,6 +143,14 @@ def show_set_aside(answer: Answer) -> Iterable[str]:
 
 def show_restored(answer: Answer) -> Iterable[str]:
     return [f"Restored {code}" for code in answer["codes"]]
+
+
+def _span(seconds: int | None) -> str:
+    return "-" if seconds is None else span(seconds)
+
+
+def _moment(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:

@@ -38,6 +38,7 @@ ProblemCode: TypeAlias = Literal[
     "rate_limited",
     "too_many_rooms",
     "server_full",
+    "maintenance",
     "unavailable",
 ]
 

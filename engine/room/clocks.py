@@ -15,6 +15,7 @@ def elapse(room: RoomState, spent: int) -> None:
         clocks.expiry_ms = max(0, clocks.expiry_ms - spent)
     if clocks.nudged_host_ms:
         clocks.nudged_host_ms = max(0, clocks.nudged_host_ms - spent)
+    room.ages.idle_ms += spent
     for wait in room.waited:
         room.waited[wait] += spent
     promised = room.people.promised_ms
@@ -38,6 +39,7 @@ def elapse(room: RoomState, spent: int) -> None:
 
 def elapse_unstoppable(room: RoomState, spent: int) -> None:
     """The clocks that not even an outage stops."""
+    room.ages.open_ms += spent
     if room.clocks.lifetime_ms:
         room.clocks.lifetime_ms = max(0, room.clocks.lifetime_ms - spent)
     for transfer in room.people.transfers:

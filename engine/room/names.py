@@ -1,6 +1,7 @@
 """Names that people type, made safe to show next to other text."""
 
 import unicodedata
+from functools import lru_cache
 
 # Joiners and tags are format characters too, but emoji and several scripts are spelt with them.
 _SPELLING = {"\u200c", "\u200d", *map(chr, range(0xE0020, 0xE0080))}
@@ -21,6 +22,13 @@ def person_name(text: str) -> str:
     if name := clean_name(text, 24):
         return name
     raise ValueError("a name needs at least one visible character")
+
+
+@lru_cache(maxsize=4096)
+def folded(text: str) -> str:
+    """For a search: without case or accents."""
+    letters = unicodedata.normalize("NFKD", text).casefold()
+    return "".join(char for char in letters if unicodedata.category(char) not in ("Mn", "Cf"))
 
 
 def _is_kept(char: str) -> bool:

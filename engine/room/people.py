@@ -1,12 +1,13 @@
 """Who belongs to a room. `engine.room.hosting` says what its owner and its host may do."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from hmac import compare_digest
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from engine.refusal import Refusal
-from engine.room.state import Person, Removal, Ticket, Transfer
+from engine.room.state import Person, Player, Removal, Ticket, Transfer
 
 CREATOR = "p1"
 NO_CREATOR = ""
@@ -54,6 +55,8 @@ class People(Struct):
     """Whose the latest `refused_credentials` are, and all those that an operator removed."""
     promised_ms: dict[str, int] = field(default_factory=dict)
     """By credential: how much longer a place is kept for a stranger (`engine.room.places`)."""
+    imposed_names: dict[str, str] = field(default_factory=dict)
+    """By person: what an operator has called them, for as long as the room lasts."""
 
     @classmethod
     def created_by(cls, credential: str) -> "People":
@@ -166,13 +169,28 @@ class People(Struct):
         self.lost_seats = [each for each in self.lost_seats if each != person.id]
 
     def admit(self, person: Person, name: str) -> None:
-        person.name, person.status = name, "here"
+        person.name, person.status = self.imposed_names.get(person.id, name), "here"
         self.by_id[person.id] = self.by_id.pop(person.id)
 
     def rename(self, person: Person, name: str) -> None:
+        if person.id in self.imposed_names:
+            raise Refusal("not_allowed", "The server's operator has chosen your name here.")
         if person.id in self.rename_ms:
             raise Refusal("rate_limited", "A name can be changed once a minute.")
         person.name, self.rename_ms[person.id] = name, RENAME_MS
+
+    def impose_name(self, person: Person, name: str) -> None:
+        person.name = name
+        imposed = [*self.imposed_names.items(), (person.id, name)]
+        self.imposed_names = dict(imposed[-REMEMBERED_AFTER_GOING:])
+        self.removals = [
+            replace(each, name=name) if each.id == person.id and each.name else each
+            for each in self.removals
+        ]
+
+    def impose_names(self, players: Iterable[Player]) -> None:
+        for player in players:
+            player.name = self.imposed_names.get(player.person or "", player.name)
 
     def space_out(self, deed: str, ms: int) -> None:
         if deed in self.quiet_ms:

@@ -154,6 +154,7 @@ def _moved(room: RoomState, number: int) -> None:
 
 
 def _decision_changed(room: RoomState, *numbers: int | None) -> None:
+    room.ages.idle_ms = 0
     for number in filter(None, numbers):
         seat = room.seating[number]
         seat.clock_ms, seat.decision_seq = None, room.seq + 1

@@ -1,8 +1,8 @@
 """A room: people, seats and a match, moved by inputs and by time.
 
 The inputs are `enter`, `disconnect`, `apply` (a command), `offer_transfer`, `promise_place`,
-`keep_open`, `tick`, `outage`, and an operator's `close`, `unlist` and `expel`. Each takes `now`, in
-milliseconds from any steady clock, and goes through the same three steps:
+`keep_open`, `tick`, `outage`, and an operator's `close`, `unlist`, `expel` and `replace_name`. Each
+takes `now`, in milliseconds from any steady clock, and goes through the same three steps:
 
 1. `elapse` takes the time that has passed off every running clock.
 2. The input changes the room, or raises a `Refusal` before it has changed anything.
@@ -25,7 +25,7 @@ from engine.room import absence, clocks, commands, handlers, hosting, places, pl
 from engine.room.clocks import is_out
 from engine.room.room_state import RoomState
 from engine.room.seating import DEFAULT_LEVEL, Seating
-from engine.room.state import Options, Person, Seat, Ticket, short_id
+from engine.room.state import Ages, Options, Person, Seat, Ticket, short_id
 from engine.room.thinking import Thought
 
 RECENT_IDS = 32
@@ -147,6 +147,18 @@ class Room(RoomState):
             handlers.remove(self, person, by_operator=True)
             self._changed()
 
+    def replace_name(self, person_id: str | None, name: str, now: int) -> None:
+        """Of a person, or with none of the room. The old one is left nowhere, so nobody is told."""
+        self.elapse(now)
+        if person_id is None:
+            self.options = replace(self.options, name=name)
+        else:
+            self.people.impose_name(self.people.by_id[person_id], name)
+            self.people.impose_names(self.players)
+            self.events = [e for e in self.events if e.get("person", person_id) != person_id]
+            self.signals = [each for each in self.signals if each["person"] != person_id]
+        self._changed()
+
     def conclude(self, thought: Thought, cards: list[Card] | None, now: int) -> None:
         """The hard bot's answer, or None if it has none. It shows only when the bot moves."""
         self.elapse(now)
@@ -200,6 +212,7 @@ class Room(RoomState):
         """Someone opens the saved match again. Call it on a room that has just been recovered."""
         people = self.people
         people.host, people.nudgers, people.owner_idle = opener_id, [], False
+        self.ages = Ages()
         absence.give_seats_back(self)
         if any(seat.person not in (None, opener_id) for seat in self.seating.seats):
             self.host_paused = True
@@ -228,6 +241,9 @@ class Room(RoomState):
         if seat.clock_ms is None or self.pause_reason:
             return seat.clock_ms
         return max(0, seat.clock_ms - (now - self._now))
+
+    def since_last_input(self, now: int) -> int:
+        return max(0, now - self._now)
 
     def late_people(self, now: int) -> list[str]:
         """Those for whom a tick at `now` would move."""

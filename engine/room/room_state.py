@@ -9,7 +9,7 @@ from msgspec import Struct
 from engine.match import Dealer, Match
 from engine.room.people import People
 from engine.room.seating import Seating
-from engine.room.state import Clocks, FinishedRound, Options, OwnMoves, Person, Player
+from engine.room.state import Ages, Clocks, FinishedRound, Options, OwnMoves, Person, Player
 from engine.room.thinking import Thought
 from engine.room.view_types import EventKind, EventView, SignalKind, SignalView
 
@@ -65,6 +65,7 @@ class RoomState:
         """Of the latest deal, by seat."""
         self.host_paused = False
         self.clocks = Clocks(lifetime_ms=options.lifetime_ms)
+        self.ages = Ages()
         self.events: list[EventView] = []
         self.signals: list[SignalView] = []
         self.own_moves: dict[str, OwnMoves] = {}

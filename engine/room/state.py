@@ -21,7 +21,7 @@ THE_PASS = 0
 
 
 class Options(Struct, frozen=True):
-    """Chosen when the room is created. Only `hints`, `locked` and `public` change afterwards."""
+    """Chosen when the room is created. Its times and its target never change."""
 
     name: str = ""
     public: bool = False
@@ -143,6 +143,14 @@ class Clocks(Struct):
     lifetime_ms: int | None = None
     nudged_host_ms: int | None = field(default=None, name="nudge_ms")
     """Until a host who was nudged loses the hosting."""
+
+
+class Ages(Struct):
+    """These count up, and only operators see them."""
+
+    open_ms: int = 0
+    idle_ms: int = 0
+    """Since the last deal, move or collected trick."""
 
 
 class OwnMoves(Struct, omit_defaults=True):

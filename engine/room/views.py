@@ -50,7 +50,7 @@ def room_view(room: Room, now: int) -> RoomView:
         "hearts_broken": round_.hearts_broken if round_ else False,
         "queen_taken_by": _queen_taken_by(round_) if round_ else None,
         "seats": _seats(room, now),
-        "people": _people(room),
+        "people": people_view(room),
         "awaited": [{"person": who, "nudge_ms": ms} for who, ms in room.until_nudge_ms.items()],
         "nudger": hosting.nudger(room),
         "due_to_host": None if people.host == people.owner or people.ownerless else people.owner,
@@ -177,7 +177,7 @@ def _seats(room: Room, now: int) -> list[SeatView]:
     return views
 
 
-def _people(room: Room) -> list[PersonView]:
+def people_view(room: Room) -> list[PersonView]:
     seated, reserved = {}, {}
     for number, seat in enumerate(room.seating.seats, 1):
         seated[seat.person] = reserved[seat.reserved_by] = number

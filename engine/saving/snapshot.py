@@ -17,7 +17,7 @@ from engine.room import places
 from engine.room.people import CREATOR, People
 from engine.room.room import Room
 from engine.room.seating import Seating
-from engine.room.state import Clocks, FinishedRound, Options, OwnMoves, Player, Removal
+from engine.room.state import Ages, Clocks, FinishedRound, Options, OwnMoves, Player, Removal
 from engine.room.view_types import EventView, SignalView
 from engine.round import Round, RoundLog, Score
 from engine.saving import migration
@@ -48,6 +48,10 @@ class _WithOptions(Struct):
     options: Options
 
 
+class _WithPeople(Struct):
+    people: People
+
+
 class _Snapshot(Struct):
     format: int
     code: str
@@ -70,6 +74,7 @@ class _Snapshot(Struct):
     signals: list[SignalView] = field(default_factory=list)
     later_signals: list[tuple[int, SignalView]] = field(default_factory=list)
     """Those of later kinds, each with its place among all."""
+    ages: Ages = field(default_factory=Ages)
 
 
 class ExpiredRoom(Struct, frozen=True):
@@ -128,6 +133,7 @@ def dump(room: Room) -> bytes:
             room.match_began,
             [each for each in room.signals if each["kind"] in _FIRST_SIGNALS],
             [each for each in enumerate(room.signals) if each[1]["kind"] not in _FIRST_SIGNALS],
+            room.ages,
         )
     )
 
@@ -156,10 +162,9 @@ def owner_credentials(data: bytes) -> list[str]:
     return inspect(data).people.owner_credentials()
 
 
-def promised_in(data: bytes) -> list[str]:
-    """The credentials for which a saved room keeps a place."""
+def people_of(data: bytes) -> People:
     with _reading("snapshot"):
-        return list(msgspec.json.decode(data, type=_Snapshot).people.promised_ms)
+        return msgspec.json.decode(data, type=_WithPeople).people
 
 
 def options_of(data: bytes) -> Options:
@@ -231,6 +236,8 @@ def rounds_on_sheet(data: bytes, stored: Sequence[bytes]) -> tuple[list[int], li
         saved = msgspec.json.decode(data, type=_Snapshot)
         found = [msgspec.json.decode(each, type=FinishedRound) for each in stored]
     by_number = {each.number: each for each in found if each.match == saved.match_number}
+    for finished in by_number.values():
+        saved.people.impose_names(finished.players)
     last = max((number for number in by_number if number <= len(saved.sheet)), default=0)
     first = last + 1
     while first - 1 in by_number:
@@ -254,7 +261,7 @@ def _rebuild(saved: _Snapshot, dealer: Dealer, now: int) -> Room:
     room.seq = saved.seq
     room.people = saved.people
     room.seating = saved.seating
-    room.clocks = saved.clocks
+    room.clocks, room.ages = saved.clocks, saved.ages
     room.host_paused = saved.host_paused
     room.events = saved.events
     room.own_moves = saved.own_moves

@@ -948,6 +948,7 @@ export interface Problem {
     | "rate_limited"
     | "too_many_rooms"
     | "server_full"
+    | "maintenance"
     | "unavailable";
   message: string;
   /**

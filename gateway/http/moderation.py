@@ -2,14 +2,15 @@
 
 import logging
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, cast
 
 from fastapi import APIRouter
 from pydantic import AfterValidator, Field
 
 from cluster.protocol import calls
 from engine.protocol.messages import Model, Notice
-from engine.room.names import clean_name
+from engine.room.names import clean_name, person_name
+from engine.room.view_types import RoomView
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
 from gateway.http.finding import find_room
@@ -24,7 +25,7 @@ router = APIRouter(prefix="/api/operator", dependencies=[OPERATORS_ONLY], respon
 for_visitors = APIRouter(responses=DOCUMENTED)
 
 _LONGEST_NOTICE = 200
-_LONGEST_BLOCK_SECONDS = 366 * 86_400
+_LONGEST_SECONDS = 366 * 86_400
 
 
 class NewNotice(Model):
@@ -34,6 +35,18 @@ class NewNotice(Model):
         AfterValidator(lambda text: clean_name(text, _LONGEST_NOTICE)),
     ]
     """Empty takes the notice away."""
+    seconds: Annotated[float, Field(gt=0, le=_LONGEST_SECONDS)] | None = None
+    """For how long. By default, until it is taken away."""
+
+
+class Switch(Model):
+    on: bool
+
+
+class NewName(Model):
+    name: str
+    person: Annotated[str, Field(max_length=16)] | None = None
+    """Whose it is. Without this, it is the room's."""
 
 
 class Visitor(Model):
@@ -49,6 +62,16 @@ class Visitors(Model):
     people: list[Visitor]
 
 
+class Watched(Visitors):
+    room: RoomView
+    age_seconds: int
+    wait_seconds: int
+    waiting: str
+    """What for, in words."""
+    gone: dict[str, str]
+    """The names of those who have been here, by their ids."""
+
+
 class Removal(Model):
     person: Annotated[str, Field(max_length=16)]
 
@@ -59,7 +82,7 @@ class Address(Model):
 
 
 class NewBlock(Address):
-    seconds: Annotated[float, Field(gt=0, le=_LONGEST_BLOCK_SECONDS)]
+    seconds: Annotated[float, Field(gt=0, le=_LONGEST_SECONDS)]
     force: bool = False
     """Even if it covers an address that is not trusted, but has sent a proxy's headers."""
 
@@ -80,8 +103,34 @@ async def get_notice(caller: Identified) -> Notice:
 
 @router.post("/notice")
 async def set_notice(caller: Identified, request: NewNotice) -> Notice:
-    await caller.gateway.moderation.set_notice(request.text)
+    await caller.gateway.moderation.set_notice(request.text, request.seconds)
     return Notice(text=request.text)
+
+
+@router.post("/maintenance")
+async def set_maintenance(caller: Identified, request: Switch) -> Switch:
+    """While it is on, only an operator opens a new room. Games go on, and saved ones resume."""
+    await caller.gateway.moderation.set_maintenance(request.on)
+    log.warning("An operator turned maintenance %s", "on" if request.on else "off")
+    return request
+
+
+@router.post("/rooms/{code}/rename")
+async def rename(caller: Identified, code: str, request: NewName) -> NewName:
+    """Replaces a name wherever the room shows it. The person cannot change it again there."""
+    person = request.person
+    try:
+        name = clean_name(request.name, 40) if person is None else person_name(request.name)
+    except ValueError as error:
+        raise HttpError("bad_request", f"That will not do: {error}.") from None
+    room = await find_room(caller, code)
+    if not await caller.gateway.cluster.actors.ask(
+        room, calls.ReplaceName(room.code, person, name)
+    ):
+        raise HttpError("not_found", "Nobody in this room has that id.")
+    whose = f"the name of {person} in" if person else "the name of"
+    log.warning("An operator replaced %s room %s", whose, room.code, extra={"room": room.code})
+    return NewName(name=name, person=person)
 
 
 @router.post("/rooms/{code}/unlist")
@@ -95,6 +144,12 @@ async def unlist(caller: Identified, code: str) -> Code:
 
 @router.get("/rooms/{code}/people")
 async def list_people(caller: Identified, code: str) -> Visitors:
+    return Visitors(people=(await watch(caller, code)).people)
+
+
+@router.get("/rooms/{code}/watch")
+async def watch(caller: Identified, code: str) -> Watched:
+    """What a watcher would see, and more, without counting as one or keeping the room open."""
     room = await find_room(caller, code)
     found = await caller.gateway.cluster.actors.ask(room, calls.Inspect(room.code))
     visitors = []
@@ -104,7 +159,8 @@ async def list_people(caller: Identified, code: str) -> Visitors:
         visitors.append(
             Visitor(id=each["id"], name=each["name"], address=address, blockable=blockable)
         )
-    return Visitors(people=visitors)
+    view = cast(RoomView, found.view)
+    return Watched(people=visitors, room=view, gone=found.gone, **found.overview)
 
 
 @router.post("/rooms/{code}/remove")

@@ -4,16 +4,15 @@ import time
 from datetime import UTC, datetime
 from typing import Annotated, cast
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import Field
 
 from cluster.protocol.calls import Inspect
 from cluster.protocol.config import Unavailable
 from cluster.protocol.reports import read_report
-from cluster.store import set_aside, summaries
-from cluster.store.interface import Store
+from cluster.store import set_aside
 from engine.protocol.messages import CreatedRoom, Model, NewRoom
-from engine.room.view_types import RoomView, Summary
+from engine.room.view_types import RoomView
 from gateway.context import Identified
 from gateway.http.access import OPERATORS_ONLY
 from gateway.http.finding import find_room
@@ -23,7 +22,6 @@ from gateway.http.status import ClusterStatus, get_status
 from gateway.tokens import read_code
 
 _BULK_SECONDS = 120
-_PAGE_SIZE = 500
 
 router = APIRouter(prefix="/api/operator", dependencies=[OPERATORS_ONLY], responses=DOCUMENTED)
 
@@ -46,17 +44,6 @@ class CreatedRooms(Model):
 
 class Codes(Model):
     codes: Annotated[list[str], Field(max_length=20_000)]
-
-
-class StoredRoom(Summary):
-    owner: str
-    seq: int
-    recovering: bool
-
-
-class AllRooms(Model):
-    rooms: list[StoredRoom]
-    next: str | None
 
 
 class SetAsideRoom(Model):
@@ -104,23 +91,6 @@ async def drain(caller: Identified, request: Drain) -> ClusterStatus:
         raise HttpError("bad_request", "Several nodes have that name. Give an id.")
     await directory.set_draining(named[0].id, request.draining)
     return await get_status(caller)
-
-
-@router.get("/rooms")
-async def list_all(
-    caller: Identified, cursor: Annotated[str, Query(pattern="^[0-9A-Z]{0,16}$")] = ""
-) -> AllRooms:
-    return await caller.gateway.cluster.store.run(lambda store: _page_of_rooms(store, cursor))
-
-
-def _page_of_rooms(store: Store, cursor: str) -> AllRooms:
-    found = store.rooms(cursor, _PAGE_SIZE)
-    rooms = [
-        StoredRoom(**summary, owner=room.owner, seq=room.seq, recovering=not room.leased)
-        for room in found
-        if (summary := summaries.of_room(store, room))
-    ]
-    return AllRooms(rooms=rooms, next=found[-1].code if len(found) == _PAGE_SIZE else None)
 
 
 @router.get("/rooms/{code}/state")

@@ -43,7 +43,13 @@ class _File:
     compressed: dict[str, bytes]
 
 
-def add_page(app: FastAPI, static: Path = STATIC, *, public_rooms: bool = True) -> None:
+def add_page(
+    app: FastAPI,
+    static: Path = STATIC,
+    *,
+    public_rooms: bool = True,
+    contact_url: str | None = None,
+) -> None:
     """Adds `/`, `/r/{code}` and the built files.
 
     They are read once, here: a request never names a path on disk, and a rebuild cannot leave a
@@ -62,6 +68,7 @@ def add_page(app: FastAPI, static: Path = STATIC, *, public_rooms: bool = True) 
         text = index.plain.decode().replace('="./', f'="{base}/')
         public = str(public_rooms).lower()
         values = {"base": base, "origin": origin, "public_rooms": public, "title": title}
+        values["contact_url"] = html.escape(contact_url or "")
         text = re.sub(r"\{\{(\w+)}}", lambda blank: values[blank[1]], text)
         headers = {**SECURITY_HEADERS, "Cache-Control": "no-cache"}
         return Response(text, media_type="text/html", headers=headers)

@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from cluster.protocol.config import ClusterFull, TooFast, TooManyRooms, Unavailable
+from cluster.protocol.config import ClusterFull, Maintenance, TooFast, TooManyRooms, Unavailable
 from engine.protocol.messages import Problem, ProblemCode, describe
 from gateway.http.refusals import RefusalLog
 
@@ -27,6 +27,7 @@ _STATUS: dict[ProblemCode, int] = {
     "rate_limited": 429,
     "too_many_rooms": 429,
     "server_full": 503,
+    "maintenance": 503,
     "unavailable": 503,
 }
 DOCUMENTED: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, 503: {"model": Problem}}
@@ -59,7 +60,7 @@ def add_problem_handlers(app: FastAPI) -> None:
             refusals.note(str(error))
         return _as_problem(error)
 
-    ours = (HttpError, ClusterFull, TooManyRooms, Unavailable)
+    ours = (HttpError, ClusterFull, Maintenance, TooManyRooms, Unavailable)
     for kind in (*ours, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, answer)
 
@@ -70,6 +71,8 @@ def _as_problem(error: Exception) -> JSONResponse:
             return problem(error.code, str(error), resumable=error.resumable)
         case ClusterFull():
             return problem("server_full", str(error))
+        case Maintenance():
+            return problem("maintenance", str(error))
         case TooFast():
             return problem("rate_limited", str(error))
         case TooManyRooms():

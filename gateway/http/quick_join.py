@@ -30,10 +30,11 @@ _SEARCH_SECONDS = 20
 async def quick_join(caller: Identified, request: QuickJoin | None = None) -> CreatedRoom:
     gateway, token = caller.gateway, tokens.new_token()
     require_public_rooms(gateway)
+    table = RoomSpec(tokens.new_code(), options_of(_TABLE, caller), NO_CREATOR)
     seeker = Seeker(
         tokens.credential(token),
         [code.upper() for code in request.avoid] if request else [],
-        RoomSpec(tokens.new_code(), options_of(_TABLE, caller), NO_CREATOR),
+        table if caller.may_open_rooms else None,
     )
     held = {} if caller.operator else await _unclaimed_with_one_to_spare(caller)
     held[seeker.credential] = None
@@ -63,5 +64,5 @@ def _still_promised(places: dict[str, Unclaimed], store: Store) -> set[str]:
     promised: set[str] = set()
     for data in filter(None, map(store.snapshot, codes)):
         with suppress(snapshot.Unreadable):
-            promised.update(snapshot.promised_in(data))
+            promised.update(snapshot.people_of(data).promised_ms)
     return promised

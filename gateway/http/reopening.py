@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from cluster.client.cluster import Cluster
 from cluster.protocol.calls import KeepOpen, Resume, RoomSpec
-from cluster.protocol.config import Unavailable
+from cluster.protocol.config import Maintenance, Unavailable
 from cluster.store.interface import Located, Store, Tombstone
 from engine.protocol.messages import CreatedRoom, Reopen
 from engine.room.room import Room
@@ -56,6 +56,8 @@ async def reopen(caller: Caller, request: Reopen) -> CreatedRoom:
         if verdict and isinstance(found, Located) and await _keep_open(cluster, found):
             return CreatedRoom(code=code, token=verdict.token)
         if verdict and isinstance(found, Tombstone) and not last_look:
+            if not (verdict.resume or caller.may_open_rooms):
+                raise Maintenance
             expired = snapshot.load_expired(found.data)
             # It counts among the opener's live rooms. Its match stays in its creator's share.
             options = replace(expired.options, holder=caller.holder)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from msgspec.json import encode
 
 from cluster.protocol.calls import RoomSpec
-from cluster.protocol.config import Unavailable
+from cluster.protocol.config import Maintenance, Unavailable
 from cluster.store import summaries
 from cluster.store.interface import Store
 from engine.protocol.messages import CreatedRoom, NewRoom, RoomList
@@ -79,6 +79,8 @@ async def create_rooms(
 ) -> list[CreatedRoom]:
     """At least one room, and fewer than `count` only when time ran out."""
     gateway = caller.gateway
+    if not caller.may_open_rooms:
+        raise Maintenance
     if request.public:
         require_public_rooms(gateway)
     options = options_of(request, caller)

@@ -7,9 +7,17 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from cluster.protocol import load_tests
-from cluster.protocol.config import Condition, DirectoryStatus, NodeStatus, Unavailable
+from cluster.protocol.config import (
+    Condition,
+    DirectoryStatus,
+    GatewayStatus,
+    NodeStatus,
+    Sample,
+    Unavailable,
+)
 from cluster.protocol.reports import read_report
 from cluster.store.identity import warnings_of
+from cluster.store.interface import BACKUP_MARK, time_in
 from cluster.tasks import failing_loops
 from engine.protocol.messages import Model
 from gateway.context import Identified
@@ -54,7 +62,26 @@ class ClusterStatus(Model):
     people: int = 0
     """Connected to rooms."""
     notice: str = ""
+    notice_until: float | None = None
+    """This and the other moments are in seconds since 1970."""
+    maintenance: bool = False
     blocks: int = 0
+    now: float
+    uptime_seconds: int
+    """Of this gateway."""
+    last_backup: float | None
+    gateways: list[GatewayStatus]
+    """Those of this cluster."""
+
+
+class History(Model):
+    samples: list[Sample]
+    """Of the last ten minutes, oldest first."""
+
+
+@router.get("/history")
+async def get_history(caller: Identified) -> History:
+    return History(samples=await caller.gateway.cluster.directory.history())
 
 
 @router.get("/status")
@@ -67,8 +94,10 @@ async def get_status(caller: Identified) -> ClusterStatus:
         )
     except Unavailable as error:  # An operator may see the store's own words.
         raise Unavailable(f"{error} {error.__cause__}".strip()) from error
+    condition, me = gateway.cluster.directory.condition, gateway.cluster.directory.gateway
+    marks = await gateway.cluster.store.run(lambda store: store.marks())
     counters, tests = load_tests.split(counters)
-    warnings += _failures(gateway.cluster.directory.condition)
+    warnings += _failures(condition)
     warnings += gateway.moderation.proxies.warnings(gateway.moderation.blocks)
     reports = [read_report(owner.report) for owner in owners]
     return ClusterStatus(
@@ -93,7 +122,13 @@ async def get_status(caller: Identified) -> ClusterStatus:
         load_tests=tests,
         people=sum(report.people for report in reports),
         notice=gateway.moderation.notice,
+        notice_until=gateway.moderation.notice_until,
+        maintenance=gateway.moderation.maintenance,
         blocks=len(gateway.moderation.blocks),
+        now=now,
+        uptime_seconds=int(now - me.started_at),
+        last_backup=time_in(marks, BACKUP_MARK) or None,
+        gateways=condition.gateways if condition else [me],
     )
 
 

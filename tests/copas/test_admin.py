@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 from cluster.store.interface import Tombstone
@@ -47,6 +48,7 @@ async def test_status(terminal: Terminal) -> None:
     assert (status["version"], status["commit"]) == (release(), COMMIT)
     assert text.startswith(f"Cluster blue (active): Copas {release_name(release(), COMMIT)} on ")
     assert "\nSaved matches: 0\n" in text
+    assert re.search(r"\nUptime: \d+ \w+\nLast backup: never\nGateway: ", text)
     assert re.search(rf"127\.0\.0\.1 +\d+ +open +{node['id']}\n", text)
 
 
@@ -57,6 +59,7 @@ async def test_inspect_shows_the_table_and_no_hand(own_server: Gateway, terminal
         code = code_of(ana)
         text = await terminal.text("inspect", code.lower())
         assert f"Room {code} (private) Sexta\nRound 1, passing\n" in text
+        assert re.search(r"\nWaiting for Ana's.* passes for .*; Ana hosts; no time limit\n", text)
         assert re.search(r"^2 +human +yes +0 +0 +Bia$", text, re.MULTILINE)
         raw = await terminal.text("inspect", code, "--json")
         assert json.loads(raw)["placement"]["seq"] >= bia.state.seq
@@ -72,7 +75,9 @@ async def test_rooms_lists_every_page_and_close_ends_them(own_server: Gateway, t
         assert len(codes) == 510
         assert sorted(code for code in listed if code in codes) == sorted(codes)
         assert re.search(
-            rf"^{codes[0]} +lobby +1 +room-\S+ +Uma$", await terminal.text("rooms"), re.M
+            rf"^{codes[0]} +lobby +1 +\d+ seconds? +\d+ seconds? +\w+ +Uma +Ana$",
+            await terminal.text("rooms"),
+            re.M,
         )
 
         assert await terminal.text("close", codes[0].lower()) == f"Closed {codes[0]}\n"
@@ -80,6 +85,38 @@ async def test_rooms_lists_every_page_and_close_ends_them(own_server: Gateway, t
         refusal = await terminal.refusal("close", *codes)
         assert f"did not answer: {codes[0]}. Closed: " in refusal
         assert not {room["code"] for room in (await terminal.json("rooms"))["rooms"]} & set(codes)
+
+
+async def test_a_person_is_found_and_their_name_replaced(own_server: Gateway, terminal) -> None:
+    async with own_server.client() as client:
+        [ana] = await seat_table(client, name="Palavrão")
+        rude, code = await client.connect(code_of(ana), "Zé Feião"), code_of(ana)
+        assert re.fullmatch(
+            rf"ROOM.*\n{code} +p2 +- +Zé Feião\n", await terminal.text("people", "FEIAO")
+        )
+        assert [room["code"] for room in (await terminal.json("rooms", "palavrao"))["rooms"]] == [
+            code
+        ]
+        await terminal.text("rename", code, "Mesa")
+        await terminal.text("rename", code, "Visitante", "--person", "Zé Feião")
+        state = await rude.wait_for(lambda state: state.room["people"][1]["name"] == "Visitante")
+        assert (state.room["name"], (await client.summary(code))["name"]) == ("Mesa", "Mesa")
+        assert await terminal.text("people", "feiao") == "Nobody was found.\n"
+        assert "at most 24" in await terminal.refusal("rename", code, "x" * 25, "--person", "p2")
+
+
+async def test_a_room_with_a_frozen_actor_is_still_found(own_server, terminal):
+    async with own_server.client(operator=True) as client:
+        code = (await client.create_room()).code
+        await client.connect(code, "Congelada")
+        actor = psutil.Process((await client.placement(code))["pid"])
+        actor.suspend()
+        try:
+            [room] = (await terminal.json("rooms", "congelada"))["rooms"]
+        finally:
+            actor.resume()
+    assert (room["code"], room["wait_seconds"]) == (code, None)
+    assert room["waiting"].startswith("Waiting for an actor")
 
 
 async def test_set_aside_and_restore(own_server: Gateway, terminal: Terminal) -> None:

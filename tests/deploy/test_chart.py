@@ -317,13 +317,14 @@ def test_the_way_in_passes_what_players_need_and_no_more(kind: str, given: str, 
     assert routed(base or "/")
     assert all(rule.startswith(base) for rule, _ in rules)
     files = [path for path in STATIC.rglob("*.*") if path.suffix not in (".br", ".gz", ".html")]
+    files = [path for path in files if path.parent.name != "console"]  # They make up /operator.
     assert files, "build the page first"
     paths = {f"/{path.relative_to(STATIC)}" for path in files}
-    paths |= {"/", "/r/ABCDEF", "/ws/lobby", "/ws/rooms/ABCDEF"}
+    paths |= {"/", "/operator", "/r/ABCDEF", "/ws/lobby", "/ws/rooms/ABCDEF"}
     paths |= create_app(Settings(), "token", lambda: None).openapi()["paths"].keys()
     inside = {path for path in paths if path.startswith("/api/operator/")}
     assert inside
-    inside |= {"/healthz", "/metrics", "/readyz"}
+    inside |= {"/healthz", "/metrics", "/operator", "/readyz"}
     assert {path for path in paths if not routed(base + path)} == inside
 
 

@@ -37,6 +37,14 @@ async def test_a_notice_reaches_the_other_gateway_once(two: TwoGateways):
     assert two.store.marks() == {}
 
 
+async def test_a_notice_with_an_end_takes_the_last_ones_place_and_goes_by_itself(two):
+    await two.here.set_notice("Sempre")
+    await two.here.set_notice("Às 22h", 60)
+    for two.now, notice in ((1059, "Às 22h"), (1060, "")):
+        await two.there.refresh()
+        assert two.there.notice == notice
+
+
 async def test_a_block_ends_by_itself_and_is_then_forgotten(two: TwoGateways):
     await two.here.block(read_network("203.0.113.7"), 60)
     for two.now, blocked in ((1059, True), (1060, False)):

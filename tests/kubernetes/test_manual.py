@@ -31,7 +31,14 @@ async def test_the_way_in_has_tls_and_nothing_private(operator: Operator, base: 
         [ana] = await seat_table(client, bot_seconds=0, collect_seconds=0)
         await play_round([ana])
         assert (await client.http.get(f"/r/{code_of(ana)}")).is_success
-        for path in ("/readyz", "/healthz", "/metrics", "/api/operator/status", "/r/../readyz"):
+        for path in (
+            "/readyz",
+            "/healthz",
+            "/metrics",
+            "/api/operator/status",
+            "/r/../readyz",
+            "/operator",
+        ):
             answer = await client.http.get(path.replace("..", "%2e%2e"))
             assert answer.status_code in (400, 404), path
         for path in ("/", "/api/rooms", "/ws/lobby"):

@@ -87,7 +87,7 @@ async def test_a_shipped_file_serves_players_and_nothing_private(
 
             ana.headers["Authorization"] = f"Bearer {server.operator_token}"
             async with server.client(operator=True) as direct:
-                for path in ("/metrics", "/%6detrics", "/api/operator/status"):
+                for path in ("/metrics", "/%6detrics", "/operator", "/api/operator/status"):
                     assert (await direct.http.get(base + path)).status_code == 200
                     assert (await ana.get(base + path)).status_code == 404
             assert "copas_rooms" not in (await ana.get("/metrics")).text

@@ -1,5 +1,5 @@
 # All that the Ingress and the HTTPRoute pass, by path type and under the base path.
-# /metrics, the probes and /api/operator stay inside.
+# /metrics, the probes, /operator and /api/operator stay inside.
 # A prefix ends with a slash, because Traefik compares letters: /r would let in /readyz.
 Prefix: [/api/rooms/, /assets/, /r/, /R/, /ws/]
 Exact:

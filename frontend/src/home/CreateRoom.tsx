@@ -33,6 +33,7 @@ export async function openRoom(options: NewRoom, visit: Partial<Visit>): Promise
 
 export function explain(failure: Failure, t: Text): string {
   if (failure === "server_full") return t.create.full;
+  if (failure === "maintenance") return t.create.maintenance;
   if (failure === "blocked") return t.endings.blocked[1];
   if (failure === "no_public_rooms") return t.create.onlyPrivate;
   if (failure === "too_many_rooms" || failure === "rate_limited") return t.create.tooMany;

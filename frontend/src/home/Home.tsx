@@ -11,6 +11,7 @@ import { Layout } from "./Layout";
 import { OneTap } from "./OneTap";
 import { PublicRooms } from "./PublicRooms";
 import { RecentRooms } from "./RecentRooms";
+import { contactUrl } from "./server";
 
 export function Home() {
   const t = useText();
@@ -56,6 +57,11 @@ export function Home() {
       <RecentRooms />
       <Join />
       <PublicRooms onCount={setPeople} />
+      {contactUrl && (
+        <a class="contact" href={contactUrl} rel="noreferrer">
+          {t.home.contact}
+        </a>
+      )}
       {dialog === "create" && <CreateRoom onClose={close} onFull={() => setFull(true)} />}
       {dialog === "figures" && <FiguresDialog onClose={close} />}
     </Layout>

@@ -72,7 +72,9 @@ export async function findWayIn(code: string, wish: Wish): Promise<Finding> {
 }
 
 function failed(failure: Failure, expired: { kind: "expired" } & Expired): Finding {
-  const refused = ["server_full", "too_many_rooms", "rate_limited"].includes(failure);
+  const refused = ["server_full", "maintenance", "too_many_rooms", "rate_limited"].includes(
+    failure,
+  );
   // Anything else is an outage, or the room changed between the two requests: look again.
   return refused ? { ...expired, failure } : { kind: "unreachable" };
 }

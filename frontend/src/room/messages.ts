@@ -65,6 +65,7 @@ export function useMessages(status: SessionStatus, state: State) {
     if (status.refusal && status.refusal !== before.refusal) {
       const { code, of } = status.refusal;
       if (of === "rename" && code === "rate_limited") warn(t.rename.tooSoon);
+      else if (of === "rename" && code === "not_allowed") warn(t.rename.imposed);
       else if ((of === "say" || of === "nudge") && code === "rate_limited") warn(t.company.tooSoon);
       else warn(t.refusals[code] ?? t.refusals.wrong_phase);
     }

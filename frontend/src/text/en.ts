@@ -38,6 +38,7 @@ export const en: Text = {
     createNote: "with friends",
     yours: "Your rooms",
     back: (room) => `Back to ${room}`,
+    contact: "Contact and privacy",
     stillIn: {
       paused: "The match is paused.",
       waiting: "The match has not begun.",
@@ -80,6 +81,7 @@ export const en: Text = {
     tooMany: "You have created many rooms in a short time. Wait a little and try again.",
     full: "The server is full. Try again shortly.",
     badName: "That room name was not accepted. Try a shorter one.",
+    maintenance: "The server is under maintenance, and opens no new rooms for now. Games go on.",
     onlyPrivate: "This server has only private rooms.",
     failed: "The server could not be reached. Try again.",
   },
@@ -381,6 +383,7 @@ export const en: Text = {
   },
 
   rename: {
+    imposed: "The server's operator chose your name in this room.",
     title: "Change name",
     submit: "Use this name",
     tooSoon: "A name can be changed only once a minute.",

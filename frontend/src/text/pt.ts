@@ -37,6 +37,7 @@ export const pt = {
     guest: "Visitante",
     create: "Criar sala",
     createNote: "com amigos",
+    contact: "Contato e privacidade",
     yours: "Suas salas",
     back: (room: string) => `Voltar: ${room}`,
     stillIn: {
@@ -87,6 +88,8 @@ export const pt = {
     tooMany: "Você criou muitas salas em pouco tempo. Espere um pouco e tente de novo.",
     full: "O servidor está lotado. Tente daqui a pouco.",
     badName: "Esse nome de sala não foi aceito. Tente um mais curto.",
+    maintenance:
+      "O servidor está em manutenção e não abre salas novas agora. As partidas em andamento continuam.",
     onlyPrivate: "Este servidor só tem salas privadas.",
     failed: "Não foi possível falar com o servidor. Tente de novo.",
   },
@@ -398,6 +401,7 @@ export const pt = {
   rename: {
     title: "Mudar de nome",
     submit: "Usar este nome",
+    imposed: "Quem cuida do servidor escolheu o seu nome nesta sala.",
     tooSoon: "Só dá para mudar de nome uma vez por minuto.",
   },
 
