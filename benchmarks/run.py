@@ -19,7 +19,10 @@ from typing import Any
 import uvloop
 
 from benchmarks.bench import Bench, Figures
+from benchmarks.challenge import challenge
 from benchmarks.churn import churn
+from benchmarks.comparison import comparison
+from benchmarks.console import console
 from benchmarks.growth import creation, growth
 from benchmarks.hard_tables import hard_tables
 from benchmarks.limits import idle, overload, small_memory, small_server
@@ -42,6 +45,9 @@ BENCHMARKS: dict[str, Callable[[Bench], Coroutine[Any, Any, Figures]]] = {
     "creation": lambda b: creation(b, 12),
     "idle": idle,
     "wire": wire,
+    "console": lambda b: console(b, 10_000),
+    "challenge": lambda b: challenge(b, 1000),
+    "comparison": comparison,
     "rush": lambda b: rush(b, 60),
     "rush-no-overflow": lambda b: rush(b, 60, overflow_rooms=0),
     "moving-out": lambda b: moving_out(b, 100),

@@ -1,6 +1,6 @@
 """Seats a bot in a live room, until the room closes. Ctrl-C gives up the seat.
 
-A bot is named as in the arena: random, easy, medium, hard, or exec:COMMAND.
+A bot is named as in the arena: random, easy, medium, hard, FILE.py:FUNCTION, or exec:COMMAND.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import httpx
 from cluster.descendants import kill_descendants
 from copas.admin.server import is_url
 from copas.arena import arguments
-from copas.arena.contestants import OUTSIDE, BotError, Contestant, enter, legal_choice
+from copas.arena.contestants import BUILT_IN, BotError, Contestant, enter, legal_choice
 from copas.client import Client, Closed, CommandError, CopasError, Player, State
 from copas.signals import stop_as_on_ctrl_c, stop_signals
 from engine.bots.knowledge import seed_of
@@ -66,7 +66,7 @@ async def _visit(args: argparse.Namespace, bot: Contestant) -> None:
     for number in stop_signals():
         asyncio.get_running_loop().add_signal_handler(number, visit.cancel)
     server, code = args.invite
-    name = args.name or ("Robô" if bot.name.startswith(OUTSIDE) else f"Robô {bot.name}")
+    name = args.name or (f"Robô {bot.name}" if bot.name in BUILT_IN else "Robô")
     try:
         async with Client(server) as client:
             await client.summary(code)  # So that a wrong link fails now, and says why.

@@ -27,6 +27,7 @@ from pydantic_core import ErrorDetails
 from engine.cards import DECK, RANKS, SEATS, SUITS, Card, by_suit
 from engine.match import Match, Target
 from engine.refusal import Refusal
+from engine.room.names import clean_name
 from engine.room.state import FinishedRound
 from engine.round import Round
 
@@ -35,6 +36,7 @@ RecordErrorCode: TypeAlias = Literal["bad_record", "illegal_pass", "illegal_play
 # U+FE0F is what a phone's keyboard puts after a suit symbol.
 _SUIT_SYMBOLS = str.maketrans("♣♦♥♠♧♢♡♤", SUITS * 2, "\ufe0f")
 _LARGEST_NUMBER = 1_000_000
+_LONGEST_NAME = 60
 
 
 @dataclass
@@ -182,17 +184,28 @@ def replay(record: Record) -> Match:
     return _replay_rounds(record, record.rounds)
 
 
-def read_and_replay(data: bytes) -> Match:
+def read_and_replay(data: bytes) -> tuple[Match, list[list[str]]]:
     """Like `replay(read_record(data))`, but each round is played before the next is checked.
 
-    So the work ends at the first round that is wrong, however much comes after it.
+    So the work ends at the first round that is wrong, however much comes after it. It also gives
+    each round's four names, which are empty where the record has none.
     """
     match _read_json(data):
         case {"rounds": list(rounds)} as document:
             start = _as_record(document | {"rounds": []})
-            return _replay_rounds(start, _as_rounds(rounds, start.first_round))
+            match = _replay_rounds(start, _as_rounds(rounds, start.first_round))
+            # Earlier pages saved one list of names for the whole match.
+            return match, [_names(each.get("players") or document.get("names")) for each in rounds]
         case document:
-            return replay(_as_record(document))
+            return replay(_as_record(document)), []
+
+
+def _names(given: object) -> list[str]:
+    names = given if isinstance(given, list) and len(given) == len(SEATS) else [""] * len(SEATS)
+    return [
+        clean_name(name[:_LONGEST_NAME], 4 * _LONGEST_NAME) if isinstance(name, str) else ""
+        for name in names
+    ]
 
 
 def _read_json(data: bytes) -> Any:

@@ -15,7 +15,15 @@ from cluster.protocol.config import GatewayStatus, Unavailable
 from cluster.store.interface import StoreDown
 from cluster.tasks import Tasks, failing_loops
 from gateway.context import Gateway, Identified
-from gateway.http import moderation, operator_routes, quick_join, room_routes, room_search, status
+from gateway.http import (
+    match_routes,
+    moderation,
+    operator_routes,
+    quick_join,
+    room_routes,
+    room_search,
+    status,
+)
 from gateway.http.access import OPERATORS_OR_INSIDE
 from gateway.http.console import add_console
 from gateway.http.head import HeadAsGet
@@ -102,6 +110,7 @@ def create_app(
     for router in (
         _probes,
         room_routes.router,
+        match_routes.router,
         quick_join.router,
         status.router,
         room_search.router,

@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from engine.protocol.messages import (
     ClientMessage,
     CreatedRoom,
+    MatchResult,
     NewRoom,
     Problem,
     QuickJoin,
@@ -28,6 +29,7 @@ class Protocol(TypedDict):
     quick_join: QuickJoin
     created_room: CreatedRoom
     room_list: RoomList
+    match_result: MatchResult
     problem: Problem
 
 

@@ -9,7 +9,7 @@
 
     it leaves   because           its sockets          the store then holds
     closed      someone closed it are told so          a tombstone
-    expired     nobody came       likewise             a tombstone, and any unfinished match
+    expired     nobody came       likewise             a tombstone, and any match
     released    it is to move     follow it            its last save
     dropped     a failure, a new  follow it            its last save
                 owner, or an exit
@@ -29,7 +29,7 @@ from random import SystemRandom
 from cluster.actor.hosted_room import FirstWrite, HostedRoom, Services
 from cluster.protocol import timing
 from cluster.protocol.calls import Adoption, Handover, RoomSpec
-from cluster.store.interface import End, MatchToSave, Retention, Tombstone
+from cluster.store.interface import FINISHED, End, MatchToSave, Retention, Tombstone
 from engine.match import Dealer, shuffled_hands
 from engine.room.room import Room
 from engine.saving import saved_match, snapshot
@@ -131,11 +131,12 @@ class Life:
 
     def _match_to_save(self, hosted: HostedRoom) -> MatchToSave | None:
         room, retention = hosted.room, self._retention
-        if not (retention.seconds and retention.most and saved_match.can_be_resumed(room)):
+        if not (retention.seconds and retention.most and saved_match.is_worth_keeping(room)):
             return None
         unsaved = map(snapshot.dump_round, hosted.effects.finished_rounds)
         data = saved_match.dump(room, [*self._store.rounds(room.code), *unsaved])
-        return MatchToSave(data, saved_match.cards_played(room), retention, room.options.holder)
+        worth = FINISHED if room.match.winner else saved_match.cards_played(room)
+        return MatchToSave(data, worth, retention, room.options.holder)
 
 
 def _skip_past_any_shown(room: Room) -> None:

@@ -29,6 +29,7 @@ from cluster.ray_internals.memory import note_death, take_kills
 from cluster.ray_internals.nodes import HEAD
 from cluster.store.interface import ACTIVE_MARK, Located, StoreDown, StoreTaken
 from cluster.tasks import Tasks
+from engine.round import RoundLog
 
 log = logging.getLogger(__name__)
 
@@ -87,6 +88,11 @@ class DirectoryClient:
     async def find_place(self, seeker: Seeker, seconds: float) -> str:
         """The code of a table that keeps a place for the seeker. Raises as `create` does."""
         return str(await self._ask("find_place", seeker, seconds, seconds=seconds + 5))
+
+    async def challenge(self, day: str, holder: str) -> list[RoundLog] | None:
+        """The hard bot's rounds of that day, or None while they are being played."""
+        rounds: list[RoundLog] | None = await self._ask("challenge", day, holder)
+        return rounds
 
     async def history(self) -> list[Sample]:
         return list(await self._ask("history"))

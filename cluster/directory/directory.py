@@ -15,6 +15,7 @@ import ray
 
 from cluster.directory.activation import Activation
 from cluster.directory.admission import Admission
+from cluster.directory.challenges import Challenges
 from cluster.directory.delivery import Delivery
 from cluster.directory.history import History
 from cluster.directory.matchmaker import Matchmaker
@@ -41,6 +42,7 @@ from cluster.protocol.config import (
 from cluster.ray_internals.memory import own_memory, take_kills
 from cluster.store.interface import Located, StoreDown
 from cluster.tasks import Tasks, failing_loops
+from engine.round import RoundLog
 
 
 class Directory:
@@ -53,6 +55,7 @@ class Directory:
         self._supervisor = Supervisor(store, config, self._look_now.set)
         pool = self._pool = self._supervisor.pool
         self._thinkers = ThinkerPool(pool)
+        self._challenges = Challenges(store, self._thinkers)
         self._delivery = Delivery(store, self._supervisor)
         self._recovery = Recovery(store, pool, self._delivery, self._look_now.set)
         self._moves = Moves(pool, self._delivery)
@@ -127,6 +130,9 @@ class Directory:
         """Those that are ready, which a room actor then calls by itself."""
         return self._thinkers.want()
 
+    async def challenge(self, day: str, holder: str) -> list[RoundLog] | None:
+        return self._challenges.rounds(day, holder)
+
     async def create(self, specs: list[RoomSpec], seconds: float) -> list[str]:
         """The codes that became rooms. The others were taken, or found no actor in time."""
         for_people = not any(spec.options.bot_only for spec in specs)
@@ -138,6 +144,8 @@ class Directory:
             self._admission.space_for(codes, for_people=for_people),
         ):
             created = await self._delivery.create(specs, for_people, seconds)
+        if created and (day := specs[0].options.challenge):
+            self._challenges.rounds(day, specs[0].options.holder)  # In time for the first result.
         if not created and (fault := self._supervisor.store_fault):
             raise Unavailable(fault.for_visitors)
         return created

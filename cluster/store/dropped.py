@@ -1,7 +1,8 @@
 """What a store gives up when it has too many saved matches, or too little space.
 
-Tombstones with no saved match go first, the oldest first. Then matches go, from whoever holds the
-most. Of theirs, or of all if nobody holds two, those worth least go first, and then the oldest.
+Tombstones with no saved match go first, the oldest first. Finished matches are next, likewise, and
+that is no loss to report. Then unfinished ones go, from whoever holds the most. Of theirs, or of
+all if nobody holds two, those worth least go first, and then the oldest.
 """
 
 import logging

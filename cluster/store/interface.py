@@ -27,6 +27,8 @@ TOMBSTONE_SECONDS = 86_400
 # Saved matches go a few at a time, so that no call holds up the rooms that are playing.
 DROPPED_A_WRITE = 20
 DROPPED_A_TIDY = 1_000
+FINISHED = -1
+"""The `worth` of a saved match that is over."""
 ACTIVE_MARK = "active"
 """Its value names the one cluster that may hold rooms."""
 BACKUP_MARK = "backup"

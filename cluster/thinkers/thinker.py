@@ -20,11 +20,13 @@ from cluster.logs import LogFormat, configure_logs
 from cluster.protocol.config import ThinkerStatus
 from cluster.tasks import Tasks
 from cluster.thinkers.scheduler import Scheduler
+from engine import challenge
 from engine.bots.advice import Judgement, Outlook
 from engine.bots.knowledge import Knowledge, seed_of
 from engine.bots.steps import Job
 from engine.cards import Card
 from engine.coach.coaching import Advice, Choice
+from engine.round import RoundLog
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +92,14 @@ class Thinker:
             with _logging_failure():
                 job = Job(self._player.weigh(known, choice.cards, seed_of(known)), None)
                 return await self._scheduler.run(job, seconds, flow)
+        return None
+
+    async def play_challenge(self, day: str, holder: str, seconds: float) -> list[RoundLog] | None:
+        """At full effort, or not at all."""
+        if self._compiled:
+            with _logging_failure():
+                job = Job(challenge.play(day, self._player.search), [])
+                return await self._scheduler.run(job, seconds, (holder, "challenge")) or None
         return None
 
     async def _choose(

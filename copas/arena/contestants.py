@@ -5,6 +5,7 @@ import os
 import select
 import shlex
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,11 +15,13 @@ from typing import Protocol
 import psutil
 from msgspec.structs import asdict
 
+from copas.printable import printable
 from engine.bots import quick
 from engine.bots.knowledge import Knowledge
 from engine.cards import Card
 
 OUTSIDE = "exec:"
+_LOAD_SECONDS = 60
 _LONGEST_ANSWER = 65_536
 
 
@@ -53,9 +56,14 @@ BUILT_IN: dict[str, Callable[[Knowledge, int], list[Card]]] = {
 
 
 def enter(name: str, move_seconds: float) -> Contestant:
-    return (
-        _Program(name, move_seconds) if name.startswith(OUTSIDE) else Function(name, BUILT_IN[name])
-    )
+    if name in BUILT_IN:
+        return Function(name, BUILT_IN[name])
+    if name.startswith(OUTSIDE):
+        return _Program(name, shlex.split(name.removeprefix(OUTSIDE)), move_seconds)
+    runner = [sys.executable, "-P", "-u", "-m", "copas.arena.function", *name.rsplit(":", 1)]
+    program = _Program(name, runner, move_seconds)
+    program.read_answer(max(move_seconds, _LOAD_SECONDS))
+    return program
 
 
 def legal_choice(bot: Contestant, known: Knowledge, seed: int) -> list[Card]:
@@ -96,13 +104,13 @@ class Function:
 
 
 class _Program:
-    def __init__(self, name: str, move_seconds: float) -> None:
+    def __init__(self, name: str, command: list[str], move_seconds: float) -> None:
         self.name = name
         self._move_seconds = move_seconds
         self._unread = b""
         try:
             self._process = subprocess.Popen(
-                shlex.split(name.removeprefix(OUTSIDE)),
+                command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 bufsize=0,
@@ -114,13 +122,21 @@ class _Program:
         assert self._process.stdin
         with suppress(BrokenPipeError):  # Reading then says that it has exited.
             self._process.stdin.write(_question(known, seed).encode() + b"\n")
-        line = self._read_line()
-        with suppress(ValueError, RecursionError):
-            match json.loads(line):
-                case {"cards": [*cards]} if all(isinstance(card, str) for card in cards):
-                    return cards
+        line, answer = self.read_answer(self._move_seconds)
+        match answer:
+            case {"cards": [*cards]} if all(isinstance(card, str) for card in cards):
+                return cards
         said = json.dumps(line[:80].decode(errors="replace"))
         raise BotError(f'{self.name} answered {said}, and not a line such as {{"cards": ["QS"]}}.')
+
+    def read_answer(self, seconds: float) -> tuple[bytes, object]:
+        line, answer = self._read_line(seconds), None
+        with suppress(ValueError, RecursionError):
+            answer = json.loads(line)
+        if isinstance(answer, dict) and answer.keys() == {"error"}:
+            lines = str(answer["error"]).splitlines()
+            raise BotError(f"{self.name} " + "\n".join(map(printable, lines)))
+        return line, answer
 
     def cpu_seconds(self) -> float:
         with suppress(psutil.Error):
@@ -128,15 +144,15 @@ class _Program:
             return sum(sum(p.cpu_times()[:4]) for p in (root, *root.children(recursive=True)))
         return 0.0
 
-    def _read_line(self) -> bytes:
-        output, deadline = self._process.stdout, time.monotonic() + self._move_seconds
+    def _read_line(self, seconds: float) -> bytes:
+        output, deadline = self._process.stdout, time.monotonic() + seconds
         assert output
         while b"\n" not in self._unread and len(self._unread) < _LONGEST_ANSWER:
             if not select.select([output], [], [], max(0, deadline - time.monotonic()))[0]:
-                raise BotError(
-                    f"{self.name} gave no answer in {self._move_seconds:g} s. "
-                    "Does it flush its output after each line?"
+                advice = " Does it flush its output after each line?" * self.name.startswith(
+                    OUTSIDE
                 )
+                raise BotError(f"{self.name} gave no answer in {seconds:g} s.{advice}")
             if not (more := os.read(output.fileno(), _LONGEST_ANSWER)):
                 raise BotError(f"{self.name} ended without answering.")
             self._unread += more

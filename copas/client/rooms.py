@@ -92,6 +92,7 @@ class Client:
         bot_only: bool = False,
         lifetime_seconds: float | None = None,
         target_score: int | None = None,
+        challenge: str | None = None,
     ) -> NewRoom:
         options = {
             "name": name,
@@ -104,6 +105,7 @@ class Client:
             "lifetime_seconds": lifetime_seconds,
             "target_score": target_score,
         }
+        options |= {"challenge": challenge} if challenge else {}
         created = await self.request("POST", "/api/rooms", options)
         return NewRoom(created["code"], created["token"])
 

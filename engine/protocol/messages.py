@@ -204,8 +204,8 @@ ServerMessage: TypeAlias = Annotated[
 class Reopen(Model):
     """Counts against the same limits as a new room, and keeps out whoever had been removed.
 
-    Lobbies, finished matches, bot-only rooms and closed rooms keep no match. Resuming a live room
-    with no match under way gives `no_saved_match`.
+    Lobbies, bot-only rooms and closed rooms keep no match. Resuming a room with no match under
+    way gives `no_saved_match`.
     """
 
     code: Annotated[str, Field(max_length=16)]
@@ -241,6 +241,9 @@ class NewRoom(Model):
     bot_only: bool = False
     """Needs the operator token and `lifetime_seconds`."""
     lifetime_seconds: Annotated[float, Field(gt=0, le=86_400)] | None = None
+    challenge: Annotated[str, Field(max_length=32)] | None = None
+    """A day from 2026-01-01 to today in São Paulo, such as 2027-01-31. The creator has seat 1,
+    against three medium bots, and the first four deals are that day's."""
     reopen: Reopen | None = None
     """Opens an expired room's code again, with its options. Goes with no other field."""
 
@@ -248,6 +251,13 @@ class NewRoom(Model):
     def _reopen_goes_alone(self) -> "NewRoom":
         if self.reopen and self.model_fields_set != {"reopen"}:
             raise ValueError("a reopened room keeps its options, so reopen goes alone")
+        return self
+
+    @model_validator(mode="after")
+    def _a_challenge_is_the_same_for_all(self) -> "NewRoom":
+        differs = self.public or self.hints or self.bot_only or self.target_score == 50
+        if self.challenge is not None and differs:
+            raise ValueError("a challenge is private, for one person, to 100, and has no hints")
         return self
 
     @model_validator(mode="after")
@@ -290,6 +300,14 @@ class RoomList(Model):
     """How many are connected to listed rooms, on all pages. With several, it is up to 5 s old."""
 
 
+class MatchResult(Model):
+    """A finished match, as anyone in its room saw it end."""
+
+    room: RoomView
+    missed_rounds: dict[str, list[int]]
+    """By person: what `you.missed_rounds` told them."""
+
+
 class Problem(Model):
     """The body of every HTTP error."""
 
@@ -297,6 +315,8 @@ class Problem(Model):
     message: str
     resumable: bool | None = None
     """With `room_expired` only: whether its match is saved. Asking counts as no guess."""
+    finished: bool | None = None
+    """With `room_expired` only, and only if true: its match is over, and the result is kept."""
 
 
 def describe(errors: Sequence[Mapping[str, Any]]) -> str:

@@ -21,6 +21,8 @@ def check_may_ask(room: RoomState, person: Person, command: commands.Command) ->
     takes_part = (for_host or command.type == "sit") and command.type != "close"
     if room.options.bot_only and takes_part:
         raise Refusal("bot_only", "A bot-only room can only be watched or closed.")
+    if room.in_challenge and command.type in ("add_bot", "set_bot", "remove_bot", "allow_hints"):
+        raise Refusal("not_allowed", "The day's challenge has its own bots, and no hints.")
 
 
 def hand_over(room: RoomState, person: Person) -> None:

@@ -4,8 +4,10 @@ A promise is of a place and not of a certain seat. The room only sees to it that
 left without a person, so bots may come and go, and a round may start, meanwhile.
 """
 
+from engine import challenge
 from engine.cards import ALL_POINTS, SEATS
 from engine.refusal import Refusal
+from engine.room.people import CREATOR
 from engine.room.room_state import RoomState
 from engine.room.state import Person
 
@@ -45,6 +47,10 @@ def sit(room: RoomState, person: Person, number: int | None = None) -> None:
     """In that seat, or with none in the one that the room chooses. During a round, reserves it."""
     seating = room.seating
     placed = seating.has_place(person.id)
+    if room.in_challenge:
+        if person.id != CREATOR or number not in (None, challenge.SEAT):
+            raise Refusal("not_allowed", "In the day's challenge, one person plays, in seat 1.")
+        number = challenge.SEAT
     if room.people.promised_ms and not (placed or unpromised(room)):
         raise Refusal("seat_taken", "That seat is kept for someone who is on their way.")
     if number is None:

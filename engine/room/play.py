@@ -1,5 +1,8 @@
 """How a room's match goes on: deals, the moves of people and bots, and finished rounds."""
 
+from msgspec.structs import replace
+
+from engine import challenge
 from engine.bots import quick
 from engine.bots.knowledge import knowledge_of
 from engine.cards import SEATS
@@ -17,7 +20,8 @@ _MOST_MOVES = 7
 
 
 def deal(room: RoomState) -> None:
-    room.match.deal(room.dealer())
+    day, number = room.options.challenge, room.match.round_number + 1
+    room.match.deal(challenge.hands(day, number) if day and room.in_challenge else room.dealer())
     room.skipped_seqs, room.fell_back = [], set()
     if room.match.round_number == 1:
         room.seating.claims = []  # A seat that was given up in the lobby held nothing of theirs.
@@ -36,6 +40,7 @@ def credit_the_seated(room: RoomState) -> None:
 
 def new_match(room: RoomState) -> None:
     room.match = Match(target=room.options.target)
+    room.options = replace(room.options, challenge=None)
     room.match_number += 1
     room.match_began = room.seq + 1
     room.players, room.people.played, room.people.lost_seats = [], [], []

@@ -18,11 +18,13 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from engine import challenge
 from engine.cards import SEATS, Card
 from engine.match import Dealer
 from engine.refusal import Refusal
 from engine.room import absence, clocks, commands, handlers, hosting, places, play, waiting
 from engine.room.clocks import is_out
+from engine.room.people import CREATOR
 from engine.room.room_state import RoomState
 from engine.room.seating import DEFAULT_LEVEL, Seating
 from engine.room.state import Ages, Options, Person, Seat, Ticket, short_id
@@ -42,6 +44,10 @@ class Room(RoomState):
         if options.bot_only:
             self.seating = Seating([Seat(bot=DEFAULT_LEVEL) for _ in SEATS])
             play.deal(self)
+        elif options.challenge:
+            self.seating = Seating(
+                [Seat(bot=None if n == challenge.SEAT else "medium") for n in SEATS]
+            )
         self._changed()
 
     # Inputs
@@ -78,8 +84,8 @@ class Room(RoomState):
             self._check_entry(person)
             person = person or self._add(credential)
             self._admit(person, person.name if transfer or offerer else name)
-            may_reserve = places.unpromised(self) and not (watch or self.options.bot_only)
-            if self.match.in_round and may_reserve:
+            wanted = person.id == CREATOR if self.in_challenge else self.match.in_round
+            if wanted and places.unpromised(self) and not (watch or self.options.bot_only):
                 places.sit(self, person)
         if offerer:
             self.people.complete_transfer(offerer, credential)

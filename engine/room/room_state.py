@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, TypeVar
 
 from msgspec import Struct
 
+from engine import challenge
 from engine.match import Dealer, Match
 from engine.room.people import People
 from engine.room.seating import Seating
@@ -126,7 +127,14 @@ class RoomState:
         return open_to_all and bool(self.connected) and not self.ended
 
     @property
+    def in_challenge(self) -> bool:
+        """Its cards are no secret, so nobody else sits, and it has no hints and no other bots."""
+        return self.options.challenge is not None and len(self.match.sheet) < challenge.ROUNDS
+
+    @property
     def hints(self) -> bool:
+        if self.in_challenge:
+            return False
         return self.options.hints or [seat.person for seat in self.seating.seats].count(None) == 3
 
     def may_resume(self, person: Person) -> bool:

@@ -39,6 +39,8 @@ class Options(Struct, frozen=True):
     target: Target = 100
     holder: str = ""
     """A keyed hash of the creator's address, whose share of the server the room counts against."""
+    challenge: str | None = None
+    """The day whose deals open the match (`engine.challenge`). A new match has none."""
 
     @property
     def bot_only(self) -> bool:

@@ -148,6 +148,8 @@ class RoomView(TypedDict):
     public: bool
     locked: bool
     bot_only: bool
+    challenge: str | None
+    """The day whose four deals open this match, such as 2027-01-31."""
     target_score: int
     turn_seconds: int | None
     bot_seconds: float

@@ -33,6 +33,7 @@ def room_view(room: Room, now: int) -> RoomView:
         "public": options.public,
         "locked": options.locked,
         "bot_only": options.bot_only,
+        "challenge": options.challenge,
         "target_score": options.target,
         "turn_seconds": _turn_seconds(room),
         "bot_seconds": options.bot_ms / 1000,
@@ -117,7 +118,7 @@ def summary(room: Room) -> Summary:
     free_seats = bot_seats = 0
     promised = places.promised_seats(room)
     for number, seat in enumerate(room.seating.seats, 1):
-        if seat.person or seat.reserved_by or number in promised:
+        if seat.person or seat.reserved_by or number in promised or room.in_challenge:
             continue
         if seat.free or seat.leaving:
             free_seats += 1

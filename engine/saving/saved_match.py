@@ -1,4 +1,4 @@
-"""The match of an expired room, kept so that its players can go on with it later.
+"""The match of an expired room, kept so that its players can go on with it, or see how it ended.
 
 It is the room's last snapshot, less those who only watched, and its finished rounds, as
 MessagePack, compressed with zlib.
@@ -34,8 +34,9 @@ class _RoundHeader(Struct):
     number: int
 
 
-def can_be_resumed(room: Room) -> bool:
-    return room.ended == "expired" and any(map(room.may_resume, room.people.by_id.values()))
+def is_worth_keeping(room: Room) -> bool:
+    resumable = any(map(room.may_resume, room.people.by_id.values()))
+    return room.ended == "expired" and (resumable or room.match.winner is not None)
 
 
 def cards_played(room: Room) -> int:

@@ -22,7 +22,7 @@ from engine.room.view_types import EventView, SignalView
 from engine.round import Round, RoundLog, Score
 from engine.saving import migration
 
-FORMAT = 2
+FORMAT = 3
 """The newest that can be read. A room is written in the oldest that holds it: see `format_of`."""
 _FIRST_SIGNALS = frozenset(("sat", "stood", "renamed", "resumed", "unseated", "said", "nudged"))
 """A reader of format 2 takes any other kind among `signals` for damage."""
@@ -91,6 +91,9 @@ class ExpiredRoom(Struct, frozen=True):
     saved: bool = False
     """Its match was saved too, though it may have gone since."""
     removals: list[Removal] = field(default_factory=list, name="barred")
+    finished: bool = False
+    """In the place of `saved`: what was saved is a match that is over."""
+    dealt: bool = False
 
     @property
     def credentials(self) -> list[str]:
@@ -105,7 +108,10 @@ class _NumberedExpiredRoom(Struct):
 
 
 def format_of(options: Options) -> int:
-    """A reader of format 1 would ignore a lock or a target, and so must leave such a room alone."""
+    """A reader of format 1 would ignore a lock or a target, and so must leave such a room alone.
+    One of format 2 would deal a challenge at random."""
+    if options.challenge:
+        return 3
     return 2 if options.locked or options.target != END_SCORE else 1
 
 
@@ -186,8 +192,10 @@ def dump_expired(room: Room, epoch: int, *, saved: bool = False) -> bytes:
         epoch,
         people.refused_credentials,
         people.ever,
-        saved,
+        saved and room.match.under_way,
         removals,
+        saved and not room.match.under_way,
+        room.match.round is not None,
     )
     format_ = format_of(options)
     return msgspec.json.encode(expired if format_ == 1 else _NumberedExpiredRoom(format_, expired))
@@ -201,7 +209,8 @@ def load_expired(data: bytes) -> ExpiredRoom:
 
 
 def reopen(code: str, expired: ExpiredRoom, dealer: Dealer, now: int) -> Room:
-    room = Room(code, expired.options, expired.owner, dealer, now)
+    options = replace(expired.options, challenge=None) if expired.dealt else expired.options
+    room = Room(code, options, expired.owner, dealer, now)
     room.people.by_id[CREATOR].devices = list(expired.devices)
     room.seq += expired.seq  # A page that stayed open ignores states that seem older.
     room.match_began = room.seq

@@ -34,6 +34,7 @@ export interface Protocol {
   quick_join: QuickJoin;
   created_room: CreatedRoom;
   room_list: RoomList;
+  match_result: MatchResult;
   problem: Problem;
 }
 /**
@@ -298,6 +299,10 @@ export interface RoomView {
   public: boolean;
   locked: boolean;
   bot_only: boolean;
+  /**
+   * The day whose four deals open this match, such as 2027-01-31.
+   */
+  challenge: string | null;
   target_score: number;
   turn_seconds: number | null;
   bot_seconds: number;
@@ -831,6 +836,11 @@ export interface NewRoom {
   bot_only?: boolean;
   lifetime_seconds?: number | null;
   /**
+   * A day from 2026-01-01 to today in São Paulo, such as 2027-01-31. The creator has seat 1,
+   * against three medium bots, and the first four deals are that day's.
+   */
+  challenge?: string | null;
+  /**
    * Opens an expired room's code again, with its options. Goes with no other field.
    */
   reopen?: Reopen | null;
@@ -838,8 +848,8 @@ export interface NewRoom {
 /**
  * Counts against the same limits as a new room, and keeps out whoever had been removed.
  *
- * Lobbies, finished matches, bot-only rooms and closed rooms keep no match. Resuming a live room
- * with no match under way gives `no_saved_match`.
+ * Lobbies, bot-only rooms and closed rooms keep no match. Resuming a room with no match under
+ * way gives `no_saved_match`.
  */
 export interface Reopen {
   code: string;
@@ -929,6 +939,18 @@ export interface Summary {
   places?: number;
 }
 /**
+ * A finished match, as anyone in its room saw it end.
+ */
+export interface MatchResult {
+  room: RoomView;
+  /**
+   * By person: what `you.missed_rounds` told them.
+   */
+  missed_rounds: {
+    [k: string]: number[];
+  };
+}
+/**
  * The body of every HTTP error.
  */
 export interface Problem {
@@ -955,6 +977,10 @@ export interface Problem {
    * With `room_expired` only: whether its match is saved. Asking counts as no guess.
    */
   resumable?: boolean | null;
+  /**
+   * With `room_expired` only, and only if true: its match is over, and the result is kept.
+   */
+  finished?: boolean | null;
 }
 
 export const PROTOCOL = 1;

@@ -18,6 +18,15 @@ export function go(to: string, state: object | null = null, replace = false): vo
 }
 
 export const roomPath = (code: string) => `${BASE}/r/${code}`;
+export const dayPath = (day: string) => `${HOME}?dia=${day}`;
+
+/** The day of a shared link. It holds once, so that the first page is its own again afterwards. */
+export function takeDayLink(): string | undefined {
+  const day = /[?&]dia=([\d-]{0,10})/.exec(location.search)?.[1];
+  if (day !== undefined) history.replaceState(null, "", HOME);
+  return day;
+}
+
 export const seatPath = (code: string, secret: string) =>
   `${roomPath(code)}#seat=${encodeURIComponent(secret)}`;
 

@@ -12,20 +12,26 @@ from gateway.http.problems import HttpError
 async def find_room(caller: Caller, text: str) -> Located:
     found = await find_live_or_expired(caller, text)
     if isinstance(found, Tombstone):
-        saved = await caller.gateway.cluster.store.run(
-            lambda store: saved_match_of(store, text.upper(), found)
-        )
-        message = "This room expired with nobody in it."
-        raise HttpError("room_expired", message, resumable=saved is not None)
+        raise await caller.gateway.cluster.store.run(lambda s: expired(s, text.upper(), found))
     return found
 
 
+def expired(store: Store, code: str, tombstone: Tombstone) -> HttpError:
+    kept = saved_match_of(store, code, tombstone) is not None
+    finished = kept and load_expired(tombstone.data).finished
+    message = "This room expired with nobody in it."
+    return HttpError(
+        "room_expired", message, resumable=kept and not finished, finished=finished or None
+    )
+
+
 def saved_match_of(store: Store, code: str, tombstone: Tombstone) -> bytes | None:
-    """None too if it is damaged. One that a newer release wrote is there for that release."""
+    """Finished or not. None too if it is damaged. A newer release's is there for that release."""
     data = None
     try:
         # An earlier release that reopens a room leaves its saved match behind, but not this mark.
-        if load_expired(tombstone.data).saved and (data := store.saved_match(code)):
+        room = load_expired(tombstone.data)
+        if (room.saved or room.finished) and (data := store.saved_match(code)):
             inspect(saved_match.load(data).snapshot)
     except FromNewerVersion:
         pass

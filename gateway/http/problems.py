@@ -34,16 +34,16 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {"4XX": {"model": Problem}, 503: {
 
 
 class HttpError(Exception):
-    def __init__(self, code: ProblemCode, message: str, *, resumable: bool | None = None) -> None:
+    def __init__(self, code: ProblemCode, message: str, **details: bool | None) -> None:
         super().__init__(message)
         self.code = code
-        self.resumable = resumable
+        self.details = details
 
 
 def problem(
-    code: ProblemCode, message: str, status: int | None = None, *, resumable: bool | None = None
+    code: ProblemCode, message: str, status: int | None = None, **details: bool | None
 ) -> JSONResponse:
-    body = Problem(code=code, message=message, resumable=resumable)
+    body = Problem(code=code, message=message, **details)
     response = JSONResponse(body.model_dump(exclude_none=True), status or _STATUS[code])
     if code == "unauthorized":
         response.headers["WWW-Authenticate"] = "Bearer"
@@ -68,7 +68,7 @@ def add_problem_handlers(app: FastAPI) -> None:
 def _as_problem(error: Exception) -> JSONResponse:
     match error:
         case HttpError():
-            return problem(error.code, str(error), resumable=error.resumable)
+            return problem(error.code, str(error), None, **error.details)
         case ClusterFull():
             return problem("server_full", str(error))
         case Maintenance():

@@ -9,15 +9,13 @@ from msgspec.json import encode
 from cluster.protocol.calls import RoomSpec
 from cluster.protocol.config import Maintenance, Unavailable
 from cluster.store import summaries
-from cluster.store.interface import Store
 from engine.protocol.messages import CreatedRoom, NewRoom, RoomList
-from engine.records import Record, public_record
 from engine.room.state import Options
 from engine.room.view_types import Summary
-from engine.saving import snapshot
 from gateway import tokens
 from gateway.context import Caller, Identified
 from gateway.http.access import NOT_BLOCKED, require_public_rooms
+from gateway.http.days import read_day
 from gateway.http.finding import find_room
 from gateway.http.problems import DOCUMENTED, HttpError
 from gateway.http.reopening import reopen
@@ -53,25 +51,6 @@ async def get_room(caller: Identified, code: str) -> Response:
     if summary is None:
         raise Unavailable("This room cannot be read.")
     return Response(encode(summary), media_type=_JSON)
-
-
-@router.get("/{code}/record", response_model=Record)
-async def get_record(caller: Identified, code: str) -> Response:
-    room = await find_room(caller, code)
-    record = await caller.gateway.cluster.store.run(lambda store: _record(store, room.code))
-    return Response(record, media_type=_JSON)
-
-
-def _record(store: Store, code: str) -> str:
-    """Made in the store's thread, where it holds up no socket."""
-    data = store.snapshot(code)
-    if data is None:
-        raise HttpError("no_room", "This room has just ended.")
-    try:
-        totals, rounds = snapshot.rounds_on_sheet(data, store.rounds(code))
-    except snapshot.Unreadable:
-        raise Unavailable("This release cannot read that room.") from None
-    return public_record(rounds, totals, snapshot.options_of(data).target).model_dump_json()
 
 
 async def create_rooms(
@@ -117,4 +96,5 @@ def options_of(request: NewRoom, caller: Caller) -> Options:
         hints=request.hints,
         target=request.target_score or 100,
         holder=caller.holder,
+        challenge=None if request.challenge is None else read_day(request.challenge, time.time()),
     )

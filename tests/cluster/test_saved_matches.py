@@ -7,6 +7,7 @@ import pytest
 
 from cluster.protocol.calls import Resume, RoomSpec
 from cluster.store.interface import (
+    FINISHED,
     TOMBSTONE_SECONDS,
     End,
     Located,
@@ -108,6 +109,16 @@ def test_past_the_limit_matches_go_from_whoever_holds_the_most(store, caplog):
     assert [worth for worth in range(140) if store.saved_match(f"F{worth}")] == [*range(119, 140)]
     assert store.counters()["dropped_matches"] == 19
     assert [record.room for record in caplog.records] == [f"F{n}" for n in range(100, 119)]
+
+
+def test_finished_matches_give_way_quietly_before_anyones_unfinished_one(store, caplog):
+    four = Retention(WEEK, 4)
+    for code, worth, holder in [("A", 0, "flood"), ("B", 0, "flood"), ("F", FINISHED, "other")]:
+        expire(store, code, worth, four, holder=holder)
+    expire(store, "G", FINISHED, Retention(WEEK + 9, 4))
+    expire(store, "C", 0, four, holder="flood")
+    assert [code for code in "ABCFG" if store.saved_match(code)] == [*"ABCG"]
+    assert (caplog.records, store.counters().get("dropped_matches")) == ([], None)
 
 
 def test_a_match_that_was_resumed_no_longer_counts_against_its_holder(store):

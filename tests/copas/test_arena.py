@@ -87,18 +87,57 @@ def test_hard_plays_open_spiels_search_through_the_outside_protocol():
     assert "1 deals, 2 rounds" in done.stdout
 
 
-def test_the_manuals_program_plays():
+def test_the_manuals_function_and_program_play(tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "bots.md").read_text()
-    (source,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    function, source = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    assert len([line for line in function.splitlines() if line]) <= 10
+    (tmp_path / "my bot.py").write_text(function, encoding="utf-8-sig", newline="\r\n")
     duel = result("medium", program(source), "--deals", 8)
     assert duel["rounds"] == 48
     assert duel["advantage"] > 0
+    assert result(f"{tmp_path}/my bot.py:duck", "random", "--deals", 20)["advantage"] > 0
+
+
+def test_a_function_may_print_import_its_neighbour_and_draw_lots_that_the_seed_fixes(tmp_path):
+    (tmp_path / "lots.py").write_text("from random import sample")
+    (tmp_path / "mine.py").write_text(
+        "import lots\ndef f(known):\n    print(known.trick)\n"
+        "    return lots.sample(known.legal or known.hand, 1 if known.legal else 3)"
+    )
+    first, again = (
+        result(f"{tmp_path}/mine.py:f", "easy", "--deals", 3, "--processes", n) for n in (1, 2)
+    )
+    assert first == again
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        (None, "there is no file"),
+        (b"def f(known)\n", r"line 1.*SyntaxError"),
+        (b"import numpi", r"line 1.*No module named 'numpi'"),
+        ("def f(known): pass".encode("utf-16"), "Save it as UTF-8"),
+        (b"def duck(known): pass", "no function f. It has: duck"),
+        (b"def f(known):\n  return known.cards", r"line 2.*AttributeError.*The position"),
+        (b"def f(known): return known.hand[0]", "and not a list of cards"),
+        (b"def f(known):\n  while True: pass", r"gave no answer in 1 s\.\n"),
+    ],
+    ids=["missing", "syntax", "import", "utf-16", "unnamed", "raises", "one card", "endless"],
+)
+def test_a_function_that_does_not_load_or_play_gets_a_clear_error(source, said, tmp_path):
+    if source:
+        (tmp_path / "mine.py").write_bytes(source)
+    limit = 1 if "no answer" in said else 60
+    done = arena(f"{tmp_path}/mine.py:f", "medium", "--deals", 1, "--move-seconds", limit)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert re.search(said, done.stderr, re.DOTALL), done.stderr
+    assert "copas/arena" not in done.stderr
 
 
 @pytest.mark.parametrize(
     ("bot", "status", "said"),
     [
-        ("expert", 2, "a bot is random, easy, medium, hard or exec:COMMAND"),
+        ("expert", 2, "a bot is random, easy, medium, hard, FILE.py:FUNCTION or exec:COMMAND"),
         ("exec:", 2, "a bot is"),
         ("exec:'unclosed", 2, "the command cannot be read"),
         ("exec:./no-such-program", 1, "cannot be started"),
@@ -117,7 +156,7 @@ def test_a_bad_bot_gets_a_clear_error(bot, status, said):
 
 
 def replayed(folder: Path) -> dict[str, Match]:
-    return {file.stem: read_and_replay(file.read_bytes()) for file in sorted(folder.iterdir())}
+    return {file.stem: read_and_replay(file.read_bytes())[0] for file in sorted(folder.iterdir())}
 
 
 def points_of(side: str, rounds: dict[str, Match]) -> float:

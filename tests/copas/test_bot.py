@@ -56,6 +56,18 @@ async def test_bots_take_a_free_seat_then_a_bots_and_play_until_the_room_closes(
             assert [await ending(mine), await ending(ours)] == [(0, "")] * 2
 
 
+async def test_a_function_plays_and_one_that_does_not_load_takes_no_seat(client: Client, tmp_path):
+    [ana] = await seat_table(client)
+    (tmp_path / "mine.py").write_text("def low(known): return known.legal[:1] or known.hand[:3]")
+    link = f"{client.url}/r/{code_of(ana)}"
+    async with bot(link, f"{tmp_path}/mine.py:high") as wrong:
+        status, said = await ending(wrong)
+    assert (status, "no function high" in said, len(ana.state.room["people"])) == (1, True, 1)
+    async with bot(link, f"{tmp_path}/mine.py:low") as mine:
+        assert await mine.stdout.readline() == b"Playing in seat 2.\n"
+        assert (await play_round([ana])).room["result"]["players"][1]["name"] == "Robô"
+
+
 async def test_the_hard_bot_plays_a_round_from_outside(client: Client):
     [ana] = await seat_table(client)
     async with bot(f"{client.url}/r/{code_of(ana)}", "hard") as process:

@@ -171,3 +171,30 @@ def test_neither_a_files_name_nor_its_text_reaches_the_terminal_raw(run, tmp_pat
     status, lines = run(path)
     assert (status, len(lines)) == (1, 2)
     assert all(line.isprintable() for line in lines)
+
+
+def named(folder: Path, *names: str, **fields) -> Path:
+    record = json.loads(TEXT) | fields
+    record["rounds"][0]["players"] = list(names) or None
+    (path := folder / f"{len(list(folder.iterdir()))}.json").write_text(json.dumps(record))
+    return path
+
+
+def test_the_players_are_named_and_several_records_are_added_up_by_name(run, tmp_path):
+    first = named(tmp_path, "Ana", "Bia", "Jo\u00e3o", "\x1b[2JDavi")
+    second = named(
+        tmp_path, names=["Joa\u0303o", "Ana", " Bia ", 7]
+    )  # As an earlier page saved it.
+    status, lines = run(first, second, REFUSED)
+    assert status == 1
+    assert lines[1].split() == ["Ana", "Bia", "João", "[2JDavi"]
+    assert (lines[3].endswith("Ana shot the moon"), lines[5]) == (True, "  João wins.")
+    standings = [line.split() for line in lines[lines.index("By name") + 2 :]]
+    assert standings == [
+        ["Ana", "2", "0", "2", "26", "13.0", "1"],
+        ["João", "2", "1", "2", "26", "13.0", "1"],
+        ["Bia", "2", "1", "2", "52", "26.0", "0"],
+        ["[2JDavi", "1", "0", "1", "26", "26.0", "0"],
+    ]
+    _, [one, _] = run(first, second, "--json")
+    assert json.loads(one)["by_name"]["João"]["wins"] == 1

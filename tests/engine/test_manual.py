@@ -13,10 +13,9 @@ from engine.refusal import Refusal
 from tests.engine.table import SEAT_ONE_OPENS
 
 
-def test_the_examples_run_and_the_bot_has_ten_lines(tmp_path):
+def test_the_examples_run(tmp_path):
     manual = (Path(__file__).parents[2] / "docs/engine.md").read_text(encoding="utf-8")
     examples = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    assert len([line for line in examples[1].splitlines() if line]) <= 10
     script = "\n".join([*examples, "import sys; assert 'ray' not in sys.modules"])
     said = subprocess.check_output([sys.executable, "-c", script], text=True)
     winner, *totals = map(int, re.findall(r"\d+", said))

@@ -162,6 +162,10 @@ def outcome_of(check, data):
     return match.sheet, match.totals, match.round and match.round.plays
 
 
+def round_by_round(data):
+    return read_and_replay(data)[0]
+
+
 def in_two_steps(data):
     return replay(read_record(data))
 
@@ -169,7 +173,7 @@ def in_two_steps(data):
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(damaged(SOUND) | st.binary())
 def test_checking_round_by_round_takes_the_same_files_and_finds_no_later_fault(data):
-    found, expected = outcome_of(read_and_replay, data), outcome_of(in_two_steps, data)
+    found, expected = outcome_of(round_by_round, data), outcome_of(in_two_steps, data)
     assert found == expected or found.round < expected.round
 
 
@@ -199,7 +203,7 @@ def test_a_large_record_is_checked_only_up_to_its_first_fault(fault, monkeypatch
             return super().__contains__(card)
 
     monkeypatch.setattr(records, "DECK", WatchedDeck(DECK))
-    error = outcome_of(read_and_replay, data)
+    error = outcome_of(round_by_round, data)
     assert [error.code, error.round, error.play] == expected
     assert error == in_full
     assert 52 <= len(looked_up) <= 5 * 2 * 52

@@ -18,13 +18,13 @@ from tests.engine.table import NAMES, SECOND, Table, refused
         ("playing", True),
         ("collecting", True),
         ("round_over", True),
-        ("match_over", False),
+        ("match_over", True),
     ],
 )
-def test_only_a_match_under_way_is_kept(phase, kept):
+def test_a_match_is_kept_from_its_first_deal(phase, kept):
     table = Table.at(phase)
     table.expire()
-    assert saved_match.can_be_resumed(table.room) == kept
+    assert saved_match.is_worth_keeping(table.room) == kept
 
 
 def test_no_match_is_kept_of_a_closed_room_a_bot_only_room_or_one_that_all_have_left():
@@ -35,7 +35,7 @@ def test_no_match_is_kept_of_a_closed_room_a_bot_only_room_or_one_that_all_have_
     left.expire()
     bots.enter("Ana")
     bots.expire()
-    assert [saved_match.can_be_resumed(t.room) for t in (closed, left, bots)] == [False] * 3
+    assert [saved_match.is_worth_keeping(t.room) for t in (closed, left, bots)] == [False] * 3
 
 
 def test_those_who_were_dealt_cards_may_resume_unless_they_left_or_were_removed():

@@ -35,7 +35,7 @@ def record():
 
 
 def replayed(record, **changes):
-    return records.read_and_replay(json.dumps(record | changes).encode())
+    return records.read_and_replay(json.dumps(record | changes).encode())[0]
 
 
 @pytest.mark.parametrize(("target", "won"), [(50, True), (50.0, True), (100, False)])

@@ -92,7 +92,9 @@ end
 local function drop_matches(count, tombstone_seconds)
   for tried = 0, count - 1 do
     local holder, held = unpack(call('ZREVRANGE', 'copas:saved_holders', 0, 0, 'WITHSCORES'))
-    local among = tonumber(held or 0) > 1 and 'copas:saved_by:' .. holder or 'copas:saved_worth'
+    local finished = call('ZCOUNT', 'copas:saved_worth', '-inf', '(0') > 0
+    local theirs = not finished and tonumber(held or 0) > 1
+    local among = theirs and 'copas:saved_by:' .. holder or 'copas:saved_worth'
     local entry = call('ZRANGE', among, 0, 0)[1]
     if entry then call('ZREM', among, entry) end
     if holder then recount(holder) end
@@ -103,8 +105,10 @@ local function drop_matches(count, tombstone_seconds)
         call('EXPIRE', 'copas:tombstone:' .. code, tombstone_seconds)
       end
       unsave(code)
-      table.insert(dropped_matches, code)
-      add({ { 'dropped_matches', 1 } })
+      if not finished then
+        table.insert(dropped_matches, code)
+        add({ { 'dropped_matches', 1 } })
+      end
     end
   end
   return true

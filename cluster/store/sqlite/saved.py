@@ -8,6 +8,7 @@ from cluster.store.dropped import Dropped
 from cluster.store.interface import (
     DROPPED_A_TIDY,
     DROPPED_A_WRITE,
+    FINISHED,
     TOMBSTONE_SECONDS,
     End,
     MatchToSave,
@@ -41,7 +42,8 @@ END;
 _BYTES_LEFT_FOR_ROOMS = 64_000_000
 _BYTES_A_ROW = 50
 _NEXT_MATCH = """
-SELECT code FROM saved_matches WHERE code = coalesce(
+SELECT code, worth FROM saved_matches WHERE code = coalesce(
+    (SELECT code FROM saved_matches WHERE worth < 0 ORDER BY worth, until LIMIT 1),
     (SELECT code FROM holdings WHERE holder = (
         SELECT holder FROM holders WHERE matches > 1 ORDER BY matches DESC, holder DESC LIMIT 1
     ) ORDER BY worth, until LIMIT 1),
@@ -117,10 +119,11 @@ def _count(db: sqlite3.Connection) -> int:
 
 
 def _drop_a_match(db: sqlite3.Connection, now: float, dropped: Dropped) -> None:
-    for (code,) in db.execute(_NEXT_MATCH).fetchall():
+    for code, worth in db.execute(_NEXT_MATCH).fetchall():
         delete(db, code)
         db.execute(
             "UPDATE tombstones SET until = min(until, ?) WHERE code = ?",
             (now + TOMBSTONE_SECONDS, code),
         )
-        dropped.matches.append(code)
+        if worth != FINISHED:
+            dropped.matches.append(code)

@@ -1,5 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { HardRounds } from "../net/api";
 import type { Session } from "../net/session";
 import type { Request, SessionStatus } from "../net/status";
 import type { State } from "../protocol";
@@ -7,7 +8,7 @@ import type { MenuName } from "../widgets/MenuButton";
 import type { Choice } from "./choice";
 
 export type DialogName =
-  MenuName | "lastTrick" | "review" | "transfer" | "rename" | "lostSeat" | "talk";
+  MenuName | "lastTrick" | "review" | "transfer" | "rename" | "lostSeat" | "talk" | "challenge";
 
 /** By person. */
 export type Bubbles = Record<string, string>;
@@ -20,6 +21,7 @@ export interface RoomContext {
   exits: Pick<Session, "leave" | "leaveDevice" | "disown">;
   choice: Choice;
   bubbles: Bubbles;
+  hardRounds: HardRounds | undefined;
   open(dialog: DialogName): void;
   /** Shows why something did not work. An empty text takes that away. */
   warn(text: string): void;

@@ -13,6 +13,7 @@ export interface Preferences {
   notify: boolean;
   phrases: boolean;
   shortMatch: boolean;
+  playForced: boolean;
 }
 
 export const preferences = new Observable<Preferences>({
@@ -27,6 +28,7 @@ export const preferences = new Observable<Preferences>({
   notify: false,
   phrases: true,
   shortMatch: false,
+  playForced: false,
   ...load<Preferences>("preferences"),
 });
 preferences.subscribe((value) => save("preferences", value));

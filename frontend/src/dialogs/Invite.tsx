@@ -2,7 +2,7 @@ import { useRoom } from "../context";
 import { roomPath } from "../route";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
-import { QrCode, ShareLink } from "./ShareLink";
+import { QrCode, ShareLink } from "../widgets/ShareLink";
 
 export function Invite({ onClose }: { onClose(): void }) {
   const t = useText();

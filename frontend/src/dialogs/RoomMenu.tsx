@@ -1,6 +1,14 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useRoom } from "../context";
-import { botCount, inRound, MAX_BOTS, matchUnderWay, mayTake, ownerOf } from "../game/queries";
+import {
+  botCount,
+  inChallenge,
+  inRound,
+  MAX_BOTS,
+  matchUnderWay,
+  mayTake,
+  ownerOf,
+} from "../game/queries";
 import type { Request } from "../net/status";
 import type { PersonView, SeatView } from "../protocol";
 import { Avatar, seatNotes } from "../table/Seat";
@@ -32,6 +40,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
   const [asking, setAsking] = useState<Action | null>(null);
   const hosting = you.host && !room.bot_only;
   const inCharge = hosting && you.owner;
+  const setsTable = hosting && !inChallenge(room);
   const playing = inRound(room);
   const watchers = room.people.filter((person) => !person.seat);
 
@@ -86,13 +95,13 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
         ask: playing && t.confirm.stand,
       },
       seat === you.reserved && { label: t.room.unreserve, request: { type: "stand" } },
-      hosting &&
+      setsTable &&
         botFits &&
         (kind === "free" || leaving) && {
           label: leaving ? t.room.keepBot : t.room.addBot,
           request: { type: "add_bot", seat },
         },
-      hosting &&
+      setsTable &&
         kind === "bot" &&
         !leaving && { label: t.room.removeBot, request: { type: "remove_bot", seat } },
       ...aboutPerson(holder),
@@ -173,14 +182,14 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
                 <small>
                   {joined([
                     t.chair(seat.seat),
-                    seat.level && (hosting ? t.seat.bot : t.seat.botAt(t.levels[seat.level])),
+                    seat.level && (setsTable ? t.seat.bot : t.seat.botAt(t.levels[seat.level])),
                     ...describe(room.people.find((person) => person.id === seat.person)),
                     ...seatNotes(seat, t),
                   ])}
                 </small>
               </p>
               <div>{buttons(seatOffers(seat), `roster-${seat.seat}`)}</div>
-              {hosting && seat.level && (
+              {setsTable && seat.level && (
                 <Choice
                   compact
                   legend={t.room.levelOf(seat.name ?? "")}
@@ -217,7 +226,7 @@ export function RoomMenu({ onClose }: { onClose(): void }) {
             onChange={(on) => send({ type: "lock", locked: on })}
           />
         )}
-        {hosting && (
+        {setsTable && (
           <Toggle
             label={t.coach.allow}
             hint={t.coach.allowNote}

@@ -15,6 +15,7 @@ const SWITCHES = [
   "vibration",
   "nudgeCues",
   "lessMotion",
+  "playForced",
   "shortMatch",
 ] as const;
 const LANGUAGES: [Preferences["language"], string][] = [

@@ -5,7 +5,7 @@ import type { Transfer } from "../protocol";
 import { seatPath } from "../route";
 import { useText } from "../text";
 import { Dialog } from "../widgets/Dialog";
-import { QrCode, ShareLink } from "./ShareLink";
+import { QrCode, ShareLink } from "../widgets/ShareLink";
 
 export function TransferDialog({ onClose }: { onClose(): void }) {
   const t = useText();

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { useText } from "../text";
 import { Confirm, Dialog } from "../widgets/Dialog";
 import { Icon, type IconName } from "../widgets/Icon";
+import { Days } from "./Days";
 import { eraseFigures, figures } from "./tally";
 import "./figures.css";
 
@@ -32,6 +33,7 @@ export function FiguresDialog({ onClose }: { onClose(): void }) {
         <p class="hint">
           {rounds ? t.figures.basis(rounds) : t.figures.none} {t.figures.private}
         </p>
+        <Days />
         {rounds > 0 && (
           <button type="button" onClick={() => setErasing(true)}>
             {t.figures.erase}

@@ -3,6 +3,7 @@ import { load, save } from "../device/storage";
 import { rememberIfNew, type Visit, visitTo } from "../device/visits";
 import { inRound } from "../game/queries";
 import type { ResultView, State } from "../protocol";
+import { eraseChallenges, noteChallenge } from "./challenges";
 
 const VERSION = 1;
 const COUNTS = ["matches", "wins", "rounds", "points", "moons"] as const;
@@ -28,12 +29,14 @@ export const figures = (): Figures => stored();
 
 export function eraseFigures(): void {
   save("figures", { version: VERSION, counted: stored().counted });
+  eraseChallenges();
 }
 
 /** Counts each round that the person played, mostly and to its end, once it is on the score sheet. */
 export function tally(state: State): void {
   const { room, you } = state;
   const { playing } = visitTo(room.code);
+  noteChallenge(state);
   const played = ({ person, finished_by_bot }: ResultView["players"][number]) =>
     person === you.person && !finished_by_bot;
   const earlier = playing && playing.round < room.round;

@@ -1,5 +1,6 @@
 // Questions that the page asks of a state.
 import type { PersonView, RoomView, SeatView, State } from "../protocol";
+import { CHALLENGE_ROUNDS } from "./day";
 
 /** Where a seat is drawn. Turns go clockwise, so the next seat is at the viewer's left. */
 const SIDES = ["bottom", "left", "top", "right"] as const;
@@ -42,9 +43,14 @@ export const MAX_BOTS = 3;
 export const playerAt = (seat: number, room: RoomView) =>
   (room.result?.players ?? room.seats)[seat - 1];
 
+/** While this holds, only the creator plays, with no hints and no other bots. */
+export const inChallenge = (room: RoomView) =>
+  Boolean(room.challenge) && room.sheet.length < CHALLENGE_ROUNDS;
+
 /** Whether the viewer may sit there now, or during a round reserve it. */
 export function mayTake(seat: SeatView, { room, you }: State): boolean {
   if (room.bot_only || seat.kind === "human" || seat.reserved_by) return false;
+  if (inChallenge(room) && !(you.creator && seat.seat === 1)) return false;
   return you.seat ? !inRound(room) : !seat.promised || you.reserved !== null;
 }
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { BadRecord, type Flaw, parseFile, readRecord } from "./record";
+import { BadRecord, type Flaw, readRecord } from "./record";
+import { parseFile } from "./recordFile";
 import { replay, winnerOf } from "./replay";
 
 // The files that `copas replay` is tested with. Each holds its right answer.

@@ -1,5 +1,4 @@
 // Reads a recorded match, in the format that `copas replay` reads.
-import { parse } from "lossless-json";
 import { type Card, PASS_SIZE, RANKS } from "./cards";
 
 export const LARGEST_FILE = 16 * 2 ** 20;
@@ -123,35 +122,4 @@ function cardIn(text: string): Card | null {
     .replace(/[♣♦♥♠♧♢♡♤]/g, (symbol) => "CDHS".charAt("♣♦♥♠♧♢♡♤".indexOf(symbol) % 4))
     .replace("10", "T");
   return /^.[CDHS]$/.test(card) && RANKS.includes(card.charAt(0)) ? card : null;
-}
-
-const FIELDS = [
-  "format",
-  "first_round",
-  "start_totals",
-  "target",
-  "rounds",
-  "hands",
-  "passes",
-  "plays",
-];
-
-/** The JSON in a file's text. */
-export function parseFile(text: string): unknown {
-  const json = text.trim();
-  if (!json) throw new BadRecord({ kind: "empty" });
-  try {
-    // `JSON.parse` keeps the last of two equal keys, which would silently drop rounds or plays.
-    return parse(json, null, {
-      parseNumber: Number,
-      onDuplicateKey({ key, newValue }) {
-        if (FIELDS.includes(key)) throw new BadRecord({ kind: "repeated", field: key });
-        return newValue;
-      },
-    });
-  } catch (error) {
-    if (error instanceof BadRecord) throw error;
-    // No text holds a zero. UTF-32, or UTF-16 with no byte-order mark, is read as full of them.
-    throw new BadRecord({ kind: json.includes("\0") ? "encoding" : "notJson" });
-  }
 }

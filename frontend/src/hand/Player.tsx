@@ -9,6 +9,7 @@ import { cardInFlight, launchPads } from "../table/playing";
 import { useText } from "../text";
 import { whyNot } from "../text/wording";
 import { Icon } from "../widgets/Icon";
+import { useForcedPlay } from "./forced";
 import { cardElement, Hand } from "./Hand";
 import { arrange, moveTo, sameDeal } from "./order";
 import "./hand.css";
@@ -47,6 +48,9 @@ export function Player() {
   const mayResume = room.paused && you.host;
   const playable = room.paused || sending || you.autoplay ? [] : you.legal;
 
+  const limit = room.seats.find(({ seat }) => seat === you.seat)?.deadline_ms ?? null;
+  const noteChoice = useForcedPlay(playable, limit, play);
+
   function refuse(card?: Card): boolean {
     const reason = whyNot(card, state, t);
     warn(reason ?? "");
@@ -63,6 +67,7 @@ export function Player() {
 
   function play(card: Card, from = cardElement(card)?.firstElementChild?.getBoundingClientRect()) {
     if (refuse(card)) return;
+    noteChoice();
     if (from) launchPads.set(card, from);
     send({ type: "play", card, seq: state.seq });
   }

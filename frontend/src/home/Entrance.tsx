@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useTitle } from "../device/cues";
 import { mayHavePlayed } from "../device/unfinished";
@@ -15,10 +16,19 @@ import { EndingScreen } from "./EndingScreen";
 import { Layout } from "./Layout";
 import { describeRoom, hasPlace } from "./PublicRooms";
 
+interface Props {
+  code: string;
+  enter(name: string): void;
+  /** Takes its place while the room has expired, and its finished match is kept. */
+  result: ComponentChildren;
+}
+
 /** Where an invite leads: it says what awaits, and asks for a name. */
-export function Entrance({ code, enter }: { code: string; enter(name: string): void }) {
+export function Entrance({ code, enter, result }: Props) {
   const t = useText();
-  const found = useSummary(code, (answer) => answer.ok && answer.body.locked === true);
+  const found = useSummary(code, (answer) =>
+    Boolean(answer.ok ? answer.body.locked : answer.finished),
+  );
   const room = found?.ok ? found.body : null;
   const visit = visitTo(code);
   // The room has the last word on someone whom it may know.
@@ -43,6 +53,7 @@ export function Entrance({ code, enter }: { code: string; enter(name: string): v
   if (found && !found.ok && (isGone(found.code) || found.code === "blocked") && !expired) {
     return <EndingScreen ending={found.code} retry={() => location.reload()} />;
   }
+  if (expired && found.finished && !visit.creator) return <>{result}</>;
   const mayOpen = expired && (visit.creator || (found.resumable && mayHavePlayed(visit)));
   const underWay = expired ? found.resumable : room && matchUnderWay(room);
   return (

@@ -1,8 +1,10 @@
 import { useState } from "preact/hooks";
 import { useTitle } from "../device/cues";
-import { FiguresDialog } from "../figures/FiguresDialog";
+import { daysAfter, today } from "../game/day";
 import { Records } from "../review/Records";
+import { takeDayLink } from "../route";
 import { useText } from "../text";
+import { later } from "../widgets/later";
 import { MenuButton } from "../widgets/MenuButton";
 import { CreateRoom } from "./CreateRoom";
 import { EndingScreen } from "./EndingScreen";
@@ -13,9 +15,15 @@ import { PublicRooms } from "./PublicRooms";
 import { RecentRooms } from "./RecentRooms";
 import { contactUrl } from "./server";
 
+const FiguresDialog = later(() =>
+  import("../figures/FiguresDialog").then((module) => module.FiguresDialog),
+);
+const DayDialog = later(() => import("./DayDialog").then((module) => module.DayDialog));
+
 export function Home() {
   const t = useText();
   const [dialog, setDialog] = useState<"create" | "figures" | null>(null);
+  const [day, setDay] = useState(takeDayLink);
   const [full, setFull] = useState(false);
   const [people, setPeople] = useState(0);
   const close = () => setDialog(null);
@@ -56,6 +64,13 @@ export function Home() {
       {/* Below the buttons: it comes late, and must not move them from under a finger. */}
       <RecentRooms />
       <Join />
+      <button
+        type="button"
+        aria-haspopup="dialog"
+        onClick={() => setDay(daysAfter(today(), -1) ?? "")}
+      >
+        {t.challenge.earlier}
+      </button>
       <PublicRooms onCount={setPeople} />
       {contactUrl && (
         <a class="contact" href={contactUrl} rel="noreferrer">
@@ -63,6 +78,7 @@ export function Home() {
         </a>
       )}
       {dialog === "create" && <CreateRoom onClose={close} onFull={() => setFull(true)} />}
+      {day !== undefined && <DayDialog day={day} onClose={() => setDay(undefined)} />}
       {dialog === "figures" && <FiguresDialog onClose={close} />}
     </Layout>
   );

@@ -16,9 +16,12 @@ const readsPortuguese = navigator.languages.some((tag) => /^pt\b/i.test(tag));
 /** The frame of every screen outside a room. */
 export function Layout({
   menu,
+  bare,
   children,
 }: {
   menu?: ComponentChildren;
+  /** Without the fan of cards, for a screen that needs the space. */
+  bare?: boolean;
   children: ComponentChildren;
 }) {
   const t = useText();
@@ -28,7 +31,7 @@ export function Layout({
   return (
     <div class="layout">
       <main>
-        <div class="layout-fan">
+        <div class="layout-fan" hidden={bare}>
           {FAN.map((card, index) => (
             <span key={card} style={{ "--n": index - 2 }}>
               <CardFace card={card} />

@@ -1,13 +1,15 @@
-// The two ways to a table that ask nothing: against bots, and with strangers.
+// The ways to a table that ask nothing: against bots, with strangers, and the day's challenge.
 import { useEffect, useState } from "preact/hooks";
 import { preferences } from "../device/preferences";
+import { today } from "../game/day";
 import type { Failure } from "../net/api";
 import { useText } from "../text";
 import { explain, openRoom } from "./CreateRoom";
+import { aboutDay, playChallenge } from "./challenge";
 import { hasPublicRooms } from "./server";
 import { joinStrangers } from "./strangers";
 
-type Way = "bots" | "people";
+type Way = "bots" | "people" | "challenge";
 
 async function playBots(name: string): Promise<Failure | null> {
   // A reload before the answer comes finds this, and asks again.
@@ -28,7 +30,12 @@ export function OneTap({ people, onFull }: { people: number; onFull(): void }) {
     setBusy(way);
     setFailure(null);
     const name = preferences.value.name || t.home.guest;
-    const failed = await (way === "bots" ? playBots(name) : joinStrangers(name));
+    const go = {
+      bots: playBots,
+      people: joinStrangers,
+      challenge: () => playChallenge(today(), t),
+    };
+    const failed = await go[way](name);
     setBusy(null);
     if (failed === "server_full") onFull();
     else setFailure(failed);
@@ -40,7 +47,7 @@ export function OneTap({ people, onFull }: { people: number; onFull(): void }) {
     <div>
       <button
         type="button"
-        class="primary large"
+        class={way === "challenge" ? "large" : "primary large"}
         aria-describedby={`${way}-note`}
         aria-disabled={busy !== null}
         onClick={() => play(way)}
@@ -55,8 +62,9 @@ export function OneTap({ people, onFull }: { people: number; onFull(): void }) {
       {button("bots", t.home.playNow, t.home.playNote)}
       {hasPublicRooms &&
         button("people", t.company.play, people ? t.company.playing(people) : t.company.playNote)}
+      {button("challenge", t.challenge.title, aboutDay(today(), t))}
       <p class="error" role="alert">
-        {failure && explain(failure, t)}
+        {failure && (failure === "bad_request" ? t.challenge.noDay : explain(failure, t))}
       </p>
     </>
   );

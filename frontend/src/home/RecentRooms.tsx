@@ -25,7 +25,9 @@ export function RecentRooms() {
     if (recent.kind !== "match") {
       const room = recent.kind === "live" ? recent.room : null;
       const title = t.home.back(room?.name || t.home.unnamed(code));
-      const detail = room ? t.home.stillIn[stageOf(room)] : t.home.expired;
+      const detail = room
+        ? t.home.stillIn[stageOf(room)]
+        : t.home[recent.kind === "finished" ? "finished" : "expired"];
       return <RoomLink code={code} title={title} detail={detail} open />;
     }
     const about = { "aria-describedby": `match-${code}` };

@@ -3,6 +3,7 @@ import { type Loss, mayHavePlayed, whyLost } from "../device/unfinished";
 import { allVisits, type Unfinished, unlist, type Visit } from "../device/visits";
 import { findRoom, isGone } from "../net/api";
 import type { Summary } from "../protocol";
+import { catchUp } from "../review/catchUp";
 
 const DAY_MS = 86_400_000;
 const MOST_WITH_NO_MATCH = 3;
@@ -10,7 +11,7 @@ const MOST_WITH_NO_MATCH = 3;
 export type RecentRoom = { code: string } & (
   | { kind: "match"; match: Unfinished | null | undefined; lost?: Loss }
   | { kind: "live"; room: Summary }
-  | { kind: "expired" }
+  | { kind: "expired" | "finished" }
 );
 
 /** Known without asking, so they are there at once, and with no network. */
@@ -40,9 +41,13 @@ async function lookUp([code, visit]: [string, Partial<Visit>]): Promise<RecentRo
   }
   if (!isGone(found.code)) return match ? [unfinished] : [];
   if (found.resumable && mayHavePlayed(visit)) return [unfinished];
+  if (found.finished && match) {
+    await catchUp(code);
+    return [{ code, kind: "finished" }];
+  }
   // Guests may be waiting at a table that its creator made for them.
   const reopens = found.code === "room_expired" && creator && !quick && !stranger;
-  if (reopens && !match) return [{ code, kind: "expired" }];
+  if (reopens && !match) return [{ code, kind: found.finished ? "finished" : "expired" }];
   // The loss of a match is told this once.
   unlist(code);
   if (!match) return [];

@@ -1,8 +1,23 @@
 import { BASE } from "../base";
-import type { CreatedRoom, NewRoom, Notice, Problem, RoomList, Summary } from "../protocol";
+import type {
+  CreatedRoom,
+  MatchResult,
+  NewRoom,
+  Notice,
+  Problem,
+  RoomList,
+  Summary,
+} from "../protocol";
 
 export type Failure = Problem["code"] | "offline";
-export type Answer<T> = { ok: true; body: T } | { ok: false; code: Failure; resumable?: boolean };
+export type Answer<T> =
+  { ok: true; body: T } | ({ ok: false; code: Failure } & Pick<Problem, "resumable" | "finished">);
+
+/** A record of the hard bot's rounds of a challenge, with its points in each. */
+export interface HardRounds {
+  points: number[];
+  pending: boolean;
+}
 
 export const isGone = (code: Failure) =>
   code === "no_room" || code === "room_expired" || code === "room_closed";
@@ -17,7 +32,7 @@ async function ask<T>(path: string, body?: object): Promise<Answer<T>> {
     const response = await fetch(BASE + path, { ...post, signal: AbortSignal.timeout(30_000) });
     const json = await response.json();
     if (response.ok) return { ok: true, body: json };
-    return { ok: false, code: json.code ?? "unavailable", resumable: json.resumable };
+    return { ...json, ok: false, code: json.code ?? "unavailable" };
   } catch {
     return { ok: false, code: "offline" };
   }
@@ -29,5 +44,7 @@ export const findRoom = (code: string) => ask<Summary>(`/api/rooms/${code}`);
 export const listRooms = (cursor: string) =>
   ask<RoomList>(`/api/rooms?cursor=${encodeURIComponent(cursor)}`);
 export const fetchNotice = () => ask<Notice>("/api/notice");
+export const fetchResult = (code: string) => ask<MatchResult>(`/api/rooms/${code}/result`);
+export const fetchHardRounds = (code: string) => ask<HardRounds>(`/api/rooms/${code}/challenge`);
 export const fetchRecord = (code: string) =>
   ask<{ rounds: { players?: unknown }[] }>(`/api/rooms/${code}/record`);

@@ -9,6 +9,8 @@ export type Wish = "resume" | "afresh" | null;
 export interface Expired {
   /** The server keeps a match, which starting afresh would drop. */
   saved: boolean;
+  /** It keeps the result of one that is over. */
+  finished: boolean;
   mayResume: boolean;
   mayReopen: boolean;
   /** Why the person's own match is gone. */
@@ -31,7 +33,8 @@ export async function findWayIn(code: string, wish: Wish): Promise<Finding> {
   const { token, creator, match } = visit;
   const transfer = usableSeatLink(visit);
   const saved = found.resumable === true;
-  const lost = match && !saved ? whyLost(match) : null;
+  const finished = found.finished === true;
+  const lost = match && !(saved || finished) ? whyLost(match) : null;
   if (found.code === "room_closed") return { kind: "ended", ending: "room_closed" };
   if (found.code === "no_room") return { kind: "ended", ending: "no_room", lost };
   if (transfer && !saved) return { kind: "ended", ending: "bad_transfer" };
@@ -39,6 +42,7 @@ export async function findWayIn(code: string, wish: Wish): Promise<Finding> {
   const expired = {
     kind: "expired" as const,
     saved,
+    finished,
     mayResume: saved && (mayHavePlayed(visit) || Boolean(transfer)),
     mayReopen: Boolean(creator),
     lost,
@@ -57,7 +61,7 @@ export async function findWayIn(code: string, wish: Wish): Promise<Finding> {
     remember(code, { match: null, outsider: true });
     return { ...expired, mayResume: false, lost: "not_yours" };
   }
-  if (creator && (wish === "afresh" || !(saved || lost))) {
+  if (creator && (wish === "afresh" || !(saved || finished || lost))) {
     const answer = await createRoom({ reopen: { code, token: creator } });
     if (answer.ok) {
       // Nothing of the old game carries over, and a table of "play now" is set again.

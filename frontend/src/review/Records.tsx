@@ -1,6 +1,6 @@
 // The first page's records: those that this browser kept, and any file of the person's.
 import { useRef, useState } from "preact/hooks";
-import { BadRecord, type Flaw, LARGEST_FILE, parseFile, readRecord } from "../game/record";
+import { BadRecord, type Flaw, LARGEST_FILE, readRecord } from "../game/record";
 import { type Replayed, replay, winnerOf } from "../game/replay";
 import { useText } from "../text";
 import { Confirm, Dialog } from "../widgets/Dialog";
@@ -24,6 +24,7 @@ function textOf(file: File): Promise<string> {
 async function read(file: File): Promise<Opened> {
   try {
     if (file.size > LARGEST_FILE) throw new BadRecord({ kind: "tooLarge" });
+    const { parseFile } = await import("../game/recordFile");
     const record = readRecord(parseFile(await textOf(file)));
     if (!record.rounds.length) throw new BadRecord({ kind: "empty" });
     return { rounds: replay(record) };

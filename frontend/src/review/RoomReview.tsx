@@ -10,19 +10,24 @@ import { Decisions } from "./Decisions";
 import { download, fetchOwnRecord, roundsOf, type StoredRecord } from "./stored";
 import { startOf, stepOf, Viewer } from "./Viewer";
 
-export function ReviewButton() {
+/** A challenge's rounds are looked back on beside the hard bot's. */
+export function ReviewButton({ challenge = false }) {
   const t = useText();
   const { state, open } = useRoom();
   if (!state.room.sheet.length) return null;
   return (
-    <button type="button" aria-haspopup="dialog" onClick={() => open("review")}>
+    <button
+      type="button"
+      aria-haspopup="dialog"
+      onClick={() => open(challenge ? "challenge" : "review")}
+    >
       <Icon name="replay" />
-      {t.review.title}
+      {challenge ? t.challenge.compare : t.review.title}
     </button>
   );
 }
 
-export function RoomReview({ onClose }: { onClose(): void }) {
+export function RoomReview({ onClose, round }: { onClose(): void; round?: number }) {
   const t = useText();
   const { state } = useRoom();
   // The game goes on behind the viewer, which keeps to the match that it was opened in.
@@ -42,7 +47,8 @@ export function RoomReview({ onClose }: { onClose(): void }) {
     const seen = rounds.some(({ number }) => stored.seats[number]);
     const seats = seen ? stored.seats : { [room.sheet.length]: you.seat ?? 1 };
     setGot({ stored, seats, rounds });
-    setPlace({ ...startOf(rounds.length - 1, rounds, seats), step: stepOf(1, rounds.at(-1)) });
+    const at = rounds.findLastIndex(({ number }) => number <= (round ?? number));
+    setPlace({ ...startOf(at, rounds, seats), step: stepOf(1, rounds[at]) });
   }
   // biome-ignore lint/correctness/useExhaustiveDependencies: once, on opening.
   useEffect(() => void fetchRounds(), []);

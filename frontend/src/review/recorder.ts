@@ -10,7 +10,7 @@ const RETRY_MS = 3_000;
 const TRIES = 3;
 const LONGEST_WAIT_MS = 3_000;
 
-function noteOwnRound({ room, you }: State): void {
+export function noteOwnRound({ room, you }: State): void {
   const rounds = ownRounds(room);
   const credited =
     (room.result?.players ?? []).findIndex(({ person }) => person === you.person) + 1;

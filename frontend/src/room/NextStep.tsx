@@ -4,6 +4,7 @@ import { useRoom } from "../context";
 import { askToNotify, canNotify } from "../device/notify";
 import { preferences } from "../device/preferences";
 import { LastTrickButton } from "../dialogs/LastTrick";
+import { CHALLENGE_ROUNDS } from "../game/day";
 import { botCount, freeSeats, inRound, MAX_BOTS, waitsAlone } from "../game/queries";
 import { useObserved } from "../observable";
 import { ReviewButton } from "../review/RoomReview";
@@ -18,6 +19,7 @@ export function NextStep() {
   const steps = useRef<HTMLDivElement>(null);
   const free = freeSeats(room);
   const { notify } = useObserved(preferences);
+  const challenge = Boolean(room.challenge) && room.round <= CHALLENGE_ROUNDS;
   const busy = status.unanswered.length > 0;
 
   function hostStep(): { label: string; run(): void } | null {
@@ -76,7 +78,7 @@ export function NextStep() {
       {room.phase !== "lobby" && (
         <div class="looking-back">
           {!free.length && <LastTrickButton />}
-          {!free.length && room.result && <ReviewButton />}
+          {!free.length && room.result && <ReviewButton challenge={challenge} />}
           {room.result && <TalkButton />}
         </div>
       )}

@@ -15,6 +15,8 @@ import { Rename } from "../dialogs/Rename";
 import { RoomMenu } from "../dialogs/RoomMenu";
 import { Settings } from "../dialogs/Settings";
 import { TransferDialog } from "../dialogs/Transfer";
+import { isPractice, ownPoints } from "../figures/challenges";
+import { CHALLENGE_ROUNDS } from "../game/day";
 import { dealOf, decisionOf, inRound, matchUnderWay } from "../game/queries";
 import { Player } from "../hand/Player";
 import type { Session } from "../net/session";
@@ -29,8 +31,10 @@ import { useText } from "../text";
 import { prompt } from "../text/wording";
 import { DialogNote } from "../widgets/Dialog";
 import { Icon } from "../widgets/Icon";
+import { later } from "../widgets/later";
 import { MenuButton } from "../widgets/MenuButton";
 import { useCalls } from "./calls";
+import { useHardRounds } from "./hardRounds";
 import { useMessages } from "./messages";
 import { NextStep } from "./NextStep";
 import { Notes } from "./Notes";
@@ -51,6 +55,7 @@ const DIALOGS = {
   rename: Rename,
   lostSeat: LostSeat,
   talk: Talk,
+  challenge: later(() => import("../review/Challenge").then((module) => module.Challenge)),
 };
 
 export function Room({
@@ -87,6 +92,13 @@ export function Room({
     ...onShow(queue).map(({ text }) => text),
   ];
   const OpenDialog = dialog && DIALOGS[dialog];
+  const hardRounds = useHardRounds(room);
+  const own = room.challenge && room.result && you.creator && ownPoints(room)[room.round - 1];
+  const versus =
+    typeof own === "number" && !room.paused && you.seat === 1
+      ? t.challenge.versus(own, hardRounds?.points[room.round - 1], isPractice(room))
+      : null;
+  const dayIsDone = typeof own === "number" && room.round === CHALLENGE_ROUNDS;
   const onceRecorded = useRecorder(session);
 
   function send(request: Request) {
@@ -103,6 +115,8 @@ export function Room({
 
   useWakeLock(matchUnderWay(room) && !room.paused);
   useEffect(preloadCourts, []);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: once, when the result comes.
+  useEffect(() => void (dayIsDone && open("challenge")), [dayIsDone]);
   useEffect(() => void (seatAtStake && keepStorage()), [seatAtStake]);
 
   return (
@@ -115,6 +129,7 @@ export function Room({
         ask: (question) => session.ask(question),
         choice,
         bubbles,
+        hardRounds,
         open,
         warn,
         say,
@@ -124,7 +139,8 @@ export function Room({
         <header class="bar">
           <Pip suit="H" />
           <h1>
-            <span>{room.name || t.bar.room}</span> <b translate={false}>{room.code}</b>
+            <span>{room.name || (room.challenge ? t.challenge.title : t.bar.room)}</span>{" "}
+            <b translate={false}>{room.code}</b>
             {room.locked && (
               <i role="img" aria-label={t.company.locked} title={t.company.locked}>
                 <Icon name="lock" />
@@ -154,7 +170,7 @@ export function Room({
                 covered={dialog !== null}
               />
               <p class={call ? "due" : ""} data-prompt>
-                {sending ? t.prompt.sending : prompt(state, t)}
+                {sending ? t.prompt.sending : (versus ?? prompt(state, t))}
               </p>
             </div>
             {you.seat && inRound(room) ? (
@@ -166,7 +182,7 @@ export function Room({
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a long sheet must scroll by keyboard. */}
           <section class="side" aria-labelledby="side-title" tabIndex={0}>
             <h2 id="side-title">{t.bar.score}</h2>
-            <ScoreSheet />
+            <ScoreSheet room={room} />
           </section>
           <div class="commentary" role="log" aria-label={t.said.log}>
             {log.map(({ id, text }) => (

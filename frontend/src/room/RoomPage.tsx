@@ -15,7 +15,11 @@ import { useObserved } from "../observable";
 import type { Summary } from "../protocol";
 import { cameToResume, go, readCode } from "../route";
 import { useText } from "../text";
+import { later } from "../widgets/later";
 import { Room } from "./Room";
+
+const FinishedMatch = later(() => import("./FinishedMatch").then((module) => module.FinishedMatch));
+const goHome = () => go("/");
 
 /** The table that a quick join chose took nobody more by the time the person came. */
 const TURNED_AWAY: Ending[] = ["room_locked", "room_full", "room_closed"];
@@ -36,7 +40,11 @@ export function RoomPage({ code }: { code: string }) {
   return entry.name ? (
     <Inside key={entry.at} code={code} name={entry.name} again={again} />
   ) : (
-    <Entrance code={code} enter={(name) => setEntry({ ...entry, name })} />
+    <Entrance
+      code={code}
+      enter={(name) => setEntry({ ...entry, name })}
+      result={<FinishedMatch code={code} onClose={goHome} />}
+    />
   );
 }
 
@@ -73,6 +81,10 @@ function Inside({ code, name, again }: InsideProps) {
   // The empty seats would only flash by.
   const setting = status.settingTable && (!state || status.unanswered.length > 0);
   if (state && !setting) return <Room session={session} status={status} state={state} />;
+  if (status.expired?.finished) {
+    const reopen = () => session.reopen("afresh");
+    return <FinishedMatch code={code} expired={status.expired} reopen={reopen} onClose={goHome} />;
+  }
   if (status.expired)
     return (
       <ExpiredRoom code={code} expired={status.expired} open={(wish) => session.reopen(wish)} />
@@ -86,7 +98,7 @@ function Inside({ code, name, again }: InsideProps) {
           ? t.link[status.link]
           : status.stalled && t.link.stalled}
       </p>
-      <button type="button" onClick={() => go("/")}>
+      <button type="button" onClick={goHome}>
         {t.wayOn.home}
       </button>
     </Layout>

@@ -1,4 +1,5 @@
 import { useRoom } from "../context";
+import type { RoomView } from "../protocol";
 import { ReviewButton } from "../review/RoomReview";
 import { useText } from "../text";
 import { nameAt } from "../text/players";
@@ -6,9 +7,8 @@ import { Dialog } from "../widgets/Dialog";
 import { Name } from "../widgets/Name";
 import { Mark } from "./Result";
 
-export function ScoreSheet() {
+export function ScoreSheet({ room }: { room: RoomView }) {
   const t = useText();
-  const { room } = useRoom().state;
   const lowest = Math.min(...room.seats.map((seat) => seat.total));
   const rounds = room.sheet.map((score, index) => ({ ...score, number: index + 1 }));
   return (
@@ -59,10 +59,12 @@ export function ScoreSheet() {
 }
 
 export function ScoreDialog({ onClose }: { onClose(): void }) {
+  const { room } = useRoom().state;
   return (
     <Dialog title={useText().bar.score} onClose={onClose}>
-      <ScoreSheet />
+      <ScoreSheet room={room} />
       <ReviewButton />
+      {room.challenge && <ReviewButton challenge />}
     </Dialog>
   );
 }

@@ -5,6 +5,7 @@ export const savedEn: Text["saved"] = {
   resume: "Resume match",
   drop: "Forget",
   afresh: "Start afresh",
+  replay: "Replay",
   reopen: "Reopen the room",
   yours: ["Your match is saved", "It goes on from where it stopped."],
   theirs: [

@@ -1,5 +1,5 @@
 import { type Card, rankOf, type Suit, suitOf } from "../game/cards";
-import { duration, moment } from "./time";
+import { date, duration, moment } from "./time";
 
 export const SUITS: Record<Suit, string> = { C: "clubs", D: "diamonds", H: "hearts", S: "spades" };
 const RANKS = "two three four five six seven eight nine ten jack queen king ace".split(" ");
@@ -12,3 +12,4 @@ export const decimal = (n: number) =>
   n.toLocaleString("en-GB", { minimumFractionDigits: 1, maximumFractionDigits: 1 });
 export const when = (time: number) => moment(time, "en-GB");
 export const span = (seconds: number) => duration(seconds, "en-GB");
+export const day = (text: string) => date(text, "en-GB");

@@ -1,9 +1,10 @@
+import { challengeEn } from "./en-challenge";
 import { coachEn, reviewEn } from "./en-coach";
 import { companyEn } from "./en-company";
 import { helpEn } from "./en-help";
 import { leaveEn, lostSeatEn, otherSeatEn, savedEn } from "./en-saved";
 import { tipsEn } from "./en-tips";
-import { card, count, decimal, list, points, SUITS, when } from "./en-words";
+import { card, count, day, decimal, list, points, SUITS, when } from "./en-words";
 import type { Text } from "./pt";
 
 const PLACES = ["first", "second", "third", "fourth"];
@@ -13,12 +14,14 @@ export const en: Text = {
   points,
   decimal,
   when,
+  day,
   close: "Close",
   cancel: "Cancel",
   you: "You",
   chair: (seat) => `Seat ${seat}`,
   round: (n) => `Round ${n}`,
   levels: { easy: "Easy", medium: "Medium", hard: "Hard" },
+  challenge: challengeEn,
   coach: coachEn,
   company: companyEn,
   review: reviewEn,
@@ -39,6 +42,7 @@ export const en: Text = {
     yours: "Your rooms",
     back: (room) => `Back to ${room}`,
     contact: "Contact and privacy",
+    finished: "The match is over. See the result.",
     stillIn: {
       paused: "The match is paused.",
       waiting: "The match has not begun.",
@@ -415,7 +419,7 @@ export const en: Text = {
   },
 
   confirm: {
-    erase: ["Reset your figures?", "Matches, wins, points and moons go back to zero."],
+    erase: ["Reset your figures?", "Matches, wins, points, moons and challenges go back to zero."],
     close: ["Close the room?", "The game ends for everyone, and the invite stops working."],
     newMatch: ["Abandon this match?", "Everyone's points go back to zero."],
     afresh: ["Start afresh?", "The saved match is erased, for everyone who was playing."],
@@ -451,6 +455,7 @@ export const en: Text = {
     sound: ["Sound on your turn", "A short chime when you must act."],
     nudgeCues: ["Sound when nudged", "Rings and vibrates when the table calls."],
     notify: ["Notify on your turn", "While this tab is hidden."],
+    playForced: ["Play the only card", "When just one is legal, it goes by itself, at your pace."],
     shortMatch: ["Short match in Play now", "To 50 points instead of 100."],
     vibration: ["Vibrate on your turn", "On devices that can."],
   },

@@ -6,6 +6,7 @@ export const savedPt = {
   resume: "Continuar partida",
   drop: "Esquecer",
   afresh: "Começar do zero",
+  replay: "Rever partida",
   reopen: "Reabrir a sala",
   yours: ["Sua partida está guardada", "Ela continua de onde parou."],
   theirs: [

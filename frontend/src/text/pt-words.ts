@@ -1,5 +1,5 @@
 import { type Card, rankOf, type Suit, suitOf } from "../game/cards";
-import { duration, moment } from "./time";
+import { date, duration, moment } from "./time";
 
 export const SUITS: Record<Suit, string> = { C: "paus", D: "ouros", H: "copas", S: "espadas" };
 const RANKS = "dois três quatro cinco seis sete oito nove dez valete dama rei ás".split(" ");
@@ -14,3 +14,4 @@ export const decimal = (n: number) =>
 export const percent = (share: number) => `${Math.round(100 * share)}%`;
 export const when = (time: number) => moment(time, "pt-BR");
 export const span = (seconds: number) => duration(seconds, "pt-BR");
+export const day = (text: string) => date(text, "pt-BR");

@@ -2,24 +2,27 @@
 import type { Card, Suit } from "../game/cards";
 import type { Ending, SessionStatus } from "../net/status";
 import type { EventView, RoomView } from "../protocol";
+import { challengePt } from "./pt-challenge";
 import { coachPt, reviewPt } from "./pt-coach";
 import { companyPt } from "./pt-company";
 import { helpPt } from "./pt-help";
 import { leavePt, lostSeatPt, otherSeatPt, savedPt } from "./pt-saved";
 import { tipsPt } from "./pt-tips";
-import { card, count, decimal, list, points, SUITS, when } from "./pt-words";
+import { card, count, day, decimal, list, points, SUITS, when } from "./pt-words";
 
 export const pt = {
   card,
   points,
   decimal,
   when,
+  day,
   close: "Fechar",
   cancel: "Cancelar",
   you: "Você",
   chair: (seat: number) => `Cadeira ${seat}`,
   round: (n: number) => `Rodada ${n}`,
   levels: { easy: "Fácil", medium: "Médio", hard: "Difícil" },
+  challenge: challengePt,
   coach: coachPt,
   company: companyPt,
   review: reviewPt,
@@ -47,6 +50,7 @@ export const pt = {
       over: "A partida terminou.",
     },
     expired: "Ficou vazia. Entre para reabrir o mesmo convite.",
+    finished: "A partida terminou. Veja o resultado.",
     code: "Código da sala",
     join: "Entrar",
     badCode: "O código tem 6 letras e números, sem I, L, O, 0 ou 1. Confira o convite.",
@@ -431,7 +435,7 @@ export const pt = {
   },
 
   confirm: {
-    erase: ["Zerar os seus números?", "Partidas, vitórias, pontos e luas voltam a zero."],
+    erase: ["Zerar os seus números?", "Partidas, vitórias, pontos, luas e desafios voltam a zero."],
     close: ["Encerrar a sala?", "O jogo termina para todos, e o convite deixa de valer."],
     newMatch: ["Abandonar esta partida?", "Os pontos de todos voltam a zero."],
     afresh: ["Começar do zero?", "A partida guardada é apagada, para todos que jogavam."],
@@ -473,6 +477,7 @@ export const pt = {
     sound: ["Som na sua vez", "Um toque curto quando você deve jogar."],
     nudgeCues: ["Som ao cutucarem você", "Toca e vibra quando a mesa chama."],
     notify: ["Notificar na sua vez", "Quando esta aba estiver escondida."],
+    playForced: ["Jogar a única carta", "Quando só uma vale, ela sai sozinha, no seu ritmo."],
     shortMatch: ["Partida curta em Jogar agora", "Até 50 pontos, em vez de 100."],
     vibration: ["Vibrar na sua vez", "Nos aparelhos que vibram."],
   },

@@ -22,3 +22,7 @@ export function moment(time: number, locale: string): string {
       : date.toLocaleDateString(locale, { day: "numeric", month: "short" });
   return `${day}, ${date.toLocaleTimeString(locale, { timeStyle: "short" })}`;
 }
+
+/** Of a day like 2027-01-31, which is the same in every zone. */
+export const date = (day: string, locale: string) =>
+  new Date(`${day}T12:00`).toLocaleDateString(locale);

@@ -1,27 +1,36 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useText } from "../text";
-import { Icon } from "../widgets/Icon";
+import { Icon } from "./Icon";
 
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 
-/** A link to copy. One that comes with a `message` can also go to the system's share sheet. */
+/** A link to copy, below any `lines`. With those or a `message`, it can also be shared. */
 export function ShareLink({
   url,
   label,
-  message,
+  lines = [],
+  message = lines.join("\n") || undefined,
 }: {
   url: string;
   label: string;
+  lines?: string[];
   message?: string;
 }) {
   const t = useText();
   const shares = message !== undefined && "share" in navigator;
-  const field = useRef<HTMLInputElement>(null);
+  const field = useRef<HTMLInputElement & HTMLTextAreaElement>(null);
+  const whole = [...lines, url].join("\n");
+  const shown = {
+    ref: field,
+    value: whole,
+    readOnly: true,
+    onFocus: () => field.current?.select(),
+  };
   const [outcome, setOutcome] = useState<"copied" | "copyByHand" | null>(null);
 
   async function copy() {
     try {
-      await navigator.clipboard.writeText(url);
+      await navigator.clipboard.writeText(whole);
       setOutcome("copied");
     } catch {
       // Plain HTTP on a home network has no clipboard API.
@@ -35,15 +44,10 @@ export function ShareLink({
 
   return (
     <>
+      {/* biome-ignore lint/a11y/noLabelWithoutControl: it has one of the two. */}
       <label class="field">
         {label}
-        <input
-          type="text"
-          ref={field}
-          value={url}
-          readOnly
-          onFocus={(event) => event.currentTarget.select()}
-        />
+        {lines.length ? <textarea {...shown} /> : <input type="text" {...shown} />}
       </label>
       <div class="buttons">
         {shares && (
@@ -54,11 +58,11 @@ export function ShareLink({
         )}
         <button type="button" class={shares ? "" : "primary"} onClick={copy}>
           <Icon name={outcome === "copied" ? "check" : "copy"} />
-          {t.invite.copy}
+          {lines.length ? t.challenge.copy : t.invite.copy}
         </button>
       </div>
       <p class="success" role="status">
-        {outcome && t.invite[outcome]}
+        {outcome && (lines.length && outcome === "copied" ? t.challenge.copied : t.invite[outcome])}
       </p>
       {LOOPBACK.test(location.hostname) && <p class="hint">{t.invite.local}</p>}
     </>
