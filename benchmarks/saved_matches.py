@@ -93,9 +93,7 @@ def _expired(of: NewRoom, chance: Random, retention: Retention) -> End:
     room.ended = "expired"
     data = saved_match.dump(room, [snapshot.dump_round(each) for each in room.finished_rounds])
     tombstone = Tombstone("expired", snapshot.dump_expired(room, 1, saved=True) or b"")
-    return End(
-        of.code, 1, tombstone, match=MatchToSave(data, saved_match.cards_played(room), retention)
-    )
+    return End(of.code, 1, tombstone, match=MatchToSave(data, saved_match.worth(room), retention))
 
 
 def _save(store: Store, ends: list[End]) -> None:

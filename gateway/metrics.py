@@ -33,12 +33,18 @@ from cluster.protocol.config import Unavailable
 from cluster.protocol.reports import read_report
 from cluster.ray_internals.memory import own_memory
 from cluster.store.identity import LOST_MARK
-from cluster.store.interface import BACKUP_MARK, Store, histogram, time_in
+from cluster.store.interface import (
+    BACKUP_MARK,
+    MOST_ORPHANS,
+    Store,
+    find_orphans,
+    histogram,
+    time_in,
+)
 from engine.match import Phase
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0)
-_MOST_ORPHANS = 1000
-_ANY_FORMAT = 2**31  # A room that this version cannot read is as stranded as any.
+
 
 OF_GATEWAY = {
     "connections": "Open websockets at this gateway",
@@ -74,7 +80,7 @@ COUNTED_IN_STORE = {
 READ_FROM_STORE = {
     "rooms": "Live rooms",
     "people": "People connected to rooms",
-    "orphaned_rooms": f"Rooms with no live actor, up to {_MOST_ORPHANS}",
+    "orphaned_rooms": f"Rooms with no live actor, up to {MOST_ORPHANS}",
     "saved_matches": "Matches of expired rooms, finished or not",
     "timer_lateness_seconds": "How late a bot's or a timed-out person's move was saved",
     "save_seconds": "One write of rooms to the store",
@@ -135,7 +141,7 @@ class _Cluster(Collector):
             if report.renewals == health.report.renewals:
                 self._counters["store_failures"] += health.store_failures
         self._reports = reports.values()
-        self._orphans = len(store.orphans(_MOST_ORPHANS, _ANY_FORMAT))
+        self._orphans = len(find_orphans(store))
         self._saved_matches = store.count_saved()
         self._marks = store.marks()
         self._risks = len(store.risks())

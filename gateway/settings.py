@@ -107,7 +107,7 @@ class Settings(BaseSettings):
     expiry_seconds: Seconds = 120
     """How long a room lasts with nobody connected."""
     saved_match_seconds: float = Field(7 * 86_400, ge=0, le=366 * 86_400)
-    """How long an expired room's unfinished match is kept; 0 keeps none."""
+    """How long an expired room's match is kept, finished or not; 0 keeps none."""
     max_saved_matches: int = Field(100_000, ge=0)
     """Past this many saved matches, the address that has the most loses some."""
     bot_seconds: float = Field(0.8, ge=0, le=60)

@@ -135,7 +135,7 @@ class Life:
             return None
         unsaved = map(snapshot.dump_round, hosted.effects.finished_rounds)
         data = saved_match.dump(room, [*self._store.rounds(room.code), *unsaved])
-        worth = FINISHED if room.match.winner else saved_match.cards_played(room)
+        worth = FINISHED if room.match.winner else saved_match.worth(room)
         return MatchToSave(data, worth, retention, room.options.holder)
 
 

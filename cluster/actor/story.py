@@ -3,6 +3,7 @@
 import logging
 
 from cluster.logs import ROOMS_LOGGER
+from cluster.protocol.config import OPERATOR
 from cluster.protocol.load_tests import NAME_PREFIX
 from engine.room.room import Room
 
@@ -23,5 +24,8 @@ def ended(room: Room) -> None:
 
 
 def _tell(room: Room, what: str) -> None:
-    if not (room.options.bot_only or room.options.name.startswith(NAME_PREFIX)):
+    options = room.options
+    if not (
+        options.bot_only or (options.holder == OPERATOR and options.name.startswith(NAME_PREFIX))
+    ):
         log.info("Room %s %s", room.code, what, extra={"room": room.code})

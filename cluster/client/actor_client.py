@@ -12,7 +12,7 @@ from cluster.protocol.addresses import address_in
 from cluster.protocol.channel import NoAnswer
 from cluster.protocol.config import Unavailable
 from cluster.protocol.reports import read_report
-from cluster.store.interface import Located, Owner, Tombstone
+from cluster.store.interface import Located, Owner, Tombstone, close_expired
 from engine.room.overview import Overview
 
 T = TypeVar("T")
@@ -56,7 +56,8 @@ class ActorClient:
         return found, list(silent)
 
     async def close(self, codes: list[str]) -> list[str]:
-        """Gives the rooms that it closed."""
+        """Gives the rooms that it closed, expired ones included."""
+        expired = await self._store.run(lambda store: close_expired(store, codes))
         asked = left = await self._live(codes)
         for _ in range(_TRIES_TO_CLOSE):  # Some may be moving.
             by_owner = defaultdict(list)
@@ -71,7 +72,7 @@ class ActorClient:
             if not left or time.monotonic() - began > timing.PATIENCE:
                 break
             await asyncio.sleep(_RETRY_SECONDS)
-        return [code for code in asked if code not in left]
+        return expired + [code for code in asked if code not in left]
 
     async def _live(self, codes: list[str]) -> dict[str, str]:
         """With their owners."""

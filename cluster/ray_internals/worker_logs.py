@@ -25,6 +25,7 @@ def delete_needless_logs(routine: str) -> None:
             if own or (age > _READ_WITHIN_SECONDS and not psutil.pid_exists(pid)):
                 lines = errors.read_text(errors="replace").splitlines()
                 said = [line for line in lines if not line.startswith(":")]  # Ray's own markers.
-                if all(routine in line and not own for line in said):
+                # One that died with no word may have crashed, and Ray's other files may say why.
+                if not said if own else said and all(routine in line for line in said):
                     for path in logs.rglob(f"*[-_]{pid}.*"):
                         path.unlink(missing_ok=True)

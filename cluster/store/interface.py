@@ -27,6 +27,7 @@ TOMBSTONE_SECONDS = 86_400
 # Saved matches go a few at a time, so that no call holds up the rooms that are playing.
 DROPPED_A_WRITE = 20
 DROPPED_A_TIDY = 1_000
+MOST_ORPHANS = 1000
 FINISHED = -1
 """The `worth` of a saved match that is over."""
 ACTIVE_MARK = "active"
@@ -353,3 +354,19 @@ def every_listing(store: Store) -> Iterator[Listing]:
     while (page := store.public(after, 500)) and page[-1].rank != after:
         yield from page
         after = page[-1].rank or ""
+
+
+def find_orphans(store: Store, most: int = MOST_ORPHANS) -> list[Located]:
+    """In any format: a room that this release cannot read is as stranded as any."""
+    return store.orphans(most, 2**31)
+
+
+def close_expired(store: Store, codes: Sequence[str]) -> list[str]:
+    """Deletes their saved matches too. Gives those that it closed."""
+    found, writes = store.locate(codes).items(), list[Save | End]()
+    expired = {code: r for code, r in found if isinstance(r, Tombstone) and r.reason == "expired"}
+    for code, tombstone in expired.items():  # Reopened and closed, in one write.
+        writes.append(Save(code, 1, 1, 0, b"", new=True, replaces=tombstone.data))
+        writes.append(End(code, 1, Tombstone("closed", b"")))
+    refused = store.commit("closing", writes, {}) if writes else set()
+    return [code for code in expired if code not in refused]

@@ -136,10 +136,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     try:
         answer = asyncio.run(_perform(args))
+        lines = (
+            [json.dumps(answer, indent=2)] if args.json else [*map(printable, args.show(answer))]
+        )
+    except KeyError as error:
+        older = "It runs an earlier release: use that one's `copas admin`"
+        print(
+            f"copas: the server did as asked, but its answer lacks {error}. {older}.",
+            file=sys.stderr,
+        )
+        return 1
     except (Failed, ApiError, OSError) as error:
         print(f"copas: {printable(str(error))}", file=sys.stderr)
         return 1
-    lines = [json.dumps(answer, indent=2)] if args.json else map(printable, args.show(answer))
     print(*lines, sep="\n")
     return 0
 

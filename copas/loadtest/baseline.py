@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from statistics import fmean
+from statistics import fmean, pvariance
 
 from copas.intervals import student_t
 from copas.loadtest import figures
@@ -30,7 +30,7 @@ def compare(report: Report, earlier: Report, most_percent: Mapping[str, float]) 
             went = f"{said} went from {change.before:g} to {change.now:g}"
             if change.verdict == "inconclusive":
                 report.baseline.inconclusive.append(name)
-                step.warnings.append(f"{went}, which is inconclusive: noise is ±{change.noise:g}.")
+                step.warnings.append(f"{went}, which is inconclusive: noise is {change.noise:g}.")
             else:
                 hint = " Use --repeat to tell a change from noise." if change.noise is None else ""
                 failure, step.exceeded[name] = f"{went}.{hint}", change.before + sign * most
@@ -42,14 +42,17 @@ def _change(name: str, before: Sequence[float] | None, now: Sequence[float] | No
     if not (before and now) or old is None or new is None:
         return Change(old, new, None)
     change = Change(old, new, round(100 * (new - old) / abs(old), 1) if old else None if new else 0)
-    if freedom := len(before) + len(now) - 2:  # Student's test, with the two sides' spread pooled.
-        squares = sum((each - old) ** 2 for each in before) + sum((each - new) ** 2 for each in now)
-        error = math.sqrt(squares / freedom * (1 / len(before) + 1 / len(now)))
-        change.noise = round(student_t(freedom) * error, 4)
     better = (new > old) == (name in figures.MORE_IS_BETTER)
     change.verdict = "same" if new == old else "better" if better else "worse"
-    if change.noise and change.noise >= abs(new - old):
-        change.verdict = "inconclusive"
+    if freedom := len(before) + len(now) - 2:  # Student's test, with the two sides' spread pooled.
+        # On logarithms, because a slower server is noisier too, and that must not excuse it.
+        ratios = min(*before, *now) > 0
+        sides = [[math.log(each) if ratios else each for each in side] for side in (before, now)]
+        squares = sum(pvariance(side) * len(side) for side in sides)
+        noise = student_t(freedom) * math.sqrt(squares / freedom * (1 / len(before) + 1 / len(now)))
+        change.noise = round(old * math.expm1(noise) if ratios else noise, 4)
+        if noise and noise >= abs(fmean(sides[1]) - fmean(sides[0])):
+            change.verdict = "inconclusive"
     return change
 
 

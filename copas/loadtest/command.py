@@ -70,11 +70,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _repeated(args: argparse.Namespace, plan: Plan) -> Report:
-    reports = [uvloop.run(_test(args, plan))]
+    stopped = asyncio.Event()
+    reports = [uvloop.run(_test(args, plan, stopped))]
     while len(reports) < args.repeat and not reports[-1].interrupted:
         _say(f"Run {len(reports) + 1} of {args.repeat}")
         try:
-            reports.append(uvloop.run(_test(args, plan)))
+            reports.append(uvloop.run(_test(args, plan, stopped)))
         except (asyncio.CancelledError, CannotRun) as stop:  # The earlier runs still get a report.
             reports[-1].result.check("finished", f"Only {len(reports)} runs were made. {stop}")
             reports[-1].interrupted = not isinstance(stop, CannotRun)
@@ -101,16 +102,19 @@ def _read_report(path: Path) -> Report:
         raise CannotRun(f"{path} is not a report that --json wrote: {error}.") from None
 
 
-async def _test(args: argparse.Namespace, plan: Plan) -> Report:
+async def _test(args: argparse.Namespace, plan: Plan, stopped: asyncio.Event) -> Report:
     test = asyncio.current_task()
-    assert test
+    if stopped.is_set():
+        raise asyncio.CancelledError
 
     def stop() -> None:
-        if not test.cancelling():  # A second signal must not interrupt the cleaning up.
+        _say("Stopping: closing the rooms...")
+        if test and not stopped.is_set():  # A second signal must not interrupt the cleaning up.
             test.cancel()
-            _say("Stopping: closing the rooms...")
+        stopped.set()
 
-    _on_signals(stop)
+    for number in stop_signals():
+        asyncio.get_running_loop().add_signal_handler(number, stop)
     async with AsyncExitStack() as stack:
         if args.url:
             token = args.operator_token or token_from_variables() or None
@@ -130,12 +134,7 @@ async def _test(args: argparse.Namespace, plan: Plan) -> Report:
         except asyncio.CancelledError:
             return trial.report_interrupted()
         finally:  # Nor must a first, which would also cost a finished test its report.
-            _on_signals(lambda: _say("Closing the rooms..."))
-
-
-def _on_signals(handler: Callable[[], None]) -> None:
-    for number in stop_signals():
-        asyncio.get_running_loop().add_signal_handler(number, handler)
+            test = None
 
 
 def _show_progress(point: Point) -> None:

@@ -17,7 +17,7 @@ from copas.loadtest.bots import LONGEST_LIFE_SECONDS
 from copas.loadtest.figures import LABELS
 from copas.loadtest.plan import CannotRun, Limits, Plan
 from copas.loadtest.scenario import Habits, Scenario, read_scenario
-from copas.loadtest.verdict import FLAGS
+from copas.loadtest.verdict import FLAGS, UNSTEADY, gates
 
 SERVER_SETTINGS = ("rooms_per_actor", "overflow_rooms", "max_rooms", "store")
 _WEEK_SECONDS = 7 * 86_400
@@ -96,8 +96,8 @@ def read_plan(args: argparse.Namespace) -> Plan:
     generator, generators = args.generator
     search_from = None
     if args.search or args.search_from:
-        if args.min_moves_per_s or args.max_cpu_ms or args.max_room_kb or args.max_growth_mb:
-            raise CannotRun("a search takes thresholds on latency, errors and stalled rooms only.")
+        if any(name in UNSTEADY for name, _ in gates(Limits(**limits)).values()):
+            raise CannotRun("a search takes no threshold on CPU, memory or moves a second.")
         if scenario.stages or generators > 1:
             raise CannotRun("a search chooses its own rooms: it takes no stages or --generator.")
         search_from = min(args.rooms, args.search_from or math.ceil(args.rooms / 8))

@@ -149,7 +149,7 @@ class Change(msgspec.Struct):
     now: float | None
     percent: float | None
     noise: float | None = None
-    """By how much the two means could differ by chance, at 95%. It takes a repeated run."""
+    """By how much it could rise by chance, at 95%. It takes a repeated run."""
     verdict: str = ""
 
 

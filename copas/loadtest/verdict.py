@@ -21,7 +21,7 @@ FLAGS = {
     "max_stalled": "rooms_stalled",
 }
 FOR_PEOPLE = {"hard_fallback_share": 0.01, "hint_p99_ms": 1000, "cards_p99_ms": 2000}
-_UNSTEADY: Any = dict.fromkeys(("min_moves_per_s", "max_cpu_ms", "max_room_kb", "max_growth_mb"))
+UNSTEADY = ("moves_per_s", "cpu_ms_per_move", "kb_per_room", "memory_growth_mb")
 """These mean something only while the number of rooms stays the same."""
 _SOAK_GROWTH_MB = 100
 _BUSY_CORE, _NOTICEABLE_LAG_MS, _NOTICEABLE_STOLEN_CORES, _SHORT_RATE = 0.85, 10, 0.1, 0.9
@@ -31,11 +31,11 @@ def judge(step: Step, plan: Plan, stage: Stage | None) -> None:
     """Each stage is judged by itself, or a long calm one would hide a bad spike."""
     limits = _limits_for(step, plan, whole=stage is None)
     if stage:
-        limits = replace(limits, max_errors=None, max_stalled=None)
+        limits = _without(limits, "errors", "rooms_stalled")
         if stage.kind == "ramp":
             limits = Limits(max_errors=None, max_stalled=None)
         elif stage.kind == "spike":
-            limits = replace(limits, **_UNSTEADY)
+            limits = _without(limits, *UNSTEADY)
         elif stage.kind == "soak":
             given = (stage.max_growth_mb, limits.max_growth_mb, _SOAK_GROWTH_MB)
             limits = replace(limits, max_growth_mb=next(mb for mb in given if mb is not None))
@@ -54,7 +54,7 @@ def of_stages(steps: Sequence[Step], plan: Plan) -> Step:
     whole = in_turn(steps)
     limits = _limits_for(whole, plan, whole=True)
     steady = any(stage.steady for stage in plan.scenario.stages)
-    check(whole, replace(limits, **_UNSTEADY) if steady else limits)
+    check(whole, _without(limits, *UNSTEADY) if steady else limits)
     stages_that_warn: dict[str, list[str]] = {}
     for number, step in enumerate(steps, 1):
         label, whole.exceeded = f"{number} ({step.stage})", whole.exceeded | step.exceeded
@@ -94,16 +94,24 @@ def check(step: Step, limits: Limits) -> None:
 
 def lacks_only_samples(step: Step, limits: Limits) -> bool:
     """Whether a window failed with too few waits to judge, none of which was too long."""
-    measured, waits = figures.measured(step), figures.percentiles(step)
-    unjudged = [gate for gate in gates(limits).values() if gate[0] in waits.keys() - measured]
-    return sum((waits[name][0].max or 0) <= most for name, most in unjudged) == len(step.failures)
+    measured = figures.measured(step)
+    worst = {name: spread.max or 0 for name, (spread, _) in figures.percentiles(step).items()}
+    worst["hard_fallback_share"] = 0
+    unjudged = [gate for gate in gates(limits).values() if gate[0] in worst.keys() - measured]
+    return sum(worst[name] <= most for name, most in unjudged) == len(step.failures)
+
+
+def _without(limits: Limits, *names: str) -> Limits:
+    unset: Any = {flag: None for flag, name in FLAGS.items() if name in names}
+    kept = {name: most for name, most in limits.thresholds.items() if name not in names}
+    return replace(limits, **unset, thresholds=kept)
 
 
 def _limits_for(step: Step, plan: Plan, *, whole: bool) -> Limits:
     """Only a threshold that the user gave fails for want of samples, and only in a whole run."""
     limits, measured = plan.limits, figures.measured(step)
     if plan.generators > 1:
-        limits = replace(limits, min_moves_per_s=None, max_cpu_ms=None, max_room_kb=None)
+        limits = _without(limits, "moves_per_s", "cpu_ms_per_move", "kb_per_room")
     hard, least = step.hard_moves or 0, LEAST_SAMPLES["p99"]
     # Two fallbacks would be too many even among enough moves.
     if hard < least and round(hard * (step.hard_fallback_share or 0)) < 2:

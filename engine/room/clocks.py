@@ -15,14 +15,15 @@ def elapse(room: RoomState, spent: int) -> None:
         clocks.expiry_ms = max(0, clocks.expiry_ms - spent)
     if clocks.nudged_host_ms:
         clocks.nudged_host_ms = max(0, clocks.nudged_host_ms - spent)
-    room.ages.idle_ms += spent
     for wait in room.waited:
         room.waited[wait] += spent
     promised = room.people.promised_ms
     for credential, left in promised.items():
         promised[credential] = max(0, left - spent)
     if room.pause_reason:
+        room.ages.paused_ms += spent
         return
+    room.ages.idle_ms += spent
     if clocks.collect_ms:
         clocks.collect_ms = max(0, clocks.collect_ms - spent)
     if clocks.next_round_ms:

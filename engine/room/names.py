@@ -1,12 +1,14 @@
 """Names that people type, made safe to show next to other text."""
 
+import re
 import unicodedata
-from functools import lru_cache
 
 # Joiners and tags are format characters too, but emoji and several scripts are spelt with them.
 _SPELLING = {"\u200c", "\u200d", *map(chr, range(0xE0020, 0xE0080))}
 # Letters and symbols that draw nothing.
 _BLANKS = set("\u115f\u1160\u2800\u3164\uffa0")
+# Accents, joiners and variation selectors.
+_MARKS = re.compile("[\u0300-\u036f\u200b-\u200f\ufe00-\ufe0f]")
 
 
 def clean_name(text: str, longest: int) -> str:
@@ -24,11 +26,9 @@ def person_name(text: str) -> str:
     raise ValueError("a name needs at least one visible character")
 
 
-@lru_cache(maxsize=4096)
 def folded(text: str) -> str:
     """For a search: without case or accents."""
-    letters = unicodedata.normalize("NFKD", text).casefold()
-    return "".join(char for char in letters if unicodedata.category(char) not in ("Mn", "Cf"))
+    return _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
 
 
 def _is_kept(char: str) -> bool:

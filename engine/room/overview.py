@@ -33,7 +33,10 @@ def overview(room: Room, now: int) -> Overview:
 
 
 def wait_ms(room: Room, now: int) -> int:
-    return max(room.waited.values(), default=room.ages.idle_ms) + room.since_last_input(now)
+    waits = [*room.waited.values()]
+    if room.match.in_round or not waits:  # An outage starts people's waits again, but not this.
+        waits.append(room.ages.idle_ms)
+    return (room.ages.paused_ms if room.pause_reason else max(waits)) + room.since_last_input(now)
 
 
 def is_found(text: str, code: str, name: str, people: People) -> bool:
@@ -51,10 +54,8 @@ def span(seconds: float) -> str:
 
 def _awaited(room: Room) -> str:
     match, host = room.match, _name(room, room.people.host)
-    if not (room.connected or room.options.bot_only):
-        return "someone to connect"
-    if room.host_paused:
-        return f"{host} to end the pause"
+    if room.pause_reason:
+        return f"{host} to end the pause" if room.host_paused else "someone to connect"
     if match.phase == "collecting":
         return "the trick to be collected"
     if match.in_round:

@@ -147,12 +147,15 @@ class Clocks(Struct):
     """Until a host who was nudged loses the hosting."""
 
 
-class Ages(Struct):
+class Ages(Struct, omit_defaults=True):
     """These count up, and only operators see them."""
 
     open_ms: int = 0
     idle_ms: int = 0
-    """Since the last deal, move or collected trick."""
+    """Since the last deal, move or collected trick, pauses aside."""
+    pause_reason: str | None = None
+    paused_ms: int = 0
+    """For that reason."""
 
 
 class OwnMoves(Struct, omit_defaults=True):

@@ -9,6 +9,8 @@ def note_who_is_awaited(room: RoomState) -> None:
     """A wait goes on for as long as the same thing is wanted of the same person."""
     room.waited = {wait: room.waited.get(wait, 0) for wait in _awaited(room)}
     room.until_nudge_ms = until_nudges(room)
+    if room.ages.pause_reason != room.pause_reason:
+        room.ages.pause_reason, room.ages.paused_ms = room.pause_reason, 0
 
 
 def until_nudges(room: RoomState) -> dict[str, int]:

@@ -12,6 +12,7 @@ from copy import copy, deepcopy
 import msgspec
 from msgspec import Struct
 
+from engine import challenge
 from engine.room.room import Room
 from engine.room.room_state import RECENT_EVENTS
 from engine.saving import snapshot
@@ -39,8 +40,11 @@ def is_worth_keeping(room: Room) -> bool:
     return room.ended == "expired" and (resumable or room.match.winner is not None)
 
 
-def cards_played(room: Room) -> int:
+def worth(room: Room) -> int:
+    """The cards played. None count at the result of a day's challenge, where most people stop."""
     match = room.match
+    if room.options.challenge and len(match.sheet) == challenge.ROUNDS and not match.in_round:
+        return 0
     return 52 * len(match.sheet) + (len(match.current().plays) if match.in_round else 0)
 
 

@@ -41,8 +41,10 @@ async def get_result(caller: Identified, code: str) -> MatchResult:
     room = await _read(caller, code, lambda data, _: snapshot.inspect(data))
     if not room.match.winner:
         raise HttpError("not_found", "This room's match is not over.")
-    view = views.room_view(room, 0)
-    view["people"] = [person for person in view["people"] if person["id"] in room.people.played]
+    view, played = views.room_view(room, 0), room.people.played  # Watchers are nobody's business.
+    view["people"] = [person for person in view["people"] if person["id"] in played]
+    view["events"] = [event for event in view["events"] if event.get("person") in played]
+    view["signals"] = [signal for signal in view["signals"] if signal["person"] in played]
     return MatchResult(room=view, missed_rounds=room.people.missed_rounds)
 
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 
 from cluster.protocol.calls import Survey
 from cluster.store import summaries
-from cluster.store.interface import Located, Store
+from cluster.store.interface import Located, Store, find_orphans
 from engine.protocol.messages import Model
 from engine.room.names import folded
 from engine.room.overview import Overview, is_found
@@ -22,7 +22,6 @@ router = APIRouter(prefix="/api/operator", dependencies=[OPERATORS_ONLY], respon
 
 _PAGE_SIZE = 500
 _MOST_ORPHANS = 20_000
-_ANY_FORMAT = 2**31
 _UNREACHED: dict[str, object] = {
     "age_seconds": None,
     "wait_seconds": None,
@@ -95,6 +94,6 @@ def _unreached(store: Store, asked: Survey, silent: list[str]) -> list[str]:
             return is_found(asked.text, code, name, snapshot.people_of(data))
         return asked.text in folded(code)
 
-    codes = {room.code for room in store.orphans(_MOST_ORPHANS, _ANY_FORMAT)}
+    codes = {room.code for room in find_orphans(store, _MOST_ORPHANS)}
     codes = codes.union(*map(store.owned, silent))
     return [c for c in codes if c > asked.after and (not asked.text or holds_the_text(c))]

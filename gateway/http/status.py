@@ -17,7 +17,7 @@ from cluster.protocol.config import (
 )
 from cluster.protocol.reports import read_report
 from cluster.store.identity import warnings_of
-from cluster.store.interface import BACKUP_MARK, time_in
+from cluster.store.interface import BACKUP_MARK, find_orphans, time_in
 from cluster.tasks import failing_loops
 from engine.protocol.messages import Model
 from gateway.context import Identified
@@ -98,6 +98,8 @@ async def get_status(caller: Identified) -> ClusterStatus:
     marks = await gateway.cluster.store.run(lambda store: store.marks())
     counters, tests = load_tests.split(counters)
     warnings += _failures(condition)
+    if stranded := len(await gateway.cluster.store.run(find_orphans)):
+        warnings.append(f"{stranded} room(s) have no actor, and stand still until they get one.")
     warnings += gateway.moderation.proxies.warnings(gateway.moderation.blocks)
     reports = [read_report(owner.report) for owner in owners]
     return ClusterStatus(

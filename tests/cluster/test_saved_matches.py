@@ -15,6 +15,7 @@ from cluster.store.interface import (
     Retention,
     StoreDown,
     Tombstone,
+    close_expired,
 )
 from cluster.store.opening import open_store
 from cluster.store.sqlite.store import SqliteStore
@@ -119,6 +120,16 @@ def test_finished_matches_give_way_quietly_before_anyones_unfinished_one(store, 
     expire(store, "C", 0, four, holder="flood")
     assert [code for code in "ABCFG" if store.saved_match(code)] == [*"ABCG"]
     assert (caplog.records, store.counters().get("dropped_matches")) == ([], None)
+
+
+def test_closing_an_expired_room_deletes_its_match_and_leaves_the_others(store):
+    for code in "AB":
+        expire(store, code, 1, Retention(WEEK, 4))
+    create(store, "LIVE")
+    assert close_expired(store, ["A", "LIVE", "NONE"]) == ["A"]
+    assert close_expired(store, ["A"]) == []
+    assert store.locate(["A", "B"]) == {"A": Tombstone("closed", b""), "B": EXPIRED}
+    assert (store.saved_match("A"), store.count_saved(), store.count()) == (None, 1, 1)
 
 
 def test_a_match_that_was_resumed_no_longer_counts_against_its_holder(store):

@@ -9,7 +9,7 @@ from engine.bots import quick
 from engine.bots.steps import finish
 from engine.cards import DECK, by_suit
 from engine.room import views
-from engine.saving import snapshot
+from engine.saving import saved_match, snapshot
 from tests.engine.table import Table
 
 DAY = "2026-12-31"
@@ -100,6 +100,14 @@ def test_the_limits_end_with_the_fourth_round_and_the_fifth_deal_is_the_dealers(
     table.do("Bia", "sit", seat=2)
     table.do("Ana", "start")
     assert table.deals == []
+
+
+def test_a_match_left_at_the_days_result_is_the_first_unfinished_one_to_give_way():
+    table = begun()
+    play_rounds(table, 4)
+    assert saved_match.worth(table.room) == 0
+    table.do("Ana", "start")
+    assert saved_match.worth(table.room) == 4 * 52
 
 
 def test_they_also_end_with_a_new_match():

@@ -48,6 +48,20 @@ def test_so_do_a_pause_an_empty_room_and_a_room_of_bots():
     assert waiting(Table(lifetime_ms=SECOND)).endswith("passes for 0 seconds; only bots play")
 
 
+def test_a_pause_has_its_own_wait_and_an_outage_hides_none():
+    table = Table.at("playing", 1)
+    table.wait(1800 * SECOND)
+    table.do("Ana", "pause")
+    table.wait(3 * SECOND)
+    assert "to end the pause for 3 seconds" in waiting(table)
+    table.do("Ana", "resume")
+    table.crash()
+    table.wait(5 * SECOND)
+    assert "someone to connect for 5 seconds" in waiting(table)
+    table.enter("Ana")
+    assert "Ana's card for 30 minutes" in waiting(table)
+
+
 def test_a_room_keeps_its_age_through_a_crash():
     table = Table.seated()
     table.wait(90 * SECOND)

@@ -137,7 +137,7 @@ def test_a_finished_round_is_stored_and_loaded_unchanged():
 
 def test_a_snapshot_from_a_newer_version_is_told_apart_from_a_damaged_one():
     with pytest.raises(snapshot.FromNewerVersion):
-        recovered(b'{"format": 3, "of another shape": true}')
+        recovered(b'{"format": 4, "of another shape": true}')
     with pytest.raises(snapshot.Unreadable) as caught:
         recovered(SAVED["playing"][:-20])
     assert not isinstance(caught.value, snapshot.FromNewerVersion)

@@ -78,6 +78,8 @@ async def test_an_expired_room_keeps_its_record_and_its_result_until_it_is_reope
                 await play_round([ana])
             done, begun = code_of(ana), code_of(bia)
             records = [await client.record(code) for code in (done, begun)]
+            async with await client.connect(done, "Curiosa") as watcher:
+                await watcher.leave()
             await ana.disconnect()
             await bia.disconnect()
 
@@ -92,6 +94,7 @@ async def test_an_expired_room_keeps_its_record_and_its_result_until_it_is_reope
             assert await eventually(lambda: expired(begun)) == (True, False)
             assert [await client.record(code) for code in (done, begun)] == records
             result = (await client.request("GET", f"/api/rooms/{done}/result"))["room"]
+            assert "Curiosa" not in str(result)
             for name in ("winner", "sheet", "result", "match_id"):
                 assert result[name] == ana.state.room[name]
             with pytest.raises(ApiError, match="not over"):
@@ -100,3 +103,8 @@ async def test_an_expired_room_keeps_its_record_and_its_result_until_it_is_reope
                 await client.resume(done, ana.token)
             await client.reopen(done, ana.token)
             assert (await client.record(done))["rounds"] == []
+            async with server.client(operator=True) as operator:
+                asked = {"codes": [begun]}
+                assert await operator.request("POST", "/api/operator/rooms/close", asked) == asked
+            with pytest.raises(ApiError, match="room_closed"):
+                await client.record(begun)

@@ -11,8 +11,9 @@ from cluster.client.router import Router
 from cluster.protocol.wire import Dismissed
 from engine.protocol.messages import Hello, NewRoom, Reopen
 from gateway.context import Caller, Gateway
+from gateway.http.match_routes import get_record
 from gateway.http.problems import HttpError
-from gateway.http.room_routes import create_room, get_record, get_room
+from gateway.http.room_routes import create_room, get_room
 from gateway.limits import Limits
 from gateway.settings import Settings
 from gateway.ws.visit import CloseCode, Visit

@@ -54,10 +54,10 @@ async def test_in_maintenance_games_go_on_and_only_an_operator_opens_a_room(own:
 
 
 async def test_the_log_tells_of_a_room_thrice_and_never_of_a_load_tests(own: Gateway):
-    async with own.client() as client:
-        [tested] = await seat_table(client, name="Load test 1")
+    async with own.client() as client, own.client(operator=True) as operator:
+        [tested] = await seat_table(operator, name="Load test 1")
         await tested.close_room()
-        [ana] = await seat_table(client, target_score=50)
+        [ana] = await seat_table(client, name="Load test of a visitor", target_score=50)
         while not ana.state.room["winner"]:
             await play_round([ana])
         room = ana.state.room

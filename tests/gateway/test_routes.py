@@ -36,7 +36,8 @@ async def test_head_answers_as_get_does_with_no_body(operator: Client) -> None:
     for path in [*paths, "/", "/openapi.json"]:
         # On one connection, where a body sent after a HEAD would spoil the next answer.
         head, got = await operator.http.head(path), await operator.http.get(path)
-        assert (head.status_code, got.status_code) == (200, 200), path
+        status = 404 if path.endswith(("/result", "/challenge")) else 200  # This room has neither.
+        assert (head.status_code, got.status_code) == (status, status), path
         assert head.headers["content-type"] == got.headers["content-type"]
         assert int(head.headers["content-length"]) > 0
     assert (await operator.http.head("/api/rooms/ZZZZZZ")).status_code == 404

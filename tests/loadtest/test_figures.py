@@ -289,6 +289,7 @@ def test_a_bad_value_names_its_flag(flags: str, capsys: pytest.CaptureFixture[st
         ("--churn", "--mode players"),
         ("--url http://127.0.0.1:1 --rooms-per-actor 9", "give them to `copas serve`"),
         ("--search --max-cpu-ms 1", "a search takes"),
+        ("--search --threshold kb_per_room=1", "a search takes"),
         ("--mode people --pace 2", "--scenario"),
         ("--generator 1/2", "needs --url"),
         ("--url http://127.0.0.1:1 --generator 1/11", "at least as many rooms"),

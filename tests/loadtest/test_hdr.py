@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from copas.loadtest import hdr, results
+from copas.loadtest import hdr
 
 reference = pytest.importorskip("hdrh.histogram", reason="hdrhistogram has wheels only for x86-64")
 
@@ -16,7 +16,7 @@ EDGES = Counter({2**bits + step: bits + 1 for bits in range(32) for step in (-1,
 
 
 def test_the_encoded_histogram_can_be_read_back_and_holds_any_wait() -> None:
-    encoded = results.histogram(Counter({0: 2, 7: 3, 10**12: 1})).encode()
+    encoded = hdr.Histogram(Counter({0: 2, 7: 3, 10**12: 1})).encode()
     decoded = reference.HdrHistogram.decode(encoded)
     assert (decoded.get_total_count(), decoded.get_value_at_percentile(50)) == (6, 7)
 
@@ -30,7 +30,7 @@ def test_percentiles_and_encoded_counts_are_those_of_hdrhistogram(waits: dict[in
     expected = reference.HdrHistogram(1, HOUR, 3)
     for value, count in waits.items():
         expected.record_value(min(value, HOUR), count)
-    ours = results.histogram(Counter(waits))
+    ours = hdr.Histogram(Counter(waits))
     assert ours.get_total_count() == expected.get_total_count()
     for share in SHARES:
         assert ours.get_value_at_percentile(share) == expected.get_value_at_percentile(share)

@@ -239,6 +239,8 @@ def repeated(*p99s: float) -> Report:
         ((40, 42, 38), (20, 21, 22), "better", True),
         ((40,), (50, 90, 40), "inconclusive", True),
         ((40, 41, 39), (90,), "worse", False),
+        ((5, 5, 5), (50, 100, 400), "worse", False),
+        ((5,), (50, 60), "worse", False),
     ],
 )
 def test_repeated_runs_tell_a_change_from_noise(before, now, said, passes) -> None:
@@ -248,10 +250,22 @@ def test_repeated_runs_tell_a_change_from_noise(before, now, said, passes) -> No
     assert ("inconclusive" in text.verdict(made)) == (said == "inconclusive")
 
 
-def test_the_noise_is_students_interval_of_the_difference() -> None:
-    made = repeated(4, 5, 6)
-    baseline.compare(made, repeated(1, 2, 3), {})
-    assert made.baseline.changes["p99_ms"].noise == pytest.approx(2.776 * (2 / 3) ** 0.5, rel=0.01)
+def test_the_noise_is_students_interval_of_the_ratio() -> None:
+    made = repeated(4, 8, 16)
+    baseline.compare(made, repeated(1, 2, 4), {})
+    ratio = 2 ** (2.776 * (2 / 3) ** 0.5)
+    assert made.baseline.changes["p99_ms"].noise == pytest.approx(7 / 3 * (ratio - 1), rel=0.02)
+
+
+def test_a_threshold_has_the_exemptions_of_its_flag() -> None:
+    limits = Limits(thresholds={"cpu_ms_per_move": 0, "p99_ms": 0})
+    share = step(cpu_ms_per_move=1)
+    verdict.judge(share, Plan("players", 100, 10, limits=limits, generators=2), None)
+    assert list(share.exceeded) == ["p99_ms"]
+    small, limits = step(), Limits(thresholds={"hard_fallback_share": 0.05})
+    verdict.check(small, limits)
+    assert small.failures
+    assert verdict.lacks_only_samples(small, limits)
 
 
 def people(**changes) -> Report:

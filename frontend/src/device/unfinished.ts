@@ -1,6 +1,6 @@
 // What the first page and an expired room's link know of a match that is under way.
 
-import { matchUnderWay } from "../game/queries";
+import { dayIsDone, matchUnderWay } from "../game/queries";
 import type { State } from "../protocol";
 import { rememberIfNew, type Unfinished, type Visit, visitTo } from "./visits";
 
@@ -22,7 +22,7 @@ export function noteMatch({ room, you }: State, keptSeconds: number): void {
     keptSeconds,
   };
   rememberIfNew(room.code, {
-    match: you.may_resume && matchUnderWay(room) ? match : null,
+    match: you.may_resume && matchUnderWay(room) && !dayIsDone(room) ? match : null,
     // Someone with a place may be dealt cards while this page is away.
     outsider: !(you.may_resume || you.seat || you.reserved),
   });

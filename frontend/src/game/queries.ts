@@ -47,6 +47,10 @@ export const playerAt = (seat: number, room: RoomView) =>
 export const inChallenge = (room: RoomView) =>
   Boolean(room.challenge) && room.sheet.length < CHALLENGE_ROUNDS;
 
+/** The challenge's result, where most people stop. */
+export const dayIsDone = (room: RoomView) =>
+  Boolean(room.challenge) && room.sheet.length === CHALLENGE_ROUNDS && !inRound(room);
+
 /** Whether the viewer may sit there now, or during a round reserve it. */
 export function mayTake(seat: SeatView, { room, you }: State): boolean {
   if (room.bot_only || seat.kind === "human" || seat.reserved_by) return false;

@@ -1,6 +1,6 @@
 // The seats that the page takes without being asked twice.
 
-import { inRound } from "../game/queries";
+import { inChallenge, inRound } from "../game/queries";
 import type { State } from "../protocol";
 import type { Request } from "./status";
 
@@ -23,7 +23,8 @@ export function quickSteps({ room, you }: State): Request[] {
 export function entrantSteps({ room, you }: State, hadOne: boolean): Request[] {
   const open = room.seats.some((seat) => seat.kind !== "human" && !seat.promised);
   const wanted = !you.seat && !inRound(room) && (hadOne || room.phase !== "lobby");
-  return wanted && open && !room.bot_only ? [{ type: "sit" }] : [];
+  const allowed = !room.bot_only && (you.creator || !inChallenge(room));
+  return wanted && open && allowed ? [{ type: "sit" }] : [];
 }
 
 /** Null unless the hello that this state answers was an entry, and no mere reconnection. */

@@ -16,8 +16,7 @@ import { RoomMenu } from "../dialogs/RoomMenu";
 import { Settings } from "../dialogs/Settings";
 import { TransferDialog } from "../dialogs/Transfer";
 import { isPractice, ownPoints } from "../figures/challenges";
-import { CHALLENGE_ROUNDS } from "../game/day";
-import { dealOf, decisionOf, inRound, matchUnderWay } from "../game/queries";
+import { dayIsDone, dealOf, decisionOf, inRound, matchUnderWay } from "../game/queries";
 import { Player } from "../hand/Player";
 import type { Session } from "../net/session";
 import type { Request, SessionStatus } from "../net/status";
@@ -98,7 +97,8 @@ export function Room({
     typeof own === "number" && !room.paused && you.seat === 1
       ? t.challenge.versus(own, hardRounds?.points[room.round - 1], isPractice(room))
       : null;
-  const dayIsDone = typeof own === "number" && room.round === CHALLENGE_ROUNDS;
+  const [sawTheDay, setSawTheDay] = useState(false);
+  const dayAwaits = typeof own === "number" && dayIsDone(room) && !sawTheDay;
   const onceRecorded = useRecorder(session);
 
   function send(request: Request) {
@@ -115,8 +115,10 @@ export function Room({
 
   useWakeLock(matchUnderWay(room) && !room.paused);
   useEffect(preloadCourts, []);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: once, when the result comes.
-  useEffect(() => void (dayIsDone && open("challenge")), [dayIsDone]);
+  useEffect(() => {
+    if (dayAwaits && dialog === "challenge") setSawTheDay(true);
+    else if (dayAwaits && !dialog) open("challenge");
+  });
   useEffect(() => void (seatAtStake && keepStorage()), [seatAtStake]);
 
   return (
