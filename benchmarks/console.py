@@ -8,8 +8,8 @@ from copas.client import Client
 from copas.loadtest.plan import Limits
 
 _ROOMS = "rooms?order=wait&limit=50&q="
-_POLL_SECONDS = {"status": 5, "history": 3, _ROOMS: 10, "set-aside": 30, "blocks": 30}
-"""As `frontend/src/console` has them."""
+_POLL_SECONDS = {"status": 5, "history": 3, f"{_ROOMS}joão": 10, "set-aside": 30, "blocks": 30}
+"""As `frontend/src/console` has them, with a search, which costs more than none."""
 _CYCLE_SECONDS = 30
 _CYCLES = 15
 _TRIES = 10
