@@ -92,4 +92,4 @@ async def test_a_full_cluster_asks_for_a_node_and_then_lets_it_be_drained_and_em
                 await move(ana, state)
             assert (ana.state.room["phase"], ana.reconnections) == ("round_over", 0)
     lines = [json.loads(line) for line in gateway.output.splitlines() if line.startswith("{")]
-    assert [line["level"] for line in lines if line.get("room") == code] == ["warning"]
+    assert [line["level"] for line in lines if line.get("room") == code] == ["info", "warning"]

@@ -55,7 +55,12 @@ async def test_all_that_it_keeps_is_private_and_nothing_else_is_touched(left: Ga
 
 
 def test_its_start_is_quiet_and_ray_seeks_no_exporter(left: Gateway) -> None:
-    lines = [line for line in left.output.splitlines() if line and "is recovered" not in line]
+    of_the_room = ("is recovered", "opened (private)")
+    lines = [
+        line
+        for line in left.output.splitlines()
+        if line and not any(words in line for words in of_the_room)
+    ]
     assert [line.split()[0] for line in lines] == ["Starting", "Play", "Press"], lines
     # Ray would complain only after half a minute of trying.
     for name in ("raylet.out", "gcs_server.out"):

@@ -17,10 +17,9 @@ from engine.coach import coaching
 from engine.round import Round, RoundLog
 from tests.servers.gateway import QUICK, Gateway, is_alive
 from tests.servers.tables import code_of, eventually, move, play_round, seat_table
+from tests.servers.thinkers import WARM_UP_SECONDS, hard_table, warm_thinker
 
 pytestmark = pytest.mark.slow
-
-WARM_UP_SECONDS = 240  # The first on a machine compiles.
 
 
 @pytest.fixture(scope="module")
@@ -50,28 +49,6 @@ def heavy_processes(server: Gateway) -> set[int]:
             if any("llvmlite" in part.path for part in process.memory_maps()):
                 found.add(process.pid)
     return found
-
-
-async def warm_thinker(
-    server: Gateway, client: Client, but: int = 0, warm: bool = True
-) -> psutil.Process:
-    async def find() -> psutil.Process | None:
-        status = await client.request("GET", "/api/operator/status")
-        pids = {
-            thinker["pid"]
-            for thinker in status["directory"]["thinkers"]
-            if thinker["compiled"] or not warm
-        }
-        pids -= {but}
-        return next((p for p in server.processes() if p.pid in pids), None) if pids else None
-
-    return await eventually(find, WARM_UP_SECONDS)
-
-
-async def hard_table(client: Client) -> Player:
-    [ana] = await seat_table(client)
-    await ana.set_bot(2, "hard")
-    return ana
 
 
 async def rises(server: Gateway, metric: str, above: float) -> None:

@@ -4,6 +4,8 @@ import asyncio
 import json
 import time
 from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -13,12 +15,30 @@ from copas.loadtest.scenario import Habits, Scenario
 from copas.loadtest.trial import open_trial
 from tests.loadtest.running import at, figures, launch, long, status_of
 from tests.servers.gateway import Gateway
+from tests.servers.thinkers import hard_table, warm_thinker
 
 pytestmark = pytest.mark.slow
 
 QUICK = {"think_seconds": 0.02, "bot_seconds": 0.02, "collect_seconds": 0}
 KINDS = {"create", "enter", "deal", "pass", "play", "hint", "review", "reconnect", "resume"}
 KINDS |= {"quick_join", "list", "lobby"}
+
+
+@pytest.fixture(scope="module")
+def own(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Gateway]:
+    """With its thinker ready, whose start would count as fallbacks and as growth."""
+
+    async def start_thinker(server: Gateway) -> None:
+        async with server.client(operator=True) as client:
+            host = await hard_table(client)
+            await warm_thinker(server, client)
+            await host.close_room()
+
+    flags = ("--rooms-per-actor", "50", "--thinkers", "1")
+    with Gateway(tmp_path_factory.mktemp("load"), *flags) as server:
+        with ThreadPoolExecutor() as pool:  # Apart from any test's event loop.
+            pool.submit(asyncio.run, start_thinker(server)).result()
+        yield server
 
 
 async def test_people_do_all_that_the_mix_says_and_leave_nothing_behind(tmp_path: Path) -> None:

@@ -50,6 +50,20 @@ test("a page resumes its expired match once it is in view, and keeps the table m
   expect(session.value).toMatchObject({ link: "up", notice: null, rollbacks: 0 });
 });
 
+test("a seat link is not used in a hello while it is resuming the room", async () => {
+  remember(CODE, { transfer: { secret: "secret", key: "key" } });
+  session = new Session(CODE, "Ana", null);
+  answers.GET = [404, { code: "room_expired", resumable: true }];
+  answers.POST = [201, { code: CODE, token: "given" }];
+  latest().end(4404);
+  vi.advanceTimersToNextTimer(); // The link retries before the server has answered.
+  latest().open();
+  expect(latest().sent).toEqual([]);
+  await vi.advanceTimersByTimeAsync(0);
+  arrive(state());
+  expect(latest().sent).toMatchObject([{ type: "hello", token: "given" }]);
+});
+
 test("a room that was started afresh is not taken for one that lost its saves", async () => {
   enter(state({ round: 3 }));
   latest().end(1006);

@@ -55,6 +55,7 @@ export class Session extends Observable<SessionStatus> {
   /** The seat link in the latest hello. */
   private transfer?: Visit["transfer"];
   private lookAgainAt = 0;
+  private looksUnderWay = 0;
   private readonly matchesSeen = new Set<string>();
   /** The person had a place before this entry. */
   private hadPlace = false;
@@ -165,6 +166,11 @@ export class Session extends Observable<SessionStatus> {
       return;
     }
     this.transfer = usableSeatLink(visitTo(this.code));
+    // A seat link works once, and is being used to resume the room.
+    if (this.transfer && this.looksUnderWay) {
+      this.link.drop(NO_SUCH_ROOM);
+      return;
+    }
     const proof = this.transfer
       ? { transfer: this.transfer.secret, key: this.transfer.key }
       : { token, key };
@@ -335,7 +341,8 @@ export class Session extends Observable<SessionStatus> {
   /** The link goes on retrying meanwhile, so whatever fails here is tried again. */
   private async lookForRoom(wish = document.hidden ? null : this.wish): Promise<void> {
     this.lookAgainAt = performance.now() + ASK_AGAIN_MS;
-    const found = await findWayIn(this.code, wish);
+    this.looksUnderWay++;
+    const found = await findWayIn(this.code, wish).finally(() => this.looksUnderWay--);
     if (found.kind === "reopened") this.update({ notice: { kind: "reopened" } });
     if (this.value.link === "up" || this.value.ending) return;
 
