@@ -134,5 +134,7 @@ async def test_an_unreadable_snapshot_is_set_aside_and_a_newer_one_is_left_alone
             await sound.goes_on()
             assert not waiting.done()
             waiting.cancel()
+            status = await client.request("GET", "/api/operator/status")
+            assert "have no actor" in " ".join(status["warnings"])
             assert server.stored(newer).epoch == untouched.epoch
             assert sql(server, "SELECT data FROM snapshots WHERE code = ?", newer) == [(future,)]

@@ -117,3 +117,12 @@ test("a stored visit that names no match still leads to its saved one, and loses
   noteMatch(state(), DAY);
   expect(visitTo(CODE)).toMatchObject(visit);
 });
+
+test.each([
+  [3, 1],
+  [4, 0],
+])("a challenge that is left after %i rounds is listed %i times as unfinished", (round, times) => {
+  const sheet = Array(round).fill({ points: [26, 0, 0, 0], moon: null });
+  noteMatch(state({ phase: "round_over", challenge: "2026-06-15", round, sheet }), 7 * DAY);
+  expect(knownRecentRooms()).toHaveLength(times);
+});

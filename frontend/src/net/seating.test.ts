@@ -27,3 +27,10 @@ test.each([
   const seen = state({ phase, ...table([...seats.split(" "), "p9:Eva"]) }, { person: "p9" });
   expect(told(entrantSteps(seen, hadOne))).toBe(steps);
 });
+
+test("a visitor to a day's challenge asks for no seat", () => {
+  const room = { phase: "round_over" as const, challenge: "2026-06-15", sheet: [] };
+  const seats = table(["p1:Ana", "Capivara", "Sabiá", "Tatu", "p9:Eva"]);
+  const seen = state({ ...room, ...seats }, { person: "p9", creator: false });
+  expect(entrantSteps(seen, false)).toEqual([]);
+});
