@@ -35,8 +35,8 @@ MOST_REVIEWS = 16
 _STUCK_SECONDS = 30
 _COMPILE_SECONDS = 300
 """One that has failed is replaced only after this, since its network still plays."""
-_HINT_WEIGHT = 8
-"""Someone is waiting for a hint, while a bot's move has its pause."""
+_AWAITED_WEIGHT = 8
+"""Someone is waiting for a hint or a review, while a bot's move has its pause."""
 
 
 class Thinker:
@@ -77,11 +77,11 @@ class Thinker:
         """Half of the time is for the cards, and the rest for the reason."""
         end, flow, outlook = time.monotonic() + seconds, (holder, "hint"), None
         with _logging_failure():
-            cards, _ = await self._choose(known, seconds / 2, flow, _HINT_WEIGHT)
+            cards, _ = await self._choose(known, seconds / 2, flow, _AWAITED_WEIGHT)
             if self._compiled:
                 job = Job[Outlook | None](self._player.foresee(known, cards, seed_of(known)), None)
                 left = end - time.monotonic()
-                outlook = await self._scheduler.run(job, left, flow, _HINT_WEIGHT)
+                outlook = await self._scheduler.run(job, left, flow, _AWAITED_WEIGHT)
             return Advice(known, cards, "hard", outlook)
         return None
 
@@ -91,7 +91,7 @@ class Thinker:
         if self._compiled and self._scheduler.waiting(flow) < MOST_REVIEWS:
             with _logging_failure():
                 job = Job(self._player.weigh(known, choice.cards, seed_of(known)), None)
-                return await self._scheduler.run(job, seconds, flow)
+                return await self._scheduler.run(job, seconds, flow, _AWAITED_WEIGHT)
         return None
 
     async def play_challenge(self, day: str, holder: str, seconds: float) -> list[RoundLog] | None:
