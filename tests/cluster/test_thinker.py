@@ -58,6 +58,13 @@ async def test_a_review_is_whole_or_nothing_and_one_address_cannot_fill_the_queu
     assert answers == [*[whole] * MOST_REVIEWS, None, whole]
 
 
+async def test_a_review_goes_ahead_of_the_same_address_s_bots(thinker):
+    move = asyncio.create_task(thinker.choose(KNOWN, "a", AMPLE))
+    assert await thinker.judge(CHOICE, "a", AMPLE)
+    assert not move.done()
+    await move
+
+
 async def test_a_failure_of_the_hard_bot_is_logged_without_cards(thinker, caplog):
     assert await thinker.choose(replace(KNOWN, hand=("ZZ", *KNOWN.hand)), "a", AMPLE) is None
     assert "The hard bot failed" in caplog.text
