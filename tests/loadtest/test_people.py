@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -15,12 +16,13 @@ from copas.loadtest.scenario import Habits, Scenario
 from copas.loadtest.trial import open_trial
 from tests.loadtest.running import at, figures, launch, long, status_of
 from tests.servers.gateway import Gateway
+from tests.servers.tables import eventually, seat_table
 from tests.servers.thinkers import hard_table, warm_thinker
 
 pytestmark = pytest.mark.slow
 
 QUICK = {"think_seconds": 0.02, "bot_seconds": 0.02, "collect_seconds": 0}
-KINDS = {"create", "enter", "deal", "pass", "play", "hint", "review", "reconnect", "resume"}
+KINDS = {"create", "enter", "deal", "pass", "play", "hint", "reconnect", "resume"}
 KINDS |= {"quick_join", "list", "lobby"}
 
 
@@ -46,7 +48,7 @@ async def test_people_do_all_that_the_mix_says_and_leave_nothing_behind(tmp_path
         **QUICK,
         table_minutes=0.15,
         public_share=0.5,
-        review_share=0.2,
+        review_share=0,
         resume_share=0.8,
         away_seconds=3,
         drops_an_hour=400,
@@ -74,6 +76,18 @@ async def test_people_do_all_that_the_mix_says_and_leave_nothing_behind(tmp_path
         status = status_of(server)
     assert (status["rooms"], status["saved_matches"]) == (0, 0)
     assert total.moves == total.requests["pass"].total() + total.requests["play"].total()
+
+
+async def test_people_review_their_rounds(own: Gateway) -> None:
+    """At a table that stays, since a review can take long on a busy machine."""
+    habits = Habits(**QUICK, table_minutes=1e6, review_share=1, quick_joins_an_hour=0)
+    plan, total = Plan("people", 1, 1, scenario=Scenario(habits)), Tally()
+    async with open_trial(Target(own.url, own.operator_token), plan) as trial:
+        await trial.load.resize(1)
+        while "review" not in total.requests or not status_of(own)["counters"].get("reviews"):
+            await asyncio.sleep(0.5)
+            total.add(await trial.load.take())
+            assert total.errors == Counter()
 
 
 async def test_its_strangers_never_enter_a_real_table(own: Gateway) -> None:
@@ -109,14 +123,25 @@ def test_the_default_mix_needs_no_token_and_says_that_it_is_assumed(own, tmp_pat
 
 
 @pytest.mark.parametrize("mode", [long("bots"), long("players"), "people"])
-def test_stages_follow_the_file_and_plot_the_servers_metrics(own, mode, tmp_path: Path) -> None:
+async def test_stages_follow_the_file_and_plot_the_servers_metrics(
+    own, mode, tmp_path: Path
+) -> None:
     stages = [("ramp", "seconds = 2"), ("spike", "rooms = 9"), ("soak", "seconds = 12")]
     stages += [("ramp", "rooms = 1")]
     text = "".join(f'[[stages]]\nkind = "{kind}"\n{more}\n' for kind, more in stages)
     people = "[people]\nthink_seconds = 0.2\nquick_joins_an_hour = 0\nresume_share = 0\n"
     (tmp_path / "s.toml").write_text(text + (people if mode == "people" else ""))
     flags = f"--mode {mode} --scenario {tmp_path}/s.toml --rooms 4 --seconds 3"
-    report = figures(f"{at(own)} {flags} --html {tmp_path}/report.html", tmp_path)
+    flags += f" {at(own)} --html {tmp_path}/report.html"
+    async with own.client() as client:
+        # Rooms take a spare actor for each core. One replaced during the soak would be growth.
+        hosts = []
+        for _ in range(os.cpu_count()):
+            hosts += await seat_table(client)
+            await eventually(lambda: status_of(own)["directory"]["spares"] >= 2)
+        report = await asyncio.to_thread(figures, flags, tmp_path)
+        for host in hosts:
+            await host.close_room()
     steps = report["steps"]
     assert [(step["stage"], step["rooms"]) for step in steps] == [
         *[("ramp", 4), ("spike", 9), ("soak", 4), ("ramp", 1)]
@@ -124,7 +149,7 @@ def test_stages_follow_the_file_and_plot_the_servers_metrics(own, mode, tmp_path
     assert (report["rooms"], report["moves"]) == (9, sum(step["moves"] for step in steps))
     assert report["checks"]["stage 3 (soak): --max-growth-mb"] == ""
     last = [point for point in report["timeline"] if point["phase"] == "soak"][-1]
-    assert last["server_rooms"] == 4
+    assert last["server_rooms"] == len(hosts) + 4
     assert 50 < last["server_memory_mb"] < last["nodes_memory_mb"]
     html = (tmp_path / "report.html").read_text()
     assert "Server's memory" in html
