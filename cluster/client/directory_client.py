@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import ActorUnavailableError, RayError, RayTaskError
 
 from cluster.client.async_store import AsyncStore
 from cluster.directory.directory import Directory
@@ -130,13 +130,16 @@ class DirectoryClient:
                 self._answered_at = loop.time()
             except Unavailable:
                 await self._heed_the_store()
-            if loop.time() - self._answered_at > timing.DIRECTORY_FROZEN and self._directory:
-                log.warning("The directory is frozen, and will be replaced")
+            if self._silent_too_long and self._directory:
                 self._connecting = self._begin_connecting(frozen=self._directory)
             if kills := take_kills():
                 with suppress(Unavailable):
                     await self._store.run(lambda store: store.add(kills))
             await asyncio.sleep(timing.LOOK)
+
+    @property
+    def _silent_too_long(self) -> bool:
+        return asyncio.get_running_loop().time() - self._answered_at > timing.DIRECTORY_FROZEN
 
     async def _heed_the_store(self) -> None:
         """With no directory to say so, an operator may still move the games to another cluster."""
@@ -182,34 +185,42 @@ class DirectoryClient:
         raise Unavailable("The directory is restarting.")
 
     def _begin_connecting(self, frozen: Any = None) -> asyncio.Task[Any]:
-        async def connect() -> Any:
-            options: Any = _RemoteDirectory.options(
-                name=DIRECTORY,
-                lifetime="detached",
-                get_if_exists=True,
-                num_cpus=0,
-                # On the head, where it keeps no worker from being scaled away.
-                resources={HEAD: 0.001},
-                max_concurrency=100_000,
-            )
-            if frozen:
-                await asyncio.to_thread(ray.kill, frozen)
-            try:
-                directory = await asyncio.to_thread(options.remote, self._config)
-            except ValueError:  # It died as it was being looked up.
-                return None
-            try:
-                await asyncio.wait_for(directory.start.remote(self._config), _START_SECONDS)
-            except TimeoutError:
-                await asyncio.to_thread(ray.kill, directory)
-                raise
-            self._directory, self._answered_at = directory, asyncio.get_running_loop().time()
-            return directory
-
         self._directory = None
-        attempt = asyncio.create_task(connect())
+        attempt = asyncio.create_task(self._find_or_start(frozen))
         attempt.add_done_callback(_excuse)
         return attempt
+
+    async def _find_or_start(self, frozen: Any) -> Any:
+        loop = asyncio.get_running_loop()
+        options: Any = _RemoteDirectory.options(
+            name=DIRECTORY,
+            lifetime="detached",
+            get_if_exists=True,
+            num_cpus=0,
+            # On the head, where it keeps no worker from being scaled away.
+            resources={HEAD: 0.001},
+            max_concurrency=100_000,
+        )
+        if frozen:
+            log.warning("The directory does not answer, and will be replaced")
+            await asyncio.to_thread(ray.kill, frozen)
+            self._answered_at = loop.time()  # The next one is given as long.
+        try:
+            directory = await asyncio.to_thread(options.remote, self._config)
+        except ValueError:  # It died as it was being looked up.
+            return None
+        try:
+            await asyncio.wait_for(directory.start.remote(self._config), _START_SECONDS)
+        except TimeoutError:
+            await asyncio.to_thread(ray.kill, directory)
+            raise
+        except ActorUnavailableError:
+            # Ray takes it for alive for ever, if the head died just after noting its node's death.
+            if frozen or not self._silent_too_long:
+                raise
+            return await self._find_or_start(frozen=directory)
+        self._directory, self._answered_at = directory, loop.time()
+        return directory
 
 
 def _excuse(attempt: asyncio.Task[Any]) -> None:
