@@ -22,6 +22,7 @@ _CALLS_AT_ONCE = 4
 _ROOMS_CHECKED = 50
 _LOOK_SECONDS = 0.5
 _COUNTER_DELAY_SECONDS = 3
+"""Each actor reports its moves' lateness with its lease, which it renews more often than this."""
 # The rooms of a generator that was killed end by themselves, this long after they should have.
 _SPARE_LIFE_SECONDS = 3600
 LONGEST_LIFE_SECONDS = 86_400
@@ -48,8 +49,6 @@ class BotRooms:
         self._closer = Closer(client, plan.name)
         self._tally = Tally()
         self._creating: set[asyncio.Task[None]] = set()
-        self._untimed = 0
-        """Moves that were counted, and whose lateness the actors have yet to report."""
         self._begun = 0.0
 
     async def resize(self, rooms: int, seconds: float | None = None) -> int:
@@ -96,7 +95,6 @@ class BotRooms:
                 tally.latency[int(name.removeprefix(_LATE)) * 1000] += count
         if news["faults"]:
             tally.errors["room_fault"] += news["faults"]
-        self._untimed += tally.moves - tally.latency.total()
         return tally
 
     async def finish(self) -> Tally:
@@ -104,26 +102,22 @@ class BotRooms:
         # Between rounds a healthy room is still for a pace, and a short window is not worth that.
         if time.monotonic() - self._begun > 2 * self._plan.pace:
             await self._wait_for_a_move_each(tally)
-        give_up = time.monotonic() + _COUNTER_DELAY_SECONDS
-        await self._add_lateness(tally)
-        complete = tally.latency.total() + self._untimed
-        while tally.latency.total() < complete and time.monotonic() < give_up:
-            await asyncio.sleep(_LOOK_SECONDS)
-            await self._add_lateness(tally)
-        return tally
-
-    async def _add_lateness(self, tally: Tally) -> None:
+        await asyncio.sleep(_COUNTER_DELAY_SECONDS)
         later = await self.take()
         tally.add(Tally(latency=later.latency, errors=later.errors))
+        return tally
 
     async def _wait_for_a_move_each(self, tally: Tally) -> None:
-        """A move that was due in the window shows its lateness only once it has been made."""
-        ended, patience = time.monotonic(), 2 * self._plan.pace + STALLED_SECONDS
+        """A move that was due in the window shows its lateness only once it has been made.
+
+        Each room must change twice, since one that was held up saves that fact before it moves.
+        """
+        ended, patience = time.monotonic(), 3 * self._plan.pace + STALLED_SECONDS
         still = set(sorted(self.codes)[:_ROOMS_CHECKED])  # Codes are random.
         tally.checked, first = len(still), dict[str, int]()
         while still and time.monotonic() < ended + patience:
             seqs = await self._seqs(max(still))
-            still -= {code for code, seq in seqs.items() if first.setdefault(code, seq) != seq}
+            still -= {code for code, seq in seqs.items() if seq > first.setdefault(code, seq) + 1}
             await asyncio.sleep(_LOOK_SECONDS if still else 0)
         tally.stalled = len(still)
         tally.latency.update([microseconds(STALLED_SECONDS)] * len(still))

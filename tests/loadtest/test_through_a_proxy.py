@@ -93,18 +93,19 @@ async def test_tables_that_wait_for_a_lost_hint_have_stalled(own: Gateway) -> No
 
 
 async def test_bots_that_are_frozen_as_the_window_ends_are_late_in_it(own: Gateway) -> None:
-    plan = Plan("bots", 20, 4, pace=0.25, warm_up=1, limits=Limits(max_p99_ms=2000))
+    """At this pace, a room that wakes is seen to have changed well before it moves."""
+    plan = Plan("bots", 40, 4, pace=1, warm_up=1, limits=Limits(max_p99_ms=2000))
     frozen: list[psutil.Process] = []
 
     def on_point(point) -> None:
         if [each.phase for each in trial.timeline].count("measure") == 3:
-            frozen.extend(psutil.Process(actor["pid"]) for actor in status_of(own)["actors"])
-            for process in frozen:
-                process.suspend()
-                asyncio.get_running_loop().call_later(3, process.resume)
+            fullest = max(status_of(own)["actors"], key=lambda actor: actor["rooms"])
+            frozen.append(process := psutil.Process(fullest["pid"]))
+            process.suspend()
+            asyncio.get_running_loop().call_later(3, process.resume)
 
     async with open_trial(Target(own.url, own.operator_token), plan, on_point) as trial:
-        step = await trial.measure(20)
+        step = await trial.measure(plan.rooms)
     assert frozen
     assert step.failures[0].startswith("--max-p99-ms is 2000, and the run had")
 
