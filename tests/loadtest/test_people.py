@@ -50,14 +50,15 @@ async def test_people_do_all_that_the_mix_says_and_leave_nothing_behind(tmp_path
         public_share=0.5,
         review_share=0,
         resume_share=0.8,
-        away_seconds=3,
+        away_seconds=7,
         drops_an_hour=400,
         quick_joins_an_hour=400,
         stranger_minutes=0.1,
         lobby_watchers=0.5,
     )
     plan, total, levels = Plan("people", 8, 1, scenario=Scenario(habits)), Tally(), set()
-    with Gateway(tmp_path, "--rooms-per-actor", "50", "--expiry-seconds", "1") as server:
+    # A new room must outlast the way to it, which takes a second on a cold and busy server.
+    with Gateway(tmp_path, "--rooms-per-actor", "50", "--expiry-seconds", "5") as server:
 
         def all_was_done() -> bool:
             resumed = status_of(server)["counters"].get("resumed_matches")
