@@ -32,7 +32,8 @@ def _row(head: HostedPod, trouble: str) -> Iterator[None]:
 
 
 async def measure(folder: Path) -> None:
-    chart = Rendered(ray={"env": {"RAY_health_check_failure_threshold": str(_THRESHOLD)}})
+    env = {"RAY_health_check_failure_threshold": str(_THRESHOLD)}
+    chart = Rendered(ray={"env": env | {"RAY_BACKEND_LOG_LEVEL": "warning"}})
     async with HostedRelease(chart, folder) as release:
         [head] = await release.start("blue-head")
         workers = await release.start("blue-worker", "blue-worker")
@@ -42,6 +43,7 @@ async def measure(folder: Path) -> None:
                 with release.network.cut(head.host, *(worker.host for worker in workers)):
                     await asyncio.sleep(seconds)
                 await asyncio.sleep(seconds + 5)  # TCP tries again at ever longer intervals.
+        assert "remaining checks" in head.output, "Ray's log does not show missed checks"
         for delay_ms, loss in _DELAYS_AND_LOSSES:
             with _row(head, f"{delay_ms} ms each way and {loss:.0%} loss, for a minute"):
                 with release.network.slowed(delay_ms, loss):
